@@ -1,0 +1,1 @@
+"""Slow, plain ways to the same answers. They import nothing of ruletide, so they cannot share its mistakes."""

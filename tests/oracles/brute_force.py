@@ -1,0 +1,203 @@
+"""One period's rules by listing every subset of every record: for small inputs only.
+
+As in the formulas, c records hold both sides of a rule and n hold its antecedent.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import cache
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from scipy.stats import beta
+
+Items = tuple[str, ...]
+Record = frozenset[str]
+
+PREDICTIVE_BINS = 100
+
+
+class Rule(NamedTuple):
+    antecedent: Items
+    consequent: Items
+    score: float
+    count: int
+    antecedent_count: int
+    consequent_count: int
+
+
+class Metric(NamedTuple):
+    rank: int
+    hits: int
+    true_rules: int
+    recall: float | None
+    precision: float | None
+
+
+def rules(
+    records: Iterable[Iterable[str]],
+    estimator: str,
+    parameters: tuple[float, ...],
+    *,
+    top: int | None = None,
+    top_per_antecedent: int | None = None,
+    max_antecedent: int | None = 1,
+    max_consequent: int | None = 1,
+    keep_redundant: bool = False,
+    antecedents: Iterable[str] | None = None,
+    consequents: Iterable[str] | None = None,
+    min_count: int = 1,
+    min_support: float = 0,
+    min_confidence: float = 0,
+    min_lift: float = 0,
+) -> list[Rule]:
+    """The rules in their total order. `None` lifts a limit, and allows every item on a side."""
+    if estimator == "shared" and (max_antecedent, max_consequent) != (1, 1):
+        raise ValueError("shared is for pair rules only")
+    sets = [frozenset(record) for record in records]
+    every_item = frozenset().union(*sets)
+    left = every_item if antecedents is None else frozenset(antecedents)
+    right = every_item if consequents is None else frozenset(consequents)
+
+    @cache
+    def holding(items: Items) -> int:
+        return sum(record.issuperset(items) for record in sets)
+
+    def passes_filters(c: int, n: int, consequent_count: int) -> bool:
+        return (
+            c >= min_count
+            and Fraction(c, len(sets)) >= Fraction(str(min_support))
+            and Fraction(c, n) >= Fraction(str(min_confidence))
+            and Fraction(c * len(sets), n * consequent_count) >= Fraction(str(min_lift))
+            and (estimator != "apriori" or c > parameters[0])
+        )
+
+    observed = Counter(
+        (antecedent, consequent)
+        for record in sets
+        for antecedent in subsets(record & left, max_antecedent)
+        for consequent in subsets((record & right).difference(antecedent), max_consequent)
+    )
+    histogram = confidence_histogram(sets) if estimator == "predictive" else Counter()
+
+    @cache
+    def score(evidence: float, n: int) -> float:
+        return formula(estimator, parameters, evidence, n, histogram)
+
+    found = []
+    for (antecedent, consequent), c in observed.items():
+        n = holding(antecedent)
+        if passes_filters(c, n, holding(consequent)):
+            evidence = float(shared_weight(sets, *antecedent, *consequent, right)) if estimator == "shared" else c
+            found.append(Rule(antecedent, consequent, score(evidence, n), c, n, holding(consequent)))
+
+    if not keep_redundant:
+        found = without_redundant(found)
+    return first_per_antecedent(in_total_order(found), top_per_antecedent)[:top]
+
+
+def metrics(
+    records: Iterable[Iterable[str]],
+    truth: Iterable[tuple[str, str]],
+    estimator: str,
+    parameters: tuple[float, ...],
+    ranks: Iterable[int],
+) -> list[Metric]:
+    """Recall and precision at each rank, among the pairs that the truth can judge. 0/0 is `None`."""
+    sets = [frozenset(record) for record in records]
+    true_pairs = {(antecedent, consequent) for antecedent, consequent in truth}
+    ranking = rules(
+        sets,
+        estimator,
+        parameters,
+        antecedents=[antecedent for antecedent, _ in true_pairs],
+        consequents=[consequent for _, consequent in true_pairs],
+    )
+    true_rules = len(true_pairs & {pair for record in sets for pair in permutations(record, 2)})
+    measured = []
+    for rank in ranks:
+        listed = ranking[:rank]
+        hits = sum(rule.antecedent + rule.consequent in true_pairs for rule in listed)
+        recall = hits / true_rules if true_rules else None
+        measured.append(Metric(rank, hits, true_rules, recall, hits / len(listed) if listed else None))
+    return measured
+
+
+def subsets(items: Iterable[str], largest: int | None) -> Iterator[Items]:
+    """Every non-empty subset of at most `largest` items, each sorted."""
+    ordered = sorted(items)
+    for size in range(1, (len(ordered) if largest is None else largest) + 1):
+        yield from combinations(ordered, size)
+
+
+def formula(estimator: str, parameters: tuple[float, ...], c: float, n: int, histogram: Counter[int]) -> float:
+    match estimator, parameters:
+        case "direct" | "shared", [penalty]:
+            return c / (n + penalty)
+        case "apriori" | "mle", _:
+            return c / n
+        case "additive", [mu]:
+            return (c + mu) / (n + 2 * mu)
+        case "beta", [a, b]:
+            return (c + a) / (n + a + b)
+        case "lower-bound", [alpha]:
+            return float(beta.ppf(alpha, c + 1, n - c + 1))
+        case "predictive", _:
+            return predictive_accuracy(int(c), n, histogram)
+    raise ValueError(f"no formula for {estimator} with the parameters {parameters}")
+
+
+def shared_weight(records: list[Record], antecedent: str, consequent: str, allowed_consequents: Record) -> Fraction:
+    """w: a record that holds the antecedent and m other allowed consequents gives 1/m to each of them."""
+    weight = Fraction(0)
+    for record in records:
+        if antecedent in record and consequent in record:
+            weight += Fraction(1, len((record & allowed_consequents) - {antecedent}))
+    return weight
+
+
+def confidence_histogram(records: list[Record]) -> Counter[int]:
+    """How many of the observed ordered pairs fall in each bin of confidence, before any filter or constraint."""
+    item_counts = Counter(item for record in records for item in record)
+    pair_counts = Counter(pair for record in records for pair in permutations(record, 2))
+    return Counter(
+        min(PREDICTIVE_BINS - 1, PREDICTIVE_BINS * c // item_counts[antecedent])
+        for (antecedent, _), c in pair_counts.items()
+    )
+
+
+def predictive_accuracy(c: int, n: int, histogram: Counter[int]) -> float:
+    """The posterior mean over bin midpoints, in fractions so that nothing underflows. C(n, c) cancels."""
+    prior = {Fraction(2 * index + 1, 2 * PREDICTIVE_BINS): pairs for index, pairs in histogram.items()}
+    posterior = {midpoint: pairs * midpoint**c * (1 - midpoint) ** (n - c) for midpoint, pairs in prior.items()}
+    mean = sum(midpoint * weight for midpoint, weight in posterior.items()) / sum(posterior.values())
+    return round(float(mean), 12)
+
+
+def without_redundant(found: list[Rule]) -> list[Rule]:
+    """Keep a rule only if it scores strictly above each one with its consequent and a part of its antecedent."""
+    scores = {(rule.antecedent, rule.consequent): rule.score for rule in found}
+    return [
+        rule
+        for rule in found
+        if all(
+            rule.score > scores[part, rule.consequent]
+            for part in subsets(rule.antecedent, len(rule.antecedent) - 1)
+            if (part, rule.consequent) in scores
+        )
+    ]
+
+
+def in_total_order(found: list[Rule]) -> list[Rule]:
+    return sorted(found, key=lambda rule: (-rule.score, -rule.count, rule.antecedent, rule.consequent))
+
+
+def first_per_antecedent(ordered: list[Rule], limit: int | None) -> list[Rule]:
+    seen: defaultdict[Items, int] = defaultdict(int)
+    kept = []
+    for rule in ordered:
+        seen[rule.antecedent] += 1
+        if limit is None or seen[rule.antecedent] <= limit:
+            kept.append(rule)
+    return kept
