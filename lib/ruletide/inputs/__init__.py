@@ -1,0 +1,1 @@
+"""Files and DataFrames, as people save them, turned into Arrow batches."""
