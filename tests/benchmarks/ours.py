@@ -1,0 +1,73 @@
+"""ruletide's side of each benchmark. The functions run in a `Worker`, whose Spark session stays warm."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import ruletide
+
+# Peers cannot choose λ from the data, so both sides are given this one.
+PENALTY = 5
+DIRECT = f"direct:{PENALTY}"
+BASKETS = {"items": "items", "period_column": "period"}
+
+
+@cache
+def session() -> Any:
+    from ruletide.session import local_session
+
+    return local_session()
+
+
+def stop_session() -> None:
+    session().stop()
+
+
+def mine(data: Path, out: Path, **options: Any) -> Path:
+    session()
+    ruletide.mine(str(data), out=str(out), **options)
+    return out
+
+
+def evaluate(data: Path, out: Path, **options: Any) -> Path:
+    session()
+    ruletide.evaluate(str(data), out=str(out), **options)
+    return out
+
+
+def recommend(data: Path, out: Path, result: Path, **options: Any) -> Path:
+    session()
+    ruletide.recommend(str(result), str(data), out=str(out), record=["id"], items="items", **options)
+    return out
+
+
+def fit_and_transform(data: Path, out: Path, **parameters: Any) -> Path:
+    from ruletide.ml import FPGrowth
+
+    baskets = session().read.parquet(str(data))
+    FPGrowth(itemsCol="items", **parameters).fit(baskets).transform(baskets).write.parquet(str(out))
+    return out
+
+
+def search_alone(data: Path, top: int, max_antecedent: int) -> pa.Table:
+    from ruletide.ranking.in_memory import top_rules
+
+    return top_rules(_in_memory(data), estimator=DIRECT, top=top, max_antecedent=max_antecedent)
+
+
+@cache
+def _in_memory(data: Path) -> pa.ListArray:
+    """Read by the warm-up, so that the timed runs start from memory as the peer's do."""
+    return pq.read_table(data)["items"].combine_chunks()
+
+
+def as_arguments(**options: Any) -> list[str]:
+    """Python keywords as the command's options."""
+    arguments = []
+    for name, values in options.items():
+        for value in values if isinstance(values, list) else [values]:
+            flag = "--" + name.replace("_", "-")
+            arguments += [flag] if value is True else [flag, str(value)]
+    return arguments

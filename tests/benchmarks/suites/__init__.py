@@ -1,0 +1,1 @@
+"""The benchmarks. Each is a function that takes a `Bench` and yields rows, and its docstring is its help."""

@@ -1,0 +1,158 @@
+"""Rules with several items on the left, with and without thresholds, and recommendations from them."""
+
+from collections.abc import Iterator
+from math import ceil
+from pathlib import Path
+from statistics import geometric_mean
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from tests.benchmarks import ours
+from tests.benchmarks.answers import COUNTED, rules_in, same_recommendations, same_rules, same_top
+from tests.benchmarks.bench import Bench
+from tests.benchmarks.datasets import count_records
+from tests.benchmarks.peers import pyfim, spark
+from tests.benchmarks.peers.thresholds import Thresholds
+from tests.benchmarks.processes import Run, Worker
+from tests.benchmarks.table import GIGABYTE, Row, at_least, at_most, speed_up
+from tests.benchmarks.timing import Timing, peer, race, repeated
+
+TOP = 1_000
+RECOMMENDATIONS = 10
+# Support and confidence. On retail.dat these give about 40,000 rules.
+CLASSIC = {"retail.dat": (0.00029, 0.3), "chess.dat": (0.7, 0.9), "mushroom.dat": (0.2, 0.9)}
+# On a sample, a low support would come to one record and list every subset of every basket.
+LOWEST_COUNT = 5
+
+
+def longer(bench: Bench) -> Iterator[Row]:
+    """The top 1,000 longer rules in a warm session, against FPGrowth handed the support that the answer implies."""
+    with bench.worker() as worker, bench.worker() as rival:
+        for (work, data, length), target in zip(_searches(bench), (30, 15, 15), strict=True):
+            mined = bench.warm(worker, ours.mine, data, **_top_options(length))
+            answer = rules_in(mined.answer)
+            thresholds = Thresholds.implied_by(answer, count_records(data), length)
+            # FPGrowth may never end, so it is given only a little more than the target asks of it.
+            other = _fpgrowth(bench, rival, data, thresholds, cap=max(60, 1.2 * target * mined.seconds))
+            checked = same_top(answer, rules_in(other.answer).to_pylist(), TOP, ours.PENALTY) if other.runs else ""
+            yield Row(f"{work}, warm session", mined, other, speed_up(mined, other, target), checked)
+
+
+def search(bench: Bench) -> Iterator[Row]:
+    """The same three searches with no Spark, against pyfim handed the implied support and confidence."""
+    ratios = []
+    for work, data, length in _searches(bench):
+        row = _search_alone(bench, work, data, length)
+        # A pyfim that was ended at the cap counts as having finished then.
+        ratios.append((row.other.at_least_seconds or row.other.seconds) / row.ours.seconds)
+        yield row
+    yield Row("The geometric mean of the three", verdict=at_least(geometric_mean(ratios), 1, "× as fast"))
+
+
+def dense(bench: Bench) -> Iterator[Row]:
+    """The top 1,000 with antecedents up to 3 on chess and mushroom: the whole command's memory."""
+    for file in ("chess.dat", "mushroom.dat"):
+        data = bench.data.fimi(file)
+        mined = Timing("ruletide", [bench.command("mine", data, **_top_options(3))])
+        _, checked = _pyfim(bench, data, rules_in(mined.answer), 3)
+        verdict = at_most(mined.peak_bytes / GIGABYTE, 2, " GB")
+        yield Row(f"Top {TOP:,}, antecedents up to 3, {file}, whole command", mined, None, verdict, checked)
+
+
+def classic(bench: Bench) -> Iterator[Row]:
+    """Every rule above a support and a confidence in a warm session, against FPGrowth."""
+    with bench.worker() as worker, bench.worker() as rival:
+        for file, target in zip(CLASSIC, (5, 1, 1), strict=True):
+            data, thresholds = _classic_case(bench, file)
+            mined = bench.warm(worker, ours.mine, data, **_classic_options(thresholds))
+            other = _fpgrowth(bench, rival, data, thresholds, cap=120)
+            checked = same_rules(rules_in(mined.answer), rules_in(other.answer), COUNTED) if other.runs else ""
+            work = f"Classic mode, {file}, confidence {thresholds.confidence}, warm session"
+            yield Row(work, mined, other, speed_up(mined, other, target), checked)
+
+
+def recommend(bench: Bench) -> Iterator[Row]:
+    """Recommendations for retail.dat from about 40,000 rules, against FPGrowth's `transform` with the same rules."""
+    data, thresholds = _classic_case(bench, "retail.dat")
+    with bench.worker() as worker:
+        result = worker.run(ours.mine, data, bench.new_folder(), **_classic_options(thresholds)).answer
+        recommended = bench.warm(worker, ours.recommend, data, result=result, top=RECOMMENDATIONS)
+    with bench.worker() as rival:
+
+        def run(cap: float | None, baskets: Path = data) -> Run:
+            return rival.run(spark.fpgrowth_transform, data, thresholds, baskets, bench.new_folder(), cap=cap)
+
+        other = peer(
+            "FPGrowth's transform", run, lambda: run(None, bench.data.small.fimi("retail.dat")), bench.cap(180)
+        )
+    checked = ""
+    if other.runs:
+        chosen = pq.read_table(recommended.answer / "recommendations")
+        checked = same_recommendations(chosen, pq.read_table(other.answer), RECOMMENDATIONS)
+    work = f"`recommend`, retail.dat, {rules_in(result).num_rows:,} rules, warm session"
+    yield Row(work, recommended, other, speed_up(recommended, other, 10), checked)
+
+
+def _searches(bench: Bench) -> list[tuple[str, Path, int]]:
+    cases = [
+        ("retail.dat", bench.data.fimi("retail.dat"), 3),
+        ("BMS2", bench.data.fimi("BMS2.txt"), 3),
+        ("Online Retail as one period", bench.data.online_retail(by_month=False), 2),
+    ]
+    return [(f"Top {TOP:,}, antecedents up to {length}, {name}", data, length) for name, data, length in cases]
+
+
+def _top_options(length: int) -> dict:
+    return {"items": "items", "estimator": [ours.DIRECT], "top": TOP, "max_antecedent": length}
+
+
+def _classic_case(bench: Bench, file: str) -> tuple[Path, Thresholds]:
+    data, (support, confidence) = bench.data.fimi(file), CLASSIC[file]
+    records = count_records(data)
+    return data, Thresholds(records, max(LOWEST_COUNT, ceil(support * records)), confidence)
+
+
+def _classic_options(thresholds: Thresholds) -> dict:
+    return {
+        "items": "items",
+        "classic": True,
+        "min_support": thresholds.support,
+        "min_confidence": thresholds.confidence,
+    }
+
+
+def _search_alone(bench: Bench, work: str, data: Path, length: int) -> Row:
+    with bench.worker() as worker:
+        searched = repeated(lambda: worker.run(ours.search_alone, data, TOP, length))
+    other, checked = _pyfim(bench, data, searched.answer, length)
+    return Row(f"{work}, search alone", searched, other, speed_up(searched, other), checked)
+
+
+def _pyfim(bench: Bench, data: Path, answer: pa.Table, length: int) -> tuple[Timing, str]:
+    """The faster of pyfim's algorithms, and the comparison of its answer with ours."""
+    thresholds = Thresholds.implied_by(answer, count_records(data), length)
+    with bench.worker() as worker:
+
+        def measure(algorithm: str, cap: float) -> Timing:
+            return peer(
+                f"pyfim {algorithm} at {thresholds.count} records",
+                lambda cap: worker.run(pyfim.rules, algorithm, data, thresholds, cap=cap),
+                # A support that no rule reaches: this only loads the records.
+                lambda: worker.run(pyfim.rules, algorithm, data, thresholds._replace(count=thresholds.records)),
+                cap,
+            )
+
+        best = race(pyfim.ALGORITHMS, measure, bench.cap(60))[0]
+    return best, same_top(answer, pyfim.as_rows(best.answer), TOP, ours.PENALTY) if best.runs else ""
+
+
+def _fpgrowth(bench: Bench, worker: Worker, data: Path, thresholds: Thresholds, cap: float) -> Timing:
+    small = bench.data.small.generated()
+    easy = Thresholds(count_records(small), count=20, confidence=0.5)
+    return peer(
+        f"FPGrowth at {thresholds.count} records",
+        lambda cap: worker.run(spark.fpgrowth_rules, data, bench.new_folder(), thresholds, cap=cap),
+        lambda: worker.run(spark.fpgrowth_rules, small, bench.new_folder(), easy),
+        bench.cap(cap),
+    )
