@@ -1,4 +1,4 @@
-"""Inputs that are not parsed from local files: pandas DataFrames, and Parquet that only Spark can reach."""
+"""Inputs that are not parsed from local files: DataFrames, and Parquet that only Spark can reach."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ruletide.errors import InputError
 from ruletide.inputs.files import InputFile, binary_files, literal_paths, partition_values
+from ruletide.inputs.parquet import plain_type
 from ruletide.inputs.request import FILE, Request, column_key, find_column
 from ruletide.inputs.tables import no_layout_error
 from ruletide.inputs.where import rewrite
@@ -15,8 +16,23 @@ from ruletide.inputs.where import rewrite
 if TYPE_CHECKING:
     import pandas as pd
     from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql.types import DataType
 
 _PART_BYTES = 32 << 20
+
+
+def arrow_type(kind: DataType, column: str) -> pa.DataType:
+    """The type in which a column of a Spark DataFrame is decoded."""
+    from pyspark.sql.pandas.types import to_arrow_type
+    from pyspark.sql.types import ArrayType, AtomicType, NullType, TimestampType
+
+    if isinstance(kind, ArrayType):
+        return pa.list_(arrow_type(kind.elementType, column))
+    if isinstance(kind, TimestampType):  # to_arrow_type wants a time zone in some versions and takes none in others.
+        return pa.timestamp("us")
+    if not isinstance(kind, AtomicType | NullType):
+        raise InputError(f"Column {column!r} holds {kind.simpleString()}. Select plain values or arrays of them.")
+    return pa.string() if isinstance(kind, NullType) else plain_type(to_arrow_type(kind))
 
 
 def pandas_as_parquet(data: pd.DataFrame, request: Request) -> list[bytes]:

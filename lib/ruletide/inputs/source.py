@@ -10,12 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
 from ruletide.errors import InputError
 from ruletide.inputs.files import InputFile, binary_files, is_local, literal_paths
-from ruletide.inputs.frames import pandas_as_parquet, read_parquet_with_spark
-from ruletide.inputs.parquet import plain_type
+from ruletide.inputs.frames import arrow_type, pandas_as_parquet, read_parquet_with_spark
 from ruletide.inputs.reading import Reading
 from ruletide.inputs.request import FILE, ITEMS, LINE, Request, find_column, other_columns
 from ruletide.inputs.scan import DOUBT, MARKER, Batches, Scan, ScanForSpark, StripMarkers, plan_tasks, spark_schema
@@ -126,15 +123,13 @@ def _from_scan(frame: DataFrame, scan: Scan, columns: Columns, size: int) -> Sou
 
 
 def _from_spark(table: DataFrame, request: Request, place: str, file_number: str = "-1") -> Source:
-    from pyspark.sql.pandas.types import to_arrow_type
-
     fields = [field for field in table.schema.fields if field.name != file_number]
     titles = [field.name for field in fields]
     if request.baskets:
         raise no_layout_error(place, titles)
     names = [*request.columns, *(other_columns(titles, request.columns) if request.every_column else ())]
     chosen = {name: fields[find_column(name, titles, place)] for name in names}
-    types = {name: plain_type(to_arrow_type(field.dataType)) for name, field in chosen.items()}
+    types = {name: arrow_type(field.dataType, name) for name, field in chosen.items()}
     row_names = _row_names(list(types))
     if request.where:
         with _explained(request.where, titles):

@@ -12,10 +12,10 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {name[:size]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 _FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|at)\b|\(.\)$")
 _JAVA_FIELDS = {
-    **{"yyyy": "%Y", "uuuu": "%Y", "YYYY": "%Y", "y": "%Y", "yy": "%y", "YY": "%y"},
-    **{"MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "DD": "%d", "d": "%d", "D": "%d", "DDD": "%j"},
-    **{"EEEE": "%A", "EEE": "%a", "E": "%a", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p"},
-    **{"mm": "%M", "m": "%M", "ss": "%S", "s": "%S", "z": "%Z"},
+    "yyyy": "%Y", "uuuu": "%Y", "YYYY": "%Y", "y": "%Y", "yy": "%y", "YY": "%y",
+    "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "DD": "%d", "d": "%d", "D": "%d", "DDD": "%j",
+    "EEEE": "%A", "EEE": "%a", "E": "%a", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p",
+    "mm": "%M", "m": "%M", "ss": "%S", "s": "%S", "z": "%Z",
     **{letter * size: field for letter, field in {"S": "%f", "X": "%z", "Z": "%z"}.items() for size in range(1, 10)},
 }
 UNIX_SECONDS = "%s"
