@@ -1,0 +1,149 @@
+"""The tables of `evaluate` and `mine --truth`, laid out with an estimator in each column."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+
+from ruletide.browse.grids import BLANK, Column, Grid, number, numbers, text, texts
+from ruletide.store.folder import ResultFolder
+
+Row = dict[str, Any]
+
+MEASURES = {
+    "recall": ("Recall", "the share of the period's true rules that are among its top k"),
+    "held_out_confidence": ("Next-period confidence", "how often the top k rules held in the period after"),
+    "hit_rate": ("Hit rate", "how often an item hidden from a record was among those recommended"),
+}
+TITLES = {"period": "Period", "rank": "Top k", "true_rules": "True rules"}
+
+
+def summary_grids(folder: ResultFolder) -> list[Grid]:
+    """The outcome: means and significance, or the recall of each period where nothing was averaged."""
+    return (_means(folder) + _comparison(folder)) or _metrics(folder)
+
+
+def detail_grids(folder: ResultFolder) -> list[Grid]:
+    """What the means were made from."""
+    return _tuning(folder) + _metrics(folder) if _rows(folder, "means") else _tuning(folder)
+
+
+def periods_grid(folder: ResultFolder) -> Grid:
+    rows = _rows(folder, "periods")
+    columns = [texts(name, [row[name] for row in rows]) for name in folder.by]
+    columns.append(texts("Period", [text(row["period"]) + " (partial)" * (row["complete"] is False) for row in rows]))
+    titles = {"records": "Records", "items": "Items", "pairs": "Pairs", "true_rules": "True rules"}
+    columns += [numbers(titles[name], [row[name] for row in rows]) for name in titles if _filled(rows, name)]
+    return Grid("Periods", columns)
+
+
+def filled_measures(table: pa.Table) -> list[str]:
+    return [name for name in MEASURES if name in table.column_names and table[name].null_count < len(table)]
+
+
+def in_time_order(folder: ResultFolder, rows: list[Row]) -> list[Row]:
+    cells = [*folder.by, "period"]
+    position = {tuple(row[name] for name in cells): index for index, row in enumerate(_rows(folder, "periods"))}
+    return sorted(rows, key=lambda row: (position.get(tuple(row[name] for name in cells), 0), row.get("rank") or 0))
+
+
+def _rows(folder: ResultFolder, table: str) -> list[Row]:
+    return folder.read(table).to_pylist() if folder.has(table) else []
+
+
+def _filled(rows: list[Row], name: str) -> bool:
+    return any(row.get(name) is not None for row in rows)
+
+
+def _groups(folder: ResultFolder, rows: list[Row]) -> list[str]:
+    return [name for name in folder.by if name in rows[0]]
+
+
+def _means(folder: ResultFolder) -> list[Grid]:
+    def cell(row: Row) -> str:
+        spread = number(row["deviation"], ".3f")
+        return number(row["mean"], ".3f") + ("" if spread == BLANK else f" ± {spread}")
+
+    grids = []
+    means = sorted(_rows(folder, "means"), key=lambda row: row["rank"] or 0)
+    for measure, (title, meaning) in MEASURES.items():
+        if rows := [row for row in means if row["measure"] == measure]:
+            periods = max(row["periods"] for row in rows)
+            # Estimators go down the side here: all eight must fit a terminal.
+            columns = _pivot(
+                sorted(rows, key=lambda row: _place(folder, row["estimator"])),
+                [*_groups(folder, rows), "estimator"],
+                lambda row: "Mean" if row["rank"] is None else f"Top {row['rank']:,}",
+                cell,
+            )
+            note = f"{title} is {meaning}. Mean ± standard deviation over {periods:,} period{'s' * (periods != 1)}."
+            grids.append(Grid(f"Mean {title.lower()}", columns, note))
+    return grids
+
+
+def _comparison(folder: ResultFolder) -> list[Grid]:
+    rows = _rows(folder, "comparison")
+    if not rows:
+        return []
+    rows.sort(key=lambda row: (_place(folder, row["estimator"]), _place(folder, row["baseline"]), row["rank"]))
+    columns = _pivot(
+        rows,
+        [*_groups(folder, rows), "estimator", "baseline"],
+        lambda row: f"Top {row['rank']:,}",
+        lambda row: f"{number(row['mean_difference'], '+.3f')} (p {number(row['p_value'], '.2g')})",
+    )
+    note = "Mean lead over the baseline. A small p (one-sided paired t-test over periods) says it is hardly chance."
+    return [Grid("Is the difference real?", columns, note)]
+
+
+def _metrics(folder: ResultFolder) -> list[Grid]:
+    rows = _by_period(folder, "metrics")
+    grids = []
+    for measure, (title, meaning) in MEASURES.items():
+        if scored := [row for row in rows if row.get(measure) is not None]:
+            keys = [*folder.by, "period", *(["true_rules"] if measure == "recall" else []), "rank"]
+            columns = _pivot(scored, keys, lambda row: row["ranking"], _share(measure))
+            found = " In brackets: how many those are." if measure == "recall" else ""
+            grids.append(Grid(f"{title} by period", columns, f"{title} is {meaning}.{found}"))
+    return grids
+
+
+def _share(measure: str) -> Callable[[Row], str]:
+    return lambda row: number(row[measure], ".1%") + (f" ({number(row['hits'])})" if measure == "recall" else "")
+
+
+def _tuning(folder: ResultFolder) -> list[Grid]:
+    rows = [row for row in _by_period(folder, "tuning") if row["parameter"] is not None]
+    if not rows:
+        return []
+
+    def cell(row: Row) -> str:
+        return ", ".join(
+            number(row[name], ".3g") for name in ("parameter", "second_parameter") if row[name] is not None
+        )
+
+    columns = _pivot(rows, [*folder.by, "period"], lambda row: row["ranking"], cell)
+    return [Grid("Tuned parameters", columns, "The parameter chosen on each period, which is then used on the next.")]
+
+
+def _by_period(folder: ResultFolder, table: str) -> list[Row]:
+    return in_time_order(folder, sorted(_rows(folder, table), key=lambda row: _place(folder, row["ranking"])))
+
+
+def _place(folder: ResultFolder, ranking: str) -> int:
+    return [*folder.manifest["rankings"], ranking].index(ranking)
+
+
+def _pivot(rows: list[Row], keys: list[str], heading: Callable[[Row], str], cell: Callable[[Row], str]) -> list[Column]:
+    """A line for each value of `keys`, and a column for each heading."""
+    lines: dict[tuple[Any, ...], dict[str, str]] = {}
+    for row in rows:
+        lines.setdefault(tuple(row[key] for key in keys), {})[heading(row)] = cell(row)
+    columns = []
+    for position, key in enumerate(keys):
+        values = [line[position] for line in lines]
+        title = TITLES.get(key, key.capitalize() if key in ("estimator", "baseline") else key)
+        columns.append(numbers(title, values) if key in ("rank", "true_rules") else texts(title, values))
+    for title in dict.fromkeys(map(heading, rows)):
+        columns.append(Column(text(title), [cells.get(title, BLANK) for cells in lines.values()], numeric=True))
+    return columns

@@ -1,0 +1,94 @@
+"""Tables made ready to read, for the terminal and the report alike."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ruletide.browse.keys import MISSING
+from ruletide.browse.labels import AND, side_labels
+from ruletide.errors import printable
+
+BLANK = "–"
+
+
+class Column(NamedTuple):
+    title: str
+    cells: list[str]
+    numeric: bool = False
+
+
+class Grid(NamedTuple):
+    title: str
+    columns: list[Column]
+    note: str = ""
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0].cells) if self.columns else 0
+
+
+def number(value: float | None, style: str = ",") -> str:
+    if value is None or math.isnan(value):
+        return BLANK
+    return str(value).replace("inf", "∞") if math.isinf(value) else format(value, style)
+
+
+def text(value: object) -> str:
+    if isinstance(value, list):
+        return AND.join(map(text, value))
+    return MISSING if value is None else printable(str(value))
+
+
+def texts(title: str, values: Sequence[object]) -> Column:
+    return Column(printable(title), [text(value) for value in values])
+
+
+def numbers(title: str, values: Sequence[float | None], style: str = ",") -> Column:
+    return Column(printable(title), [number(value, style) for value in values], numeric=True)
+
+
+def plain_grid(title: str, table: pa.Table, note: str = "") -> Grid:
+    """Any table, under its own column names."""
+
+    def column(field: pa.Field) -> Column:
+        values = table[field.name].to_pylist()
+        return numbers(field.name, values, ".3f") if pa.types.is_floating(field.type) else texts(field.name, values)
+
+    return Grid(title, [column(field) for field in table.schema], note)
+
+
+def rules_grid(rules: pa.Table) -> Grid:
+    """Rows of rules/. A period, group or estimator that all rows share goes into the title."""
+    rows, names = rules.to_pylist(), rules.column_names
+
+    def each(name: str) -> list[Any]:
+        return [row[name] for row in rows]
+
+    def described(title: str, describe: Callable[[dict[str, Any]], object]) -> Column:
+        return texts(title, [describe(row) for row in rows])
+
+    # The --by columns lead every table.
+    context = {name: name for name in names[: names.index("period")]} | {"period": "Period", "ranking": "Estimator"}
+    shared = [name for name in context if name in names and len(set(each(name))) <= 1]
+    columns = [texts(title, each(name)) for name, title in context.items() if name in names and name not in shared]
+    columns += [
+        numbers("Rank", each("rank")),
+        described("If", lambda row: side_labels(row, "antecedent")),
+        described("Then", lambda row: side_labels(row, "consequent")),
+        numbers("Score", each("score"), ".3f"),
+        Column("Count", [f"{row['count']:,}/{row['antecedent_count']:,}" for row in rows], numeric=True),
+        numbers("Conf.", each("confidence"), ".0%"),
+        numbers("Lift", each("lift"), ",.1f"),
+    ]
+    if "trend" in names and any(map(_movement, rows)):
+        columns.append(described("Trend", _movement))
+    if "relevance" in names and any(each("reason")):
+        columns += [numbers("Relevance", each("relevance"), ".3f"), texts("Why", each("reason"))]
+    title = ", ".join(f"{context[name]} {text(rows[0][name])}" for name in shared) if rows else ""
+    return Grid(printable(title.replace("Estimator", "estimator")), columns)
+
+
+def _movement(row: dict[str, Any]) -> str:
+    return ", ".join(word for word in (row["trend"], row["status"]) if word and word != "insufficient")

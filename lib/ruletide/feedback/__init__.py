@@ -1,0 +1,1 @@
+"""Relevance feedback: reorder rules around the few that an analyst has rated."""
