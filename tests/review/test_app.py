@@ -55,9 +55,9 @@ def test_detail_has_the_history_and_the_rules_that_share_items(client):
 
 
 def test_pages_cover_the_list(tmp_path):
-    client = client_of(write_tables(tmp_path, mined_tables(*random_rules(70, 500, 2, seed=0))))
-    assert ranks(client) + ranks(client, start=50) == list(range(1, 71))
-    assert ranks(client, start=500) == list(range(51, 71))
+    client = client_of(write_tables(tmp_path, mined_tables(*random_rules(40, 500, 2, seed=0))))
+    assert ranks(client) + ranks(client, start=25) == list(range(1, 41))
+    assert ranks(client, start=500) == list(range(26, 41))
 
 
 def test_a_new_run_is_picked_up(client, tmp_path):

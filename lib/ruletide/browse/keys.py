@@ -31,7 +31,9 @@ def rule_key(column: Columns, by: Sequence[str] = ()) -> Any:
 def holds_item(column: Columns, item: str) -> Any:
     # Arrow builds an expression only if the first argument is one, so the key cannot be padded at its front.
     ended = pc.binary_join_element_wise(rule_key(column), "", SEPARATOR)
-    return pc.or_(pc.starts_with(ended, item + SEPARATOR), pc.match_substring(ended, SEPARATOR + item + SEPARATOR))
+    return pc.or_kleene(
+        pc.starts_with(ended, item + SEPARATOR), pc.match_substring(ended, SEPARATOR + item + SEPARATOR)
+    )
 
 
 def rules_as_table(rules: Sequence[Rule]) -> pa.Table:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from ruletide.browse.catalog import Catalog, Selection
 from ruletide.browse.histories import read_histories, with_trends
 from ruletide.browse.keys import rule_key, rule_of, rules_as_table
-from ruletide.feedback.ranker import Ranker
+from ruletide.feedback.ranker import Ranker, descending
 from ruletide.feedback.reasons import Reason
 from ruletide.feedback.rule import Rule
 from ruletide.feedback.vectors import RuleSpace, Vectors
@@ -58,7 +58,7 @@ class RuleList:
         if self._ranker is None or self._ranker.weights != weights:
             self._ranker = Ranker(self.vectors, self._embed, weights)
         relevance = self._ranker.learn(ratings)
-        order = np.argsort(np.where(verdicts == DISLIKED, np.inf, -relevance), kind="stable")
+        order = descending(relevance, last=verdicts == DISLIKED)
         return Ranking(order, relevance, verdicts, self._ranker)
 
     def export(self, ranking: Ranking, rows: np.ndarray) -> pa.Table:

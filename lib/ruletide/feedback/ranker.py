@@ -15,6 +15,7 @@ from ruletide.feedback.weights import Weights
 REMEMBERED = 500
 RATINGS_AT_ONCE = 8
 REASONS_AT_ONCE = 2000
+DECIMALS = 6  # Beyond these, single precision is noise that would break ties.
 
 Embed = Callable[[list[Rule]], Vectors]
 
@@ -32,15 +33,15 @@ class _Examples:
     def become(self, rules: list[Rule]) -> None:
         if rules == self.rules:
             return
-        added, removed = sorted(set(rules) - set(self.rules)), sorted(set(self.rules) - set(rules))
+        added, removed, before = _missing(rules, self.rules), _missing(self.rules, rules), self.vectors
         self.rules, self.vectors = rules, self._embed(rules)
         if len(added) + len(removed) > RATINGS_AT_ONCE:
             self._start_over()
         else:
-            for rule in removed:
-                self._owa.remove(self._match(self._embed([rule]))[0])
-            for rule in added:
-                self._owa.add(self._match(self._embed([rule]))[0])
+            for match in self._match(before.take(removed)) if len(removed) else ():
+                self._owa.remove(match)
+            for match in self._match(self.vectors.take(added)) if len(added) else ():
+                self._owa.add(match)
         self.average = self._owa.average(self._breadth)
 
     def _start_over(self) -> None:
@@ -65,7 +66,7 @@ class Ranker:
         """Every rule's relevance under these ratings, oldest first. Only the changes since the last call cost time."""
         self._liked.become([rule for rule, relevant in ratings.items() if relevant][-REMEMBERED:])
         self._disliked.become([rule for rule, relevant in ratings.items() if not relevant][-REMEMBERED:])
-        return (self._liked.average - self._disliked.average).astype(float).round(6)
+        return (self._liked.average - self._disliked.average).astype(float).round(DECIMALS)
 
     def reasons(self, rows: np.ndarray) -> list[Reason]:
         """Why each of these rules has the relevance that `learn` last gave it."""
@@ -81,6 +82,19 @@ class Ranker:
         if len(sunk := rows[balance < 0]):
             reasons.update(zip(sunk, why_sunk(disliked.rules, disliked.vectors, self.rules.take(sunk)), strict=True))
         return [reasons[row] for row in rows]
+
+
+def descending(relevance: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """Row numbers by falling relevance, ties in their own order, and the rows marked `last` after all others."""
+    # Sorting one integer that holds both score and row is several times faster than a stable argsort.
+    score = np.where(last, np.iinfo(np.int32).max, np.rint(-relevance * 10**DECIMALS)).astype(np.int64)
+    return np.sort(score << 32 | np.arange(len(score))) & (2**32 - 1)
+
+
+def _missing(rules: list[Rule], others: list[Rule]) -> np.ndarray:
+    """The positions of the rules that are not among the others."""
+    known = set(others)
+    return np.flatnonzero([rule not in known for rule in rules])
 
 
 def _batches(rows: np.ndarray, size: int) -> list[np.ndarray]:

@@ -34,8 +34,12 @@ class Vectors:
 
     def similarity(self, rules: "Vectors", part: Part) -> np.ndarray:
         """From 0 to 1: a row for each of these vectors, and a column for each of `rules`."""
-        cosine = getattr(self, part) @ getattr(rules, part).T
-        return ((1 + cosine) / 2 if part == "series" else cosine.toarray()).clip(0, 1)
+        if part == "series":
+            # Not `@`: its threads spin on after so small a product, and take the core that the browser needs.
+            similarity = (1 + np.einsum("ip,jp->ij", self.series, rules.series)) / 2
+        else:
+            similarity = (getattr(self, part) @ getattr(rules, part).T).toarray()
+        return similarity.clip(0, 1, out=similarity)
 
 
 def series_shape(confidence: np.ndarray, support: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from ruletide.errors import InputError, unknown
 from ruletide.feedback.weights import Weights
 from ruletide.store.folder import ResultFolder
 
-PAGE_ROWS, RELATED_RULES, LISTS_KEPT = 50, 8, 2
+PAGE_ROWS, RELATED_RULES, LISTS_KEPT = 25, 8, 2
 VIEWS = {"unrated": [UNRATED], "liked": [LIKED], "disliked": [DISLIKED], "all": [LIKED, UNRATED, DISLIKED]}
 # The title, the column and the value of each filter.
 TREND_FILTERS = {

@@ -1,7 +1,7 @@
 // The pieces of the page. Text goes in as text nodes only, never as HTML.
 
 export const byId = (id) => document.getElementById(id);
-export const whole = (value) => value.toLocaleString("en-US");
+export const whole = new Intl.NumberFormat("en-US").format;
 export const fixed = (value, digits) => (value === null ? "–" : value.toFixed(digits));
 export const percent = (value, digits = 0) => (value === null ? "–" : `${fixed(value * 100, digits)}%`);
 export const ruleText = ({ labels }) => `${labels.antecedent.join(" + ")} → ${labels.consequent.join(" + ")}`;

@@ -35,7 +35,7 @@ const choices = () => new URLSearchParams([...new FormData(filters), ...new Form
 
 async function refresh() {
   const query = choices();
-  history.replaceState(null, "", `#${query}`);
+  if (location.hash !== `#${query}`) history.replaceState(null, "", `#${query}`);
   for (const label of weights.querySelectorAll(".value")) label.textContent = (+label.nextElementSibling.value).toFixed(2);
   state.page = await ask(`api/rules?${query}&start=${state.start}`);
   state.start = state.page.start;
@@ -153,6 +153,8 @@ filters.oninput = weights.oninput = weights.onreset = () => {
   clearTimeout(typing);
   typing = setTimeout(() => showFrom(0), TYPING_PAUSE_MS);
 };
+// A rule that is gone is, by definition, not in the latest period.
+filters.trend.onchange = () => filters.trend.value === "gone" && (filters.period.value = "");
 filters.onsubmit = (event) => event.preventDefault();
 for (const tab of byId("views").children) {
   tab.onclick = () => {
