@@ -25,9 +25,9 @@ def lines(output):
 
 def test_the_table_shows_labels_and_counts(tmp_path):
     output = lines(run(show, write_shop(tmp_path, labels={"tea": "Green tea"}), "--limit", 4))
-    assert output[0] == "Period 2024-04, estimator direct"
-    assert output[3] == "1 Green tea jam 0.762 80/100 80% 8.0 rising"
-    assert output[6] == "4 bread + milk butter 0.571 60/100 60% 6.0 stable"
+    assert output[0] == "Period 2024-04 · Estimator direct"
+    assert output[3] == "1 Green tea → jam 0.762 80/100 80% 8.0 rising"
+    assert output[6] == "4 bread + milk → butter 0.571 60/100 60% 6.0 stable"
     assert output[7].startswith("The first 4.")
 
 
@@ -75,7 +75,7 @@ def test_item_names_stay_text_in_the_terminal(tmp_path):
 
 def test_an_evaluation_is_shown_as_its_tables(tmp_path):
     output = lines(run(show, write_evaluation(tmp_path)))
-    assert output.index("spring 20 50 60.0% (12) 50.0% (10)") < output.index("autumn 20 10 40.0% (8) 10.0% (2)")
+    assert output.index("spring 20 direct 20.0% (4) 60.0% (12)") < output.index("autumn 20 mle 10.0% (2) 30.0% (6)")
     assert {"winter 2.5", "direct 0.300 ± 0.050 0.700 ± 0.050", "direct mle +0.300 (p 0.19)"} <= set(output)
     exported = json.loads(run(show, tmp_path, "--format", "json", "--estimator", "mle", "--period", "autumn"))
     assert [row["recall"] for row in exported] == [0.1, 0.3]

@@ -20,7 +20,7 @@ def report_of(folder):
 
 def test_a_mined_result(tmp_path):
     page, charts = report_of(write_shop(tmp_path, partial=["2024-04"]))
-    assert "<h3>Period 2024-03, estimator direct</h3>" in page
+    assert "<h3>Period 2024-03 · Estimator direct</h3>" in page
     assert "<summary>2024-04 (partial)</summary>" in page
     (points,) = charts["Support and confidence"]["data"]
     expected = [(counts[2] / 1000, counts[2] / 100) for counts in SHOP.values()]

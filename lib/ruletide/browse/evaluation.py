@@ -1,4 +1,4 @@
-"""The tables of `evaluate` and `mine --truth`, laid out with an estimator in each column."""
+"""The tables of `evaluate` and `mine --truth`, laid out for reading."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,11 +11,17 @@ from ruletide.store.folder import ResultFolder
 Row = dict[str, Any]
 
 MEASURES = {
-    "recall": ("Recall", "the share of the period's true rules that are among its top k"),
+    "recall": ("Recall", "the share of the period's true rules that are among its top k rules"),
     "held_out_confidence": ("Next-period confidence", "how often the top k rules held in the period after"),
     "hit_rate": ("Hit rate", "how often an item hidden from a record was among those recommended"),
 }
-TITLES = {"period": "Period", "rank": "Top k", "true_rules": "True rules"}
+TITLES = {
+    "period": "Period",
+    "true_rules": "True rules",
+    "ranking": "Estimator",
+    "estimator": "Estimator",
+    "baseline": "Baseline",
+}
 
 
 def summary_grids(folder: ResultFolder) -> list[Grid]:
@@ -69,11 +75,10 @@ def _means(folder: ResultFolder) -> list[Grid]:
     for measure, (title, meaning) in MEASURES.items():
         if rows := [row for row in means if row["measure"] == measure]:
             periods = max(row["periods"] for row in rows)
-            # Estimators go down the side here: all eight must fit a terminal.
             columns = _pivot(
                 sorted(rows, key=lambda row: _place(folder, row["estimator"])),
                 [*_groups(folder, rows), "estimator"],
-                lambda row: "Mean" if row["rank"] is None else f"Top {row['rank']:,}",
+                _top,
                 cell,
             )
             note = f"{title} is {meaning}. Mean ± standard deviation over {periods:,} period{'s' * (periods != 1)}."
@@ -89,7 +94,7 @@ def _comparison(folder: ResultFolder) -> list[Grid]:
     columns = _pivot(
         rows,
         [*_groups(folder, rows), "estimator", "baseline"],
-        lambda row: f"Top {row['rank']:,}",
+        _top,
         lambda row: f"{number(row['mean_difference'], '+.3f')} (p {number(row['p_value'], '.2g')})",
     )
     note = "Mean lead over the baseline. A small p (one-sided paired t-test over periods) says it is hardly chance."
@@ -101,11 +106,15 @@ def _metrics(folder: ResultFolder) -> list[Grid]:
     grids = []
     for measure, (title, meaning) in MEASURES.items():
         if scored := [row for row in rows if row.get(measure) is not None]:
-            keys = [*folder.by, "period", *(["true_rules"] if measure == "recall" else []), "rank"]
-            columns = _pivot(scored, keys, lambda row: row["ranking"], _share(measure))
+            keys = [*folder.by, "period", *(["true_rules"] if measure == "recall" else []), "ranking"]
+            columns = _pivot(scored, keys, _top, _share(measure))
             found = " In brackets: how many those are." if measure == "recall" else ""
             grids.append(Grid(f"{title} by period", columns, f"{title} is {meaning}.{found}"))
     return grids
+
+
+def _top(row: Row) -> str:
+    return "Mean" if row["rank"] is None else f"Top {row['rank']:,}"
 
 
 def _share(measure: str) -> Callable[[Row], str]:
@@ -142,8 +151,8 @@ def _pivot(rows: list[Row], keys: list[str], heading: Callable[[Row], str], cell
     columns = []
     for position, key in enumerate(keys):
         values = [line[position] for line in lines]
-        title = TITLES.get(key, key.capitalize() if key in ("estimator", "baseline") else key)
-        columns.append(numbers(title, values) if key in ("rank", "true_rules") else texts(title, values))
+        title = TITLES.get(key, key)
+        columns.append(numbers(title, values) if key == "true_rules" else texts(title, values))
     for title in dict.fromkeys(map(heading, rows)):
         columns.append(Column(text(title), [cells.get(title, BLANK) for cells in lines.values()], numeric=True))
     return columns

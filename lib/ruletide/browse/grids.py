@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ruletide.browse.keys import MISSING
-from ruletide.browse.labels import AND, side_labels
+from ruletide.browse.keys import MISSING, SIDES
+from ruletide.browse.labels import AND, rule_text, side_labels
 from ruletide.errors import printable
 
 BLANK = "–"
@@ -17,6 +17,7 @@ class Column(NamedTuple):
     title: str
     cells: list[str]
     numeric: bool = False
+    remarks: Sequence[str] = ()  # A line in small print under each cell.
 
 
 class Grid(NamedTuple):
@@ -73,21 +74,23 @@ def rules_grid(rules: pa.Table) -> Grid:
     context = {name: name for name in names[: names.index("period")]} | {"period": "Period", "ranking": "Estimator"}
     shared = [name for name in context if name in names and len(set(each(name))) <= 1]
     columns = [texts(title, each(name)) for name, title in context.items() if name in names and name not in shared]
+    reasons = each("reason") if "reason" in names else []
     columns += [
         numbers("Rank", each("rank")),
-        described("If", lambda row: side_labels(row, "antecedent")),
-        described("Then", lambda row: side_labels(row, "consequent")),
-        numbers("Score", each("score"), ".3f"),
+        described("Rule", _name)._replace(remarks=reasons),
+        numbers("Relevance", each("relevance"), ".3f") if any(reasons) else numbers("Score", each("score"), ".3f"),
         Column("Count", [f"{row['count']:,}/{row['antecedent_count']:,}" for row in rows], numeric=True),
         numbers("Conf.", each("confidence"), ".0%"),
         numbers("Lift", each("lift"), ",.1f"),
     ]
     if "trend" in names and any(map(_movement, rows)):
         columns.append(described("Trend", _movement))
-    if "relevance" in names and any(each("reason")):
-        columns += [numbers("Relevance", each("relevance"), ".3f"), texts("Why", each("reason"))]
-    title = ", ".join(f"{context[name]} {text(rows[0][name])}" for name in shared) if rows else ""
-    return Grid(printable(title.replace("Estimator", "estimator")), columns)
+    title = " · ".join(f"{context[name]} {text(rows[0][name])}" for name in shared) if rows else ""
+    return Grid(printable(title), columns)
+
+
+def _name(row: dict[str, Any]) -> str:
+    return rule_text(*(side_labels(row, side) for side in SIDES))
 
 
 def _movement(row: dict[str, Any]) -> str:

@@ -7,10 +7,10 @@ from rich.table import Table
 from rich.text import Text
 
 from ruletide.browse.evaluation import detail_grids, periods_grid, summary_grids
-from ruletide.browse.grids import Grid, rules_grid
+from ruletide.browse.grids import Column, Grid, rules_grid
 from ruletide.store.folder import ResultFolder
 
-STYLES = {"If": "cyan", "Then": "green", "Rank": "dim", "Why": "dim"}
+SHORT_CELL = 12
 
 
 def rules_table(rules: pa.Table) -> Table:
@@ -36,14 +36,22 @@ def _table(grid: Grid) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True, title_justify="left")
     for column in grid.columns:
         # Long names wrap, so that short cells and figures stay whole in a narrow terminal.
-        short = all(len(cell) <= 10 for cell in column.cells)
+        short = column.title != "Rule" and all(len(cell) <= SHORT_CELL for cell in column.cells)
         table.add_column(
             Text(column.title),
             justify="right" if column.numeric else "left",
-            style=STYLES.get(column.title),
             no_wrap=short,
             overflow="fold",
         )
-    for cells in zip(*(column.cells for column in grid.columns), strict=True):
-        table.add_row(*map(Text, cells))
+    for cells in zip(*map(_cells, grid.columns), strict=True):
+        table.add_row(*cells)
     return table
+
+
+def _cells(column: Column) -> list[Text]:
+    cells = [Text(cell) for cell in column.cells]
+    for cell in cells if column.title == "Rule" else ():
+        cell.highlight_regex("→.*", "cyan")
+    for cell, remark in zip(cells, column.remarks, strict=False):
+        cell.append(remark and f"\n{remark}", "dim")
+    return cells

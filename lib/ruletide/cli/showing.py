@@ -41,7 +41,8 @@ def show_result(result: StoredResult, style: str, limit: int | None, choice: dic
     if len(rows) > limit:
         console.print(Text(f"The first {limit:,}. --limit shows more, and --format csv exports all.", style="dim"))
     if choice["sort"] == "relevance":
-        console.print(*(Text(note, style="dim") for note in _relevance_notes(result)), sep="\n")
+        for note in _relevance_notes(result):
+            console.print(Text(note, style="dim"))
 
 
 def _given(choice: dict[str, Any]) -> set[str]:
