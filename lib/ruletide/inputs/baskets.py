@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletide.errors import InputError
 from ruletide.inputs.files import extension
 from ruletide.inputs.reading import Block, Reading
 from ruletide.inputs.request import ITEMS, LINE
@@ -36,6 +37,13 @@ class _Dialect:
             separator = max(lines_with, key=lines_with.__getitem__)
             if not lines_with[separator] or (is_numbered and separator == "\t"):
                 separator = _SPACES if is_numbered else {".csv": ",", ".tsv": "\t"}.get(extension(path), _SPACES)
+            elif extension(path) not in (".csv", ".tsv") and lines_with[separator] * 10 < sum(
+                " " in one for one in data
+            ):
+                raise InputError(
+                    f"Most lines of {path} have spaces and a few have {separator!r}. "
+                    "Say which parts the items with --item-separator."
+                )
         return cls(separator, is_numbered)
 
 
@@ -46,6 +54,10 @@ def read_baskets(reading: Reading, separator: str | None) -> Iterator[pa.Table]:
         dialect = dialect or _Dialect.of(block.text, reading.path, separator)
         if dialect.is_numbered and "@ITEM" in block.text:
             names.update(_SPMF_NAME.findall(block.text))
+        if block.shares_ahead > 0:
+            return
+        if block.shares_ahead < 0:
+            continue
         lines, numbers = _record_lines(block, dialect)
         if '"' in block.text and len(dialect.separator) == 1 and not dialect.is_numbered:
             baskets, numbers = _split_quoted(lines, numbers, dialect.separator, reading)

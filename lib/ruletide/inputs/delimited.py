@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ruletide.inputs.header import Row, find_header, rows_of
-from ruletide.inputs.reading import LONGEST_ROW, Block, Reading
+from ruletide.inputs.reading import LONGEST_ROW, Block, Reading, own_share
 
 
 class DelimitedFile:
@@ -27,8 +28,8 @@ class DelimitedFile:
     def read(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         if header := self._header:
             parser = _Parser(self._reading, header, self._first.text)
-            body = Block(self._first.line_at(header.end), self._first.text[header.end :])
-            for block in parser.whole_rows(chain([body], self._blocks)):
+            body = replace(self._first, first_line=self._first.line_at(header.end), text=self._first.text[header.end :])
+            for block in own_share(parser.whole_rows(chain([body], self._blocks))):
                 if block.text and not block.text.isspace():
                     yield parser.parse(block, positions)
 
@@ -51,29 +52,31 @@ class _Parser:
         inch_mark = rf'(?<=[^{edge}])"'
         quotation = r'|"[^"\t\n]*+"' if self.separator == "\t" else ""  # Tab-separated text is often not escaped.
         self.sound_text = re.compile(rf'(?:[^"]*+(?:{cell}|{inch_mark}{quotation}))*+[^"]*+')
+        self.sound_rows = re.compile(rf'(?:(?:[^"\n]*+(?:{cell}|{inch_mark}{quotation}))*+[^"\n]*+\n)*+')
         self.quoted = re.compile(quoted)
 
     def whole_rows(self, blocks: Iterator[Block]) -> Iterator[Block]:
         """The same text, cut only between rows, without the rows whose quotes are broken."""
         for block in blocks:
             text, checked, broken = self._unpadded(block.text), 0, []
-            while (stop := self.sound_text.match(text, checked).end()) < len(text):  # type: ignore[union-attr]
+            while (stop := _end_of(self.sound_text, text, checked)) < len(text):
                 is_open = not self.quoted.match(text, stop) and len(text) - stop < LONGEST_ROW
                 if is_open and (following := next(blocks, None)):
-                    text, checked = text + self._unpadded(following.text), stop
+                    text += self._unpadded(following.text)
                     continue
-                start, checked = text.rfind("\n", 0, stop) + 1, text.index("\n", stop)
-                line = 0 if self.reading.skip_bad_rows else Block(block.first_line, text).line_at(start)
-                fault = 'has a quote that is not closed (a quote inside quotes is written "")'
-                self.reading.reject(line, fault, text[start:checked])
+                start, checked = _end_of(self.sound_rows, text, checked), text.index("\n", stop)
+                if block.shares_ahead == 0:
+                    line = 0 if self.reading.skip_bad_rows else replace(block, text=text).line_at(start)
+                    fault = 'has a quote that is not closed (a quote inside quotes is written "")'
+                    self.reading.reject(line, fault, text[start:checked])
                 broken += [start, checked]
             cuts = [0, *broken, len(text)]
-            yield Block(block.first_line, "".join(text[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True)))
+            yield replace(block, text="".join(text[a:b] for a, b in zip(cuts[::2], cuts[1::2], strict=True)))
 
     def parse(self, block: Block, positions: Sequence[int]) -> pa.Table:
         text = block.text
         if self.width > 1:  # Files that were joined end to end repeat their header.
-            text = text.replace("\n" + self.header_line, "\n\n")
+            text = f"\n{text}".replace(f"\n{self.header_line}", "\n\n")
         content = text.encode()
         table, misfits = self._read(content, positions)
         for row in misfits:
@@ -112,6 +115,11 @@ class _Parser:
             ),
         )
         return table, misfits
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start
 
 
 def _blank_rows(table: pa.Table) -> np.ndarray:

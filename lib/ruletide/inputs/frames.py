@@ -96,7 +96,7 @@ def read_parquet_with_spark(spark: SparkSession, files: list[InputFile]) -> Data
     # Spark would infer the partition columns' types, and 007 would become 7.
     partitions = [partition_values(file.path) for file in files]
     from_path = [name for name in dict.fromkeys(name for found in partitions for name in found) if name not in titles]
-    uris = dict(binary_files(spark, paths).select("path", "_metadata.file_path").collect())
+    uris = {row[0]: row[1] for row in binary_files(spark, paths).select("path", "_metadata.file_path").collect()}
     schema = StructType().add("_uri", StringType()).add(FILE, IntegerType())
     for name in from_path:
         schema.add(name, StringType())

@@ -55,16 +55,30 @@ def find_header(text: str, names: Sequence[str]) -> Row | None:
     return header
 
 
+def table_titles(text: str) -> list[str] | None:
+    """The header of what is plainly a table and no list of baskets: equal rows, with numbers below a word."""
+    header = _first_full_row(text)
+    if header is None or len(header.cells) < 2 or any(re.match(r"[-\d@#%]", cell) for cell in header.cells):
+        return None
+    rows = [row.cells for row in rows_of(text, header.separator, header.end)]
+    if len(rows) < 3 or any(len(cells) != len(header.cells) for cells in rows):
+        return None
+    has_numbers = any(all(re.search(r"\d", cell) for cell in column) for column in zip(*rows, strict=True))
+    return header.cells if has_numbers and not re.search(r"\d", "".join(header.cells)) else None
+
+
 def _row_with(keys: set[str], text: str) -> Row | None:
-    several = len(keys) > 1
-    found = (
-        row
-        for separator in SEPARATORS + (" :" if several else "")
-        for row in rows_of(text, separator)
-        if keys <= {column_key(cell) for cell in row.cells if len(cell) < 500}
-    )
-    # A title can be the same word as one column, but hardly as two.
-    return next(found, None) if several else max(found, key=lambda row: row.filled, default=None)
+    first = None
+    for separator in SEPARATORS + (" " if len(keys) > 1 else ""):
+        for row in rows_of(text, separator):
+            if keys <= {column_key(cell) for cell in row.cells if len(cell) < 500}:
+                # A title can be the same word as one column, but hardly as two. A header has its table below it.
+                below = islice(rows_of(text, separator, row.end), 3)
+                if len(keys) > 1 or (row.filled > 1 and all(len(one.cells) == len(row.cells) for one in below)):
+                    return row
+                if first is None or (row.start, -row.filled) < (first.start, -first.filled):
+                    first = row
+    return first
 
 
 def _first_full_row(text: str) -> Row | None:
@@ -80,6 +94,11 @@ def _first_full_row(text: str) -> Row | None:
         fullest = max(row.filled for row in table)
         # A header may leave one cell empty, above an index.
         header = next(row for row in table if row.filled >= max(fullest - 1, min(fullest, 2)))
+        # Words on the first line, one short of the rows just below, head rows that have a separator too many.
+        top = rows[0]
+        is_just_above = header.start == top.end and text[top.end] != "\n"
+        if is_just_above and 1 < top.filled == width - 1 and not re.search(r"[\d:]", "".join(top.cells)):
+            header = top
         if (score := (width > 1, len(table), width)) > best_score:
             best, best_score = header, score
     return best

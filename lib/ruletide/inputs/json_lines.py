@@ -10,12 +10,18 @@ from typing import Any
 import pyarrow as pa
 
 from ruletide.errors import InputError
-from ruletide.inputs.reading import Block, Reading
+from ruletide.inputs.reading import Block, Reading, own_share
 from ruletide.inputs.request import column_key
 
 TEXT_LIST = pa.list_(pa.string())
 # Numbers keep their spelling, so that a long id loses no digits.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_REGULAR_TYPES = {
+    pa.string(): pa.string(),
+    pa.int64(): pa.string(),
+    TEXT_LIST: TEXT_LIST,
+    pa.list_(pa.int64()): TEXT_LIST,
+}
 _FIRST_LOOK = 100
 _FIRST_LOOK_CHARACTERS = 1 << 16
 
@@ -27,14 +33,10 @@ class JsonLinesFile:
 
     def __init__(self, reading: Reading, names: Sequence[str], every_key: bool) -> None:
         self._reading = reading
-        self._blocks = reading.blocks()
-        self._first = next(self._blocks, Block(1, ""))
-        if is_array := self._first.text.lstrip().startswith("["):
-            self._first = self._array_as_lines()
         self._types: dict[str, pa.DataType] = {}
         self._titles: dict[str, str] = {}
         look_ahead = replace(reading, skipped=Counter())  # Bad rows are counted when they are read for good.
-        blocks = [self._first] if is_array else look_ahead.blocks(_FIRST_LOOK_CHARACTERS)
+        blocks = _blocks_of_lines(look_ahead, _FIRST_LOOK_CHARACTERS)
         objects = chain.from_iterable(self._objects(look_ahead, block) for block in blocks)
         while sample := list(islice(objects, _FIRST_LOOK)):
             for key, value in chain.from_iterable(row.items() for _, row in sample):
@@ -53,7 +55,11 @@ class JsonLinesFile:
 
     def read(self, positions: Sequence[int]) -> Iterator[pa.Table]:
         titles = [self.titles[position] for position in positions]
-        for block in chain([self._first], self._blocks):
+        for block in own_share(_blocks_of_lines(self._reading)):
+            regular = _read_regular(block.text, titles)
+            if regular is not None and regular.schema.types == [self._types[title] for title in titles]:
+                yield regular
+                continue
             rows = list(self._objects(self._reading, block))
             for key in set(chain.from_iterable(row for _, row in rows)).difference(self.titles):
                 if title := self._titles.get(column_key(key)):
@@ -101,14 +107,43 @@ class JsonLinesFile:
                 else:
                     reading.reject(number, "is not one JSON object", line)
 
-    def _array_as_lines(self) -> Block:
-        try:
-            rows = _DECODER.decode("".join(block.text for block in chain([self._first], self._blocks)))
-        except ValueError as error:
-            raise InputError(
-                f"{self._reading.path} is neither JSON Lines nor one JSON array ({error}). Put one object on each line."
-            ) from None
-        return Block(1, "\n".join(map(json.dumps, rows)))
+
+def _blocks_of_lines(reading: Reading, characters: int | None = None) -> Iterator[Block]:
+    """A file that is one array, as many APIs give, is read whole and becomes one block with an element on each line."""
+    blocks = reading.blocks(characters)
+    first = next(blocks, Block(1, ""))
+    if not first.text.lstrip().startswith("["):
+        return chain([first], blocks)
+    try:
+        rows = _DECODER.decode("".join(block.text for block in chain([first], blocks)))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{reading.path} is neither JSON Lines nor one JSON array ({error}). Put one object on each line."
+        ) from None
+    return iter([replace(first, text="\n".join(map(json.dumps, rows)))])
+
+
+def _read_regular(text: str, titles: list[str]) -> pa.Table | None:
+    """Arrow is several times faster, but only fit for lines that all have every key, with text or whole numbers."""
+    from pyarrow import json as arrow_json
+
+    content = text.encode()
+    try:
+        example = json.loads(text[: text.find("\n")])
+        types = {title: pa.infer_type([example[title]]) for title in titles}
+        if not set(types.values()) <= _REGULAR_TYPES.keys():
+            return None
+        table = arrow_json.read_json(
+            pa.BufferReader(content),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(content) + 1),
+            arrow_json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore"),
+        )
+        table.validate(full=True)
+    except (ValueError, LookupError, TypeError, RecursionError, pa.ArrowException):
+        return None
+    if any(column.null_count for column in table.columns):
+        return None
+    return pa.table([table[title].cast(_REGULAR_TYPES[types[title]]) for title in titles], names=titles)
 
 
 def _as_text(value: Any) -> str | None:

@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import re
-import unicodedata
 
 import pyarrow as pa
 
@@ -13,6 +12,7 @@ from ruletide.inputs.files import extension
 from ruletide.inputs.header import SEPARATORS, find_header, rows_of
 from ruletide.inputs.reading import Reading
 from ruletide.inputs.request import column_key
+from ruletide.inputs.text import normal_form
 from ruletide.location import Location
 
 Path = str | os.PathLike[str]
@@ -23,7 +23,7 @@ _SIDES = ["antecedent", "consequent"]
 
 
 def read_truth(path: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
-    """The distinct (antecedent, consequent) pairs of a file with a header and two columns."""
+    """The distinct (antecedent, consequent) pairs of a file with a header. Columns after the first two are notes."""
     text = _read_text(path, encoding)
     header = find_header(text, _SIDES)
     if header is None:
@@ -35,14 +35,14 @@ def read_truth(path: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
         if set(_SIDES) <= set(keys)
         else [at for at, key in enumerate(keys) if key]
     )
-    if len(sides) != 2:
+    if len(sides) < 2:
         raise InputError(
-            f"The truth file {path} has {'one column' if len(sides) == 1 else f'{len(sides)} columns'} "
-            f"({', '.join(filter(None, header.cells))}). It needs two, or two that are headed antecedent and consequent."
+            f"The truth file {path} has one column ({header.cells[sides[0]]}). "
+            "It needs two, antecedent and consequent, parted by a comma, a semicolon or a tab."
         )
     pairs = []
     for line, cells in rows:
-        antecedent, consequent = (cells[at] if at < len(cells) else "" for at in sides)
+        antecedent, consequent = (cells[at] if at < len(cells) else "" for at in sides[:2])
         if not (antecedent and consequent) or any(cells[len(keys) :]):
             raise InputError(
                 f"Line {line} of {path} is not a pair: {header.separator.join(cells)[:120]!r}. "
@@ -98,7 +98,7 @@ def _read_text(path: Path, encoding: str) -> str:
     if content.startswith((b"PAR1", b"PK\x03\x04")):
         raise InputError(f"{path} is not a text file. Save it as CSV.")
     blocks = Reading(os.fspath(path), encoding, content=content).blocks()
-    return unicodedata.normalize("NFC", "".join(block.text for block in blocks))
+    return normal_form("".join(block.text for block in blocks))
 
 
 def _rows(text: str, separator: str, path: Path, start: int = 0) -> list[tuple[int, list[str]]]:

@@ -12,12 +12,11 @@ _BATCH_ROWS = 1 << 17
 
 
 class ParquetFile:
-    def __init__(self, reading: Reading, share: tuple[int, int] = (0, 1)) -> None:
-        """With `share` (i, n), read only the i-th of n runs of row groups."""
+    def __init__(self, reading: Reading) -> None:
         from pyarrow import parquet  # Jobs on text files need not pay for this import.
 
         self._path = reading.path
-        self._share = share
+        self._share = reading.share
         try:
             self._file = parquet.ParquetFile(reading.open(), coerce_int96_timestamp_unit="us", buffer_size=1 << 20)
         except (pa.ArrowException, OSError) as error:

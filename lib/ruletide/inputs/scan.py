@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ruletide.errors import InputError
 from ruletide.inputs.files import InputFile
 from ruletide.inputs.parquet import ParquetFile, conform
-from ruletide.inputs.reading import SKIP_HINT, Reading
+from ruletide.inputs.reading import BLOCK_CHARACTERS, SKIP_HINT, Reading
 from ruletide.inputs.request import FILE, Request
 from ruletide.inputs.tables import Types, read_file
 from ruletide.inputs.where import Operand, operand_name, parse_numbers
@@ -24,6 +24,8 @@ _FATAL = "!"  # starts a marker that is an error message
 
 _TASK_BYTES = 128 << 20
 _OPENING_BYTES = 16 << 10  # opening a file takes about as long as reading this much
+# Only the text before a line break tells whether it is inside quotes, so each part skims all the parts before it.
+_MOST_TEXT_PARTS = 16
 _BATCH_ROWS = 1 << 16
 _BATCH_BYTES = 8 << 20
 
@@ -32,14 +34,14 @@ Piece = tuple[int, tuple[int, int]]  # a file's position, and which of how many 
 
 
 def plan_tasks(files: Sequence[InputFile], tasks: int) -> list[list[Piece]]:
-    """Local files dealt out evenly by size, large Parquet files in several pieces."""
+    """Local files dealt out evenly by size, large ones in several pieces."""
     total = sum(file.size for file in files)
     tasks = max(tasks, 1, -(-total // _TASK_BYTES))
     pieces = []
     for position, file in enumerate(files):
-        parts = -(-file.size * tasks // total) if file.format == "parquet" and file.size else 1
+        parts = -(-file.size * tasks // total) if file.size else 1
         if parts > 1:
-            parts = max(1, min(parts, ParquetFile(Reading(file.path)).row_groups))
+            parts = max(1, min(parts, _most_parts(file)))
         pieces += [(file.size // parts + _OPENING_BYTES, (position, (part, parts))) for part in range(parts)]
     plan: list[list[Piece]] = [[] for _ in range(min(tasks, len(pieces)))]
     loads = [(0, task) for task in range(len(plan))]
@@ -48,6 +50,12 @@ def plan_tasks(files: Sequence[InputFile], tasks: int) -> list[list[Piece]]:
         plan[task].append(piece)
         heapq.heapreplace(loads, (load + size, task))
     return [sorted(task) for task in plan]
+
+
+def _most_parts(file: InputFile) -> int:
+    if file.format == "parquet":
+        return ParquetFile(Reading(file.path)).row_groups
+    return min(file.size // BLOCK_CHARACTERS, _MOST_TEXT_PARTS)
 
 
 @dataclass(frozen=True)
@@ -67,8 +75,8 @@ class Scan:
         request = self.request
         for (position, share), content in self._pieces(batches):
             file = self.files[position]
-            reading = Reading(file.path, request.encoding, request.skip_bad_rows, content, skipped)
-            for rows in read_file(file, reading, share, self.types, request):
+            reading = Reading(file.path, request.encoding, request.skip_bad_rows, content, skipped, share)
+            for rows in read_file(file, reading, self.types, request):
                 number = position if self.numbers_files else -1
                 yield rows.append_column(FILE, pa.array(np.full(len(rows), number, np.int32)))
 

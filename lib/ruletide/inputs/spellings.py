@@ -12,13 +12,38 @@ _MONTH_NAMES = "january february march april may june july august september octo
 _MONTHS = {name[:size]: month for month, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 4, 9)}
 _FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|\b(of|at)\b|\(.\)$")
 _JAVA_FIELDS = {
-    "yyyy": "%Y", "uuuu": "%Y", "YYYY": "%Y", "y": "%Y", "yy": "%y", "YY": "%y",
-    "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d", "DD": "%d", "d": "%d", "D": "%d", "DDD": "%j",
-    "EEEE": "%A", "EEE": "%a", "E": "%a", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "a": "%p",
-    "mm": "%M", "m": "%M", "ss": "%S", "s": "%S", "z": "%Z",
+    "yyyy": "%Y",
+    "uuuu": "%Y",
+    "YYYY": "%Y",
+    "y": "%Y",
+    "yy": "%y",
+    "YY": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "DD": "%d",
+    "d": "%d",
+    "D": "%d",
+    "DDD": "%j",
+    "EEEE": "%A",
+    "EEE": "%a",
+    "E": "%a",
+    "HH": "%H",
+    "H": "%H",
+    "hh": "%I",
+    "h": "%I",
+    "a": "%p",
+    "mm": "%M",
+    "m": "%M",
+    "ss": "%S",
+    "s": "%S",
+    "z": "%Z",
     **{letter * size: field for letter, field in {"S": "%f", "X": "%z", "Z": "%z"}.items() for size in range(1, 10)},
 }
-UNIX_SECONDS = "%s"
+# The formats that count from a fixed day: how many units make a day, and that day's number.
+COUNTED_FORMATS = {"%s": (86_400, 0), "excel": (1, day_number(date(1899, 12, 30)))}
 
 # A day read with the day first and with the month first. The two are one unless the spelling leaves the order open.
 Readings = tuple[int | None, int | None]
@@ -30,14 +55,14 @@ def strptime_format(time_format: str) -> str:
     def translate(field: re.Match[str]) -> str:
         return field[1] if field[1] is not None else _JAVA_FIELDS.get(field[0], field[0])
 
+    if time_format in COUNTED_FORMATS:
+        return time_format
     pattern = time_format
     if "%" not in pattern:
         if not re.search("[HhM]", pattern):  # dd/mm/yyyy has no minutes in it
             pattern = pattern.replace("m", "M")
         pattern = re.sub(r"'([^']*)'|([A-Za-z])\2*", translate, pattern)
     pattern = pattern.replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S").replace("%-", "%").replace("%e", "%d")
-    if pattern == UNIX_SECONDS:
-        return pattern
     try:
         example = datetime(2001, 2, 3, tzinfo=UTC)
         is_sound = datetime.strptime(example.strftime(pattern), pattern).year == example.year

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from ruletide.errors import InputError, unknown
+from ruletide.errors import InputError
 from ruletide.inputs.baskets import BASKET_TYPES, read_baskets
 from ruletide.inputs.delimited import DelimitedFile
 from ruletide.inputs.files import InputFile, partition_values
+from ruletide.inputs.header import table_titles
 from ruletide.inputs.json_lines import JsonLinesFile
 from ruletide.inputs.parquet import ParquetFile, conform
-from ruletide.inputs.reading import Reading
+from ruletide.inputs.reading import Block, Reading
 from ruletide.inputs.request import Request, column_key, find_column, other_columns
 
 Types = dict[str, pa.DataType]
@@ -52,16 +53,15 @@ def survey(files: Iterable[tuple[InputFile, Reading]], request: Request) -> Colu
     return Columns(_settled(requested), _settled(available or requested))
 
 
-def read_file(
-    file: InputFile, reading: Reading, share: tuple[int, int], types: Types, request: Request
-) -> Iterator[pa.RecordBatch]:
+def read_file(file: InputFile, reading: Reading, types: Types, request: Request) -> Iterator[pa.RecordBatch]:
     """The rows of a file, with exactly the given columns and types."""
     from_path = {column_key(name): value for name, value in partition_values(file.path).items()}
     names = [name for name in types if column_key(name) not in from_path]
+    tables: Iterator[pa.Table]
     if request.baskets:
         tables = (table.select(names) for table in read_baskets(reading, request.item_separator))
     else:
-        opened = _open(file, reading, request, share)
+        opened = _open(file, reading, request, request.columns if request.every_column else names)
         if not opened.titles:
             return
         if request.every_column:
@@ -83,12 +83,12 @@ def read_file(
 
 
 def _open(
-    file: InputFile, reading: Reading, request: Request, share: tuple[int, int] = (0, 1), block: int | None = None
+    file: InputFile, reading: Reading, request: Request, names: Sequence[str], block: int | None = None
 ) -> ParquetFile | DelimitedFile | JsonLinesFile:
     if file.format == "parquet":
-        return ParquetFile(reading, share)
+        return ParquetFile(reading)
     from_path = set(map(column_key, partition_values(file.path)))
-    names = [name for name in request.columns if column_key(name) not in from_path]
+    names = [name for name in names if column_key(name) not in from_path]
     if file.format == "jsonl":
         return JsonLinesFile(reading, names, request.every_column)
     return DelimitedFile(reading, names, block)
@@ -96,9 +96,11 @@ def _open(
 
 def _own_types(file: InputFile, reading: Reading, request: Request) -> Types:
     if request.baskets and file.format == "csv":
-        next(reading.blocks(_HEAD_CHARACTERS), None)  # A wrong encoding fails here, before Spark starts.
+        head = next(reading.blocks(_HEAD_CHARACTERS), Block(1, "")).text
+        if not request.item_separator and (titles := table_titles(head)):
+            raise InputError(f"{no_layout_error(file.path, titles)} If each line is a basket, pass --item-separator.")
         return dict(BASKET_TYPES)
-    opened = _open(file, reading, request, block=_HEAD_CHARACTERS)
+    opened = _open(file, reading, request, request.columns, _HEAD_CHARACTERS)
     if request.baskets and opened.titles:
         raise no_layout_error(file.path, opened.titles)
     return dict(zip(opened.titles, opened.types(), strict=True))
@@ -114,7 +116,7 @@ def no_layout_error(place: str, titles: Sequence[str]) -> InputError:
 def _one_hot_names(names: list[str], titles: list[str], known: list[str], request: Request, path: str) -> list[str]:
     """A file may lack an item's column, since none of its records hold that item, but it may not bring a new one."""
     if extra := other_columns(titles, known):
-        raise unknown("column", extra[0], known, f"the first file, but there is one in {path}")
+        raise InputError(f"{path} has a column {extra[0]!r} that other files lack. Give all files the same columns.")
     present = set(map(column_key, titles))
     return [name for name in names if name in request.columns or column_key(name) in present]
 

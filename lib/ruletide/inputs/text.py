@@ -16,7 +16,6 @@ from ruletide.errors import InputError
 _UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
 )
-_ODD_SPACES = (b"\n", b"\r", b"\t", b"  ", "\xa0".encode())
 _SEARCH_BYTES = 4 << 20  # bounds the list of matches
 
 
@@ -26,9 +25,14 @@ def clean_names(values: pa.Array, fold_case: bool) -> pa.Array:
         values = values.combine_chunks()
     if pa.types.is_dictionary(values.type):
         return clean_names(values.dictionary, fold_case).take(values.indices)
-    names = _normalised(pc.utf8_trim_whitespace(_as_text(values)), fold_case)
+    names = pc.utf8_trim_whitespace(_normalised(_as_text(values), fold_case))
     is_empty = pc.equal(names, "")
     return pc.if_else(is_empty, None, names) if is_empty.true_count else names
+
+
+def normal_form(text: str) -> str:
+    """One spelling for texts that look the same: composed, and with no invisible kinds of space."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\u200b", "").replace("\ufeff", "")
 
 
 def _as_text(values: pa.Array) -> pa.Array:
@@ -53,7 +57,7 @@ def _normalised(texts: pa.Array, fold_case: bool) -> pa.Array:
     # Arrow has no case folding, and not every version of its utf8_normalize composes.
     distinct = pc.dictionary_encode(texts.filter(is_other))
     spelled = distinct.dictionary.to_pylist()
-    normal = [unicodedata.normalize("NFC", text.casefold() if fold_case else text) for text in spelled]
+    normal = [normal_form(text.casefold() if fold_case else text) for text in spelled]
     if normal == spelled:
         return texts
     return pc.replace_with_mask(texts, is_other, pa.array(normal, pa.string()).take(distinct.indices))
@@ -151,10 +155,12 @@ def _in_spaced_word(content: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 def _searchable(texts: pa.Array, fold_case: bool) -> pa.Array:
     """A name may be broken across lines, so every run of white space becomes one space."""
-    content = _buffers(texts)[1].tobytes()
-    if any(space in content for space in _ODD_SPACES):
-        texts = pc.replace_substring_regex(texts, r"[\s\x{a0}]{2,}|[\t\r\n\x{a0}]", " ")
-    return _normalised(texts, fold_case)
+    texts = _normalised(texts, fold_case)
+    content = _buffers(texts)[1]
+    is_space = content == ord(" ")
+    if (content < ord(" ")).any() or (is_space[:-1] & is_space[1:]).any():
+        return pc.replace_substring_regex(texts, r"\s\s+|[\t\r\n]", " ")
+    return texts
 
 
 def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from ruletide.errors import InputError
 from ruletide.inputs.periods import MONTHS_IN, Period, period_bounds, period_label
 from ruletide.inputs.reading import SKIP_HINT
-from ruletide.inputs.spellings import UNIX_SECONDS, formatted_day, spelled_day, strptime_format
+from ruletide.inputs.spellings import COUNTED_FORMATS, formatted_day, spelled_day, strptime_format
+from ruletide.inputs.text import clean_names
 
 __all__ = ["Days", "Evidence", "PeriodReader", "merge_evidence", "period_bounds", "period_label", "settle_order"]
 
@@ -77,6 +78,10 @@ class PeriodReader:
         if self.time_format:
             object.__setattr__(self, "time_format", strptime_format(self.time_format))
 
+    @property
+    def _reads_numbers(self) -> bool:
+        return not self.time_format or self.time_format in COUNTED_FORMATS
+
     def days(self, values: pa.Array, file: str) -> Days:
         file = file or "the DataFrame"
         if isinstance(values, pa.ChunkedArray):
@@ -90,14 +95,14 @@ class PeriodReader:
             days = _typed_days(values)
         elif pa.types.is_nested(values.type):
             raise InputError(f"The --time column of {file} holds {values.type}, not dates.")
-        elif self.time_format is None and (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
-            days = self._number_days(_floats(values))
+        elif self._reads_numbers and (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+            numbers = _floats(values)
+            if pa.types.is_integer(values.type) and (numbers > 1e18).any():
+                return self.days(values.cast(pa.string()), file)  # Text keeps every digit of nanoseconds.
+            days = self._number_days(numbers)
         else:
-            is_number = pa.types.is_floating(values.type)
-            distinct = pc.dictionary_encode(
-                (values.cast(pa.decimal128(38, 0), safe=False) if is_number else values).cast(pa.string())
-            )
-            days, undecided = self._text_days(pc.utf8_trim_whitespace(distinct.dictionary), file, evidence)
+            distinct = pc.dictionary_encode(clean_names(values, fold_case=False))
+            days, undecided = self._text_days(distinct.dictionary, file, evidence)
             days = np.append(days, np.nan)[pc.fill_null(distinct.indices, len(days)).to_numpy()]
         valid = (days >= _FIRST_DAY) & (days <= _LAST_DAY)
         if not (self.skip_bad_rows or valid.all()):
@@ -112,11 +117,12 @@ class PeriodReader:
                     return _typed_days(texts.cast(iso)), False
         days = np.full(len(texts), np.nan)
         is_number = np.zeros(len(texts), bool)
-        if self.time_format in (None, UNIX_SECONDS):
+        if self._reads_numbers:
             is_number = _mask(pc.match_substring_regex(texts, r"^-?\d+(\.\d+)?$"))
-            numbers = _floats(texts.filter(is_number))
-            days[is_number] = numbers // _SECONDS_A_DAY if self.time_format else self._number_days(numbers)
-        if is_number.all() or self.time_format == UNIX_SECONDS:
+            # Nanoseconds are cut to milliseconds, or a double would round the end of a day up to the next.
+            numbers = _floats(pc.replace_substring_regex(texts.filter(is_number), r"^(\d{13})\d{6}$", r"\1"))
+            days[is_number] = self._number_days(numbers)
+        if is_number.all() or self.time_format in COUNTED_FORMATS:
             return days, False
         days[~is_number], undecided = self._written_days(texts.filter(~is_number), file, evidence)
         return days, undecided
@@ -149,12 +155,15 @@ class PeriodReader:
         return np.array(read, float)[positions] + shifts, undecided
 
     def _number_days(self, numbers: np.ndarray) -> np.ndarray:
-        """Unix times from 1973 to 2286, whose unit shows in their size, and digits such as 20240131 or 20240131235959."""
+        """Unix times from 1973 to 2286, whose unit shows in their size, and digits such as 20240131[2359[59]]."""
+        if self.time_format:
+            per_day, origin = COUNTED_FORMATS[self.time_format]
+            return np.floor(numbers / per_day) + origin
         days = np.full(len(numbers), np.nan)
         size = np.abs(numbers)
         for per_second in _PER_SECOND.values():
             fits = (size >= 1e8 * per_second) & (size < 1e10 * per_second)
-            days[fits] = np.floor(numbers[fits] / (_SECONDS_A_DAY * per_second))
+            days[fits] = numbers[fits] // (_SECONDS_A_DAY * per_second)
         for lowest, highest, clock in ((1e3, 3e3, 1), (1e7, 3e7, 1), (19e10, 21e10, 1e4), (1e13, 3e13, 1e6)):
             fits = np.flatnonzero((numbers >= lowest) & (numbers < highest))
             digits, positions = np.unique(numbers[fits] // clock, return_inverse=True)
@@ -168,6 +177,8 @@ class PeriodReader:
             return InputError(f"A date is empty in {file}. Fill it in, {SKIP_HINT}.")
         if self.time_format:
             cause = f"does not fit --time-format {self.time_format}. Mend one or the other"
+        elif re.fullmatch(r"\d{5}(\.\d+)?", value):
+            cause = "may be a spreadsheet's count of days. If so pass --time-format excel; else mend it"
         else:
             cause = "cannot be read. Mend it, give its spelling with --time-format (such as %d/%m/%Y)"
         return InputError(f"The date {value[:80]!r} in {file} {cause}, {SKIP_HINT}.")
@@ -183,6 +194,7 @@ def _typed_days(values: pa.Array) -> np.ndarray:
 
 def _split_clock(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """Each text without its time of day, and the days by which its date in UTC differs."""
+    texts = pc.replace_substring_regex(texts, r"^(\d{8}T\d\d)(\d\d)(\d\d)", r"\1:\2:\3")
     parts = pc.extract_regex(texts, _DATE_AND_CLOCK)
     date, hour, minute, half, zone, offset, year = parts.flatten()
     dates = pc.coalesce(pc.binary_join_element_wise(date, year, ""), texts)

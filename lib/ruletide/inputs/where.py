@@ -30,6 +30,8 @@ _OUTLINES |= dict.fromkeys(("+", "-", "*", "/", "%", "div"), "+")
 _NUMBER = r"[(+]*9"
 _NUMBER_FOLLOWS = re.compile(rf"\)*(?:\+|<{_NUMBER}|<\(*c\+|!?[BI]{_NUMBER})")
 _NUMBER_PRECEDES = re.compile(r"(?:(?:\+|9\)*<|\+c\)*<|9!?B(?:c&)?)\(*)$")
+# What follows the first digits in 1,234.5 and 1,234,567, in 1.234,5 and in 1 234,5, with the mark to drop.
+_GROUPED = {r"((,\d{3})+\.\d+|(,\d{3}){2,})": ",", r"(\.\d{3})+,\d+": r"\.", r"([\pZ']\d{3})+([.,]\d+)?": r"[\pZ']"}
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", r"\n"]
 
 
@@ -89,11 +91,15 @@ def rewrite(where: str, types: Mapping[str, pa.DataType]) -> Condition:
 def parse_numbers(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Text as doubles, and a mask of the values that are neither a number nor a usual way to write none."""
     encoded = pc.dictionary_encode(texts)
-    spelled = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
-    # A decimal comma, unless it could part thousands as in 1,234.
-    plain = pc.replace_substring_regex(spelled, r"^([-+]?\d+),(\d\d?|\d{4,})$", r"\1.\2")
-    is_grouped = pc.match_substring_regex(plain, r"^[-+]?\d{1,3}(,\d{3})+\.\d+$")
-    plain = pc.if_else(is_grouped, pc.replace_substring(plain, ",", ""), plain)
+    plain = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
+    spelled = plain = pc.replace_substring(plain, "−", "-")
+    if pc.match_substring_regex(plain, r"[,\pZ']").true_count:
+        for pattern, thousands in _GROUPED.items():
+            is_grouped = pc.match_substring_regex(plain, rf"^[-+]?[1-9]\d?\d?{pattern}$")
+            plain = pc.if_else(is_grouped, pc.replace_substring_regex(plain, thousands, ""), plain)
+        # A decimal comma, unless it could part thousands as in 1,234.
+        could_be_either = pc.match_substring_regex(plain, r"^[-+]?[1-9]\d?\d?,\d{3}$")
+        plain = pc.if_else(could_be_either, plain, pc.replace_substring(plain, ",", "."))
     is_number = pc.match_substring_regex(plain, r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$")
     numbers = pc.if_else(is_number, plain, None).cast(pa.float64())
     unreadable = pc.invert(pc.or_(is_number, pc.is_in(spelled, pa.array(_MISSING))))
