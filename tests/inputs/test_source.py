@@ -1,10 +1,12 @@
 import json
 from collections import Counter
 from datetime import datetime
+from itertools import product
 
 import pandas as pd
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from ruletide.errors import InputError
 from ruletide.inputs.files import list_files
 from ruletide.inputs.source import Request, check_columns, open_source
@@ -39,6 +41,7 @@ def rows_of(spark, data, *columns, **options):
         ("1 > price OR price IN (9, 11)", "13"),
         ("price BETWEEN -1 AND 9 AND trim(price) > 0", "13"),
         ("price * `unit price` > 20", "3"),
+        ('"Unit Price" > 1 AND coalesce(price, 0) > 9.5', "2"),
         ("price > cost", "2"),
         ("code = '0042' OR code LIKE 'C%'", "13"),
         ("code NOT LIKE 'C%' AND code = 42", "12"),
@@ -47,6 +50,21 @@ def rows_of(spark, data, *columns, **options):
 )
 def test_where_compares_text_with_a_number_as_a_number(spark, save, where, kept):
     assert rows_of(spark, save("a.csv", PRICES), "unit price", where=where) == [[row, 0] for row in kept]
+
+
+@pytest.mark.parametrize(
+    "where", ["n >= -0.5 and code <> 'b'", "code NOT LIKE 'a_%' AND whole < 3", "n IS NULL AND code is not null"]
+)
+def test_simple_conditions_skip_the_jvm_and_mean_the_same(spark, tmp_path, where):
+    cells = product(["-0.5", "-1", "x", None], ["a", "a\nb", " b", "Ab", None], [2, 3, None])
+    table = pa.Table.from_pylist([dict(zip(("n", "code", "whole"), row, strict=True)) for row in cells])
+    parquet.write_table(table.append_column("row", pa.array(range(len(table)))), tmp_path / "a.parquet")
+    files = list_files([tmp_path], None)
+    simple, general = (
+        open_source(spark, files, Request(("row",), where=sql, skip_bad_rows=True)) for sql in (where, f"({where})")
+    )
+    assert simple.frame.columns == ["id"] != general.frame.columns
+    assert collect(simple.frame, simple.decode) == collect(general.frame, general.decode) != ([], {})
 
 
 def test_numbers_as_people_write_them():
@@ -63,7 +81,7 @@ def test_a_bad_condition_lists_the_columns(spark, save, where):
 
 
 def test_an_unreadable_number_is_not_dropped_in_silence(spark, save):
-    source = open_source(spark, list_files([save("a.csv", PRICES)], None), Request(("price",), where="code > 1"))
+    source = open_source(spark, list_files([save("a.csv", PRICES)], None), Request(("price",), where="1 < code"))
     batch = pa.RecordBatch.from_pylist([row.asDict() for row in source.frame.collect()])
     with pytest.raises(InputError, match=r"' C7' in .*a\.csv"):
         list(source.decode(iter([batch]), Counter()))

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ruletide.errors import InputError
 from ruletide.inputs.files import InputFile, binary_files, literal_paths, partition_values
 from ruletide.inputs.parquet import plain_type
-from ruletide.inputs.request import FILE, Request, column_key, find_column
+from ruletide.inputs.request import FILE, Request, column_key, find_columns
 from ruletide.inputs.tables import no_layout_error
 from ruletide.inputs.where import rewrite
 
@@ -47,7 +47,7 @@ def pandas_as_parquet(data: pd.DataFrame, request: Request) -> list[bytes]:
         raise no_layout_error("the DataFrame", titles)
     operands = rewrite(request.where or "", dict.fromkeys(titles, pa.null())).operands
     names = [*request.columns, *(operand.column for operand in operands), *(titles if request.every_column else ())]
-    positions = sorted({find_column(name, titles, "the DataFrame") for name in names})
+    positions = sorted(set(find_columns(names, titles, "the DataFrame")))
     table = pa.table({titles[at]: _as_arrow(data.iloc[:, at]) for at in positions})
     rows = max(1, -(-len(table) // max(request.tasks, 1, table.nbytes // _PART_BYTES)))
     parts = []

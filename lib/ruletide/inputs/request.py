@@ -1,7 +1,8 @@
 """What to read, and how the names that a user types are matched with a table's own."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ruletide.errors import InputError, unknown
@@ -28,15 +29,21 @@ def column_key(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.replace("_", " ").split())).casefold()
 
 
-def find_column(name: str, header: Sequence[str], place: str) -> int:
-    """The position of the column that the user means. An exact spelling wins over a loose one."""
-    found = [at for at, title in enumerate(header) if title == name]
-    found = found or [at for at, title in enumerate(header) if column_key(title) == column_key(name)]
-    if not found:
-        raise unknown("column", name, filter(None, header), place)
-    if len(found) > 1:
-        raise InputError(f"There are {len(found)} columns named {name!r} in {place}. Rename all but one.")
-    return found[0]
+def find_columns(names: Iterable[str], header: Sequence[str], place: str) -> list[int]:
+    """The positions of the columns that the user means. An exact spelling wins over a loose one."""
+    exact, loose = defaultdict(list), defaultdict(list)
+    for at, title in enumerate(header):
+        exact[title].append(at)
+        loose[column_key(title)].append(at)
+    positions = []
+    for name in names:
+        found = exact[name] or loose[column_key(name)]
+        if not found:
+            raise unknown("column", name, filter(None, header), place)
+        if len(found) > 1:
+            raise InputError(f"There are {len(found)} columns named {name!r} in {place}. Rename all but one.")
+        positions += found
+    return positions
 
 
 def other_columns(header: Sequence[str], named: Sequence[str]) -> list[str]:

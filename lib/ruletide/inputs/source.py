@@ -7,17 +7,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from ruletide.errors import InputError
+from ruletide.inputs.comparisons import as_comparisons
 from ruletide.inputs.files import InputFile, binary_files, is_local, literal_paths
 from ruletide.inputs.frames import arrow_type, pandas_as_parquet, read_parquet_with_spark
+from ruletide.inputs.markers import DOUBT, MARKER, MarkedScan, StripMarkers, scan_and_strip
 from ruletide.inputs.reading import Reading
-from ruletide.inputs.request import FILE, ITEMS, LINE, Request, find_column, other_columns
-from ruletide.inputs.scan import DOUBT, MARKER, Batches, Scan, ScanForSpark, StripMarkers, plan_tasks, spark_schema
+from ruletide.inputs.request import FILE, ITEMS, LINE, Request, find_columns, other_columns
+from ruletide.inputs.scan import Batches, Scan, plan_tasks
 from ruletide.inputs.tables import Columns, Types, no_layout_error, survey
-from ruletide.inputs.where import rewrite
+from ruletide.inputs.where import operand_name, rewrite
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,25 +103,28 @@ def _from_scan(frame: DataFrame, scan: Scan, columns: Columns, size: int) -> Sou
     row_names = _row_names(list(types))
     strip_markers = StripMarkers(row_names, types)
 
+    condition = rewrite(where or "", columns.available)
+    read = {operand.column: columns.available[operand.column] for operand in condition.operands} | types
+    marked = MarkedScan(replace(scan, types=read), row_names, condition.operands)
+    numbers = {operand_name(at) for at, operand in enumerate(condition.operands) if operand.as_number}
+    marked = replace(marked, comparisons=as_comparisons(condition.sql, marked.operand_types, numbers))
+
     @cache
     def rows() -> DataFrame:
-        condition = rewrite(where or "", columns.available)
-        read = {operand.column: columns.available[operand.column] for operand in condition.operands} | types
-        schema = spark_schema({row_names[name]: kind for name, kind in types.items()}, condition.operands, read)
-        for_spark = ScanForSpark(replace(scan, types=read), list(types), condition.operands, schema)
-        parsed = frame.mapInArrow(for_spark.__call__, from_arrow_schema(schema, prefer_timestamp_ntz=True))
-        kept = [*map(_quoted, row_names.values()), FILE]
-        if not where:
-            return parsed.selectExpr(*kept, MARKER)
+        parsed = frame.mapInArrow(marked.__call__, from_arrow_schema(marked.schema, prefer_timestamp_ntz=True))
+        if not where or marked.comparisons:
+            return parsed
         with _explained(where, list(columns.available)):
             _analysed(parsed.where(condition.sql))
         verdict = f"({condition.sql}\n)"
         marker = f"coalesce({MARKER}, if({verdict} IS NULL, {DOUBT}, NULL))"
-        return parsed.where(f"{verdict} OR {marker} IS NOT NULL").selectExpr(*kept, f"{marker} AS {MARKER}")
+        kept = parsed.where(f"{verdict} OR {marker} IS NOT NULL")
+        return kept.selectExpr(*map(_quoted, row_names.values()), FILE, f"{marker} AS {MARKER}")
 
-    if where:
-        return Source(rows(), strip_markers, rows, strip_markers, row_names, types, size)
-    return Source(frame, scan, rows, strip_markers, row_names, types, size)
+    source = Source(frame, scan, rows, strip_markers, row_names, types, size)
+    if marked.comparisons:
+        return replace(source, decode=partial(scan_and_strip, marked, strip_markers))
+    return replace(source, frame=rows(), decode=strip_markers) if where else source
 
 
 def _from_spark(table: DataFrame, request: Request, place: str, file_number: str = "-1") -> Source:
@@ -128,7 +133,7 @@ def _from_spark(table: DataFrame, request: Request, place: str, file_number: str
     if request.baskets:
         raise no_layout_error(place, titles)
     names = [*request.columns, *(other_columns(titles, request.columns) if request.every_column else ())]
-    chosen = {name: fields[find_column(name, titles, place)] for name in names}
+    chosen = {name: fields[at] for name, at in zip(names, find_columns(names, titles, place), strict=True)}
     types = {name: arrow_type(field.dataType, name) for name, field in chosen.items()}
     row_names = _row_names(list(types))
     if request.where:
@@ -160,7 +165,7 @@ def _quoted(name: str) -> str:
 
 
 def _analysed(frame: DataFrame) -> DataFrame:
-    frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
+    frame.selectExpr("1").schema  # noqa: B018  Spark Connect checks a plan only when asked for a new schema.
     return frame
 
 

@@ -13,7 +13,7 @@ from ruletide.inputs.header import table_titles
 from ruletide.inputs.json_lines import JsonLinesFile
 from ruletide.inputs.parquet import ParquetFile, conform
 from ruletide.inputs.reading import Block, Reading
-from ruletide.inputs.request import Request, column_key, find_column, other_columns
+from ruletide.inputs.request import Request, column_key, find_columns, other_columns
 
 Types = dict[str, pa.DataType]
 _HEAD_CHARACTERS = 1 << 18
@@ -40,7 +40,8 @@ def survey(files: Iterable[tuple[InputFile, Reading]], request: Request) -> Colu
         has_seen_text |= file.format == "csv"
         own |= dict.fromkeys(partition_values(file.path), pa.string())
         titles = list(own)
-        found = {name: own[titles[find_column(name, titles, file.path)]] for name in request.columns}
+        positions = find_columns(request.columns, titles, file.path)
+        found = {name: own[titles[at]] for name, at in zip(request.columns, positions, strict=True)}
         if request.baskets:
             found |= BASKET_TYPES
         elif request.every_column:
@@ -66,7 +67,7 @@ def read_file(file: InputFile, reading: Reading, types: Types, request: Request)
             return
         if request.every_column:
             names = _one_hot_names(names, opened.titles, [*types, *from_path], request, file.path)
-        positions = [find_column(name, opened.titles, file.path) for name in names]
+        positions = find_columns(names, opened.titles, file.path)
         tables = opened.read(positions or [0])  # With no column at all there would be no count of rows.
     for table in tables:
         for batch in table.to_batches():

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.inputs.request import column_key, find_column
+from ruletide.inputs.request import column_key, find_columns
 
 _TOKEN = re.compile(
     r"""(?P<string>[rR]?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"))
@@ -22,7 +22,8 @@ _TOKEN = re.compile(
       | (?P<sign>\|\||::|->|\S)""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-_KEYWORDS = {"and", "or", "not", "in", "is", "between", "like", "null", "true", "false", "when", "then", "else", "as"}
+_PREDICATES = {"not", "in", "is", "between", "like", "ilike", "rlike"}
+_KEYWORDS = _PREDICATES | {"and", "or", "null", "true", "false", "when", "then", "else", "as"}
 # The condition is matched in outline: c is a column of text, 9 a number or a column of numbers, < a comparison,
 # + arithmetic, and ! B & I the words NOT, BETWEEN, AND and IN.
 _OUTLINES = {"not": "!", "between": "B", "and": "&", "in": "I", "(": "(", ")": ")", ",": ",", "||": "|"}
@@ -76,6 +77,9 @@ def rewrite(where: str, types: Mapping[str, pa.DataType]) -> Condition:
         is_argument = re.search(r"(f\(+|,)$", outline[:at]) and outline[at + 1 : at + 2] == ")"
         follows = not is_argument and _NUMBER_FOLLOWS.match(outline, at + 1)
         as_number = outline[at] == "c" and bool(follows or _NUMBER_PRECEDES.search(outline[:at]))
+        # coalesce(price, 0) gives a number in place of a missing one.
+        if outline[at : at + 2] == "c," and re.match(_NUMBER, outline[at + 2 :]) and at >= 2:
+            as_number = as_number or tokens[at - 2][0].lower() in ("coalesce", "nvl", "ifnull", "greatest", "least")
         edits[at] = use(at, as_number, as_number)
     # A function's result may be text too, as in trim(price) > 0. Against a double, Spark reads text as a double.
     for found in re.finditer(r"\)<\+?9", outline):
@@ -110,15 +114,20 @@ def _columns_named(tokens: list[re.Match[str]], titles: list[str]) -> dict[int, 
     keys = set(map(column_key, titles))
     columns = {}
     for at, token in enumerate(tokens):
-        if token.lastgroup != "name" or token[0].lower() in _KEYWORDS:
-            continue
-        name = token[0][1:-1].replace("``", "`") if token[0].startswith("`") else token[0]
         following = tokens[at + 1] if at + 1 < len(tokens) else None
+        # Standard SQL quotes a column as in "Unit Price" > 0. Spark would compare those two words with 0.
+        is_compared = following and (following.lastgroup == "compare" or following[0].lower() in _PREDICATES)
+        if token[0].startswith("`") or (token[0].startswith('"') and is_compared):
+            name = token[0][1:-1].replace("``", "`")
+        elif token.lastgroup == "name" and token[0].lower() not in _KEYWORDS:
+            name = token[0]
+        else:
+            continue
         # A column may be called date, but date(x), DATE '2024-01-01' and CAST(x AS date) do not mean it.
         is_syntax = following and (following[0] == "(" or following.lastgroup == "string")
         is_syntax = is_syntax or (at > 0 and tokens[at - 1][0].lower() in ("as", "::", "."))
         if column_key(name) in keys and not is_syntax:
-            columns[at] = titles[find_column(name, titles, "the input")]
+            columns[at] = titles[find_columns([name], titles, "the input")[0]]
     return columns
 
 
