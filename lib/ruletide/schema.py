@@ -1,5 +1,9 @@
 """The columns of every table in a result folder. The `--by` columns come first in each."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
 import pyarrow as pa
 
 FORMAT_VERSION = 1
@@ -62,3 +66,29 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
     "trends": {**_RULE, "measure": TEXT, "trend": TEXT, "p_value": REAL, "change": REAL, "status": TEXT},
     "recommendations": {"rank": WHOLE, "item": TEXT, "score": REAL, "antecedent": ITEMS},
 }
+
+# Rows on their way into a table: each column is an array, or one value for all the rows.
+Columns = dict[str, Any]
+
+
+def table_schema(
+    table: str, leading: Mapping[str, pa.DataType] | None = None, measures: Iterable[str] = (), labelled: bool = False
+) -> pa.Schema:
+    columns = {**(leading or {}), **TABLES[table]}
+    if table == "rules":
+        columns |= dict.fromkeys(measures, REAL) | (RULE_LABELS if labelled else {})
+    return pa.schema(columns)
+
+
+def build_table(schema: pa.Schema, columns: Columns) -> pa.Table:
+    """Columns that are not given, and NaNs, are null."""
+    arrays = {name: values for name, values in columns.items() if isinstance(values, np.ndarray | pa.Array)}
+    rows = len(next(iter(arrays.values()))) if arrays else 1
+
+    def column(field: pa.Field) -> pa.Array:
+        values = columns.get(field.name)
+        if isinstance(values, np.ndarray):
+            values = pa.array(values, from_pandas=True)
+        return values.cast(field.type) if field.name in arrays else pa.repeat(pa.scalar(values, field.type), rows)
+
+    return pa.Table.from_arrays([column(field) for field in schema], schema=schema)

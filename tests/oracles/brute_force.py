@@ -149,12 +149,15 @@ def formula(estimator: str, parameters: tuple[float, ...], c: float, n: int, his
 
 
 def shared_weight(records: list[Record], antecedent: str, consequent: str, allowed_consequents: Record) -> Fraction:
-    """w: a record that holds the antecedent and m other allowed consequents gives 1/m to each of them."""
-    weight = Fraction(0)
-    for record in records:
-        if antecedent in record and consequent in record:
-            weight += Fraction(1, len((record & allowed_consequents) - {antecedent}))
-    return weight
+    """w: each record of the antecedent is split among its allowed consequents, evenly and then three times by w."""
+    offers = [(record & allowed_consequents) - {antecedent} for record in records if antecedent in record]
+    weights = {item: Fraction(1) for offer in offers for item in offer}
+    for _ in range(1 + 3):
+        weights = {
+            item: sum(weight / sum(weights[rival] for rival in offer) for offer in offers if item in offer)
+            for item, weight in weights.items()
+        }
+    return weights[consequent]
 
 
 def confidence_histogram(records: list[Record]) -> Counter[int]:

@@ -1,0 +1,3 @@
+from ruletide.cli import main
+
+main()

@@ -1,0 +1,43 @@
+"""The `ruletide` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from ruletide import __version__
+from ruletide.cli import browsing, jobs
+from ruletide.errors import RuletideError, printable
+
+COMMANDS = [jobs.mine, jobs.evaluate, jobs.recommend, browsing.show, browsing.rate, browsing.review, browsing.report]
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120}
+)
+@click.version_option(__version__, prog_name="ruletide")
+def ruletide() -> None:
+    """Association rules on Apache Spark: exact, per period, with no minimum support to guess."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit status: 0 done, 2 wrong options or input, 1 anything else."""
+    try:
+        ruletide(arguments, prog_name="ruletide")
+    except RuletideError as error:
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        sys.exit(error.exit_status)
+    except Exception as error:
+        if os.environ.get("RULETIDE_TRACEBACK"):
+            raise
+        lines = [line.strip() for line in str(error).splitlines() if line.strip() and not line.startswith("\t")]
+        # Spark puts a task's own error last, after its traceback.
+        cause = printable(lines[-1])[:500] if lines else ""
+        click.echo(f"Error: {type(error).__name__}: {cause} (RULETIDE_TRACEBACK=1 shows the details.)", err=True)
+        sys.exit(1)

@@ -1,0 +1,97 @@
+"""`mine`, `evaluate` and `recommend`. Their options are made from the settings."""
+
+from collections.abc import Callable
+from typing import Any, get_origin
+
+import click
+
+from ruletide.settings import EvaluateSettings, InputSettings, MineSettings, RecommendSettings, spelled
+
+
+class _JobCommand(click.Command):
+    """Lists options under the headings of the settings that declare them."""
+
+    def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        from ruletide.estimators import BUILT_IN
+
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for option in self.get_params(context):
+            if entry := option.get_help_record(context):
+                sections.setdefault(getattr(option, "heading", "Other"), []).append(entry)
+        if "Rules" in sections:
+            sections["Estimators (n records hold the antecedent, c hold the whole rule)"] = [
+                (name, estimator.summary) for name, estimator in BUILT_IN.items()
+            ]
+        for heading, entries in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(entries)
+
+
+def _options(settings: type[InputSettings]) -> list[click.Parameter]:
+    options: list[click.Parameter] = []
+    for name, field in settings.model_fields.items():
+        extra: Any = field.json_schema_extra or {}
+        shown = f"  [default: {field.default}]" if field.default else ""
+        is_flag = field.annotation is bool
+        option = click.Option(
+            [spelled(name), name],
+            is_flag=is_flag,
+            default=None,
+            multiple=get_origin(field.annotation) is list,
+            metavar=extra.get("metavar"),
+            help=f"{field.description}{shown}",
+        )
+        owner = next(model for model in settings.__mro__ if name in vars(model).get("__annotations__", ()))
+        option.heading = owner.__doc__  # type: ignore[attr-defined]
+        options.append(option)
+    return [
+        *options,
+        click.Option(["--config"], metavar="FILE.toml", help="A job file of these options. The command line wins."),
+        click.Option(["--json", "as_json"], is_flag=True, help="Print the summary as JSON, for a scheduler."),
+    ]
+
+
+def _job(settings: type[InputSettings], *arguments: str) -> Callable[[Callable[..., None]], click.Command]:
+    def declare(function: Callable[..., None]) -> click.Command:
+        def run(inputs: tuple[str, ...], as_json: bool, **options: Any) -> None:
+            leading = [options.pop(argument.lower()) for argument in arguments]
+            given = {name: value for name, value in options.items() if value not in (None, ())}
+            out = settings.load(given).out
+            if not out:
+                raise click.UsageError("Name the result folder with --out.")
+            from ruletide.cli.running import run_job
+
+            run_job(function.__name__, [*leading, list(inputs) or None], given, out, as_json)
+
+        parameters = [
+            *(click.Argument([name]) for name in arguments),
+            click.Argument(["inputs"], nargs=-1, metavar="INPUT..."),
+        ]
+        return _JobCommand(
+            function.__name__, callback=run, params=parameters + _options(settings), help=function.__doc__
+        )
+
+    return declare
+
+
+@_job(MineSettings)
+def mine() -> None:
+    """Find the strongest rules in each period.
+
+    INPUT is Parquet, CSV, JSON Lines or basket files: files, folders or globs. With none of --items, --item, --text
+    and --one-hot, each line is a record. Run again, it recomputes only the periods that changed.
+    """
+
+
+@_job(EvaluateSettings)
+def evaluate() -> None:
+    """Tell which estimator and parameter to trust on your data.
+
+    With --truth, each estimator is tuned on one period and scored by its recall on the next. Without, rules are
+    judged by how well they hold in the next period.
+    """
+
+
+@_job(RecommendSettings, "DIR")
+def recommend() -> None:
+    """Suggest items for each record, from the rules in DIR."""

@@ -1,0 +1,99 @@
+"""Running a job from the command line, and its closing summary."""
+
+import json
+import shlex
+import sys
+import time
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+import pyarrow.compute as pc
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+import ruletide
+from ruletide.cli.progress import progress
+from ruletide.errors import printable
+from ruletide.location import Location
+from ruletide.store.folder import ResultFolder
+
+if TYPE_CHECKING:
+    from ruletide.runs.job import Summary
+
+PREVIEW_ROWS = 5
+
+
+def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: str, as_json: bool) -> None:
+    started = time.monotonic()
+    with progress():
+        summary = getattr(ruletide, command)(*arguments, **options).summary
+    seconds = time.monotonic() - started
+    if as_json:
+        click.echo(json.dumps({"command": command, "out": out, "seconds": round(seconds, 1), **asdict(summary)}))
+    else:
+        print_result(ResultFolder(Location.of(out)), summary, out, seconds)
+
+
+def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> None:
+    from ruletide.browse.terminal import evaluation_tables, rules_table
+    from ruletide.cli.showing import PIPE_WIDTH
+
+    console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
+    if folder.has("rules") and summary.rules:
+        best = folder.read("rules", where=(pc.field("rank") <= PREVIEW_ROWS) & _latest(folder))
+        console.print(rules_table(best.sort_by("rank")), "")
+    if folder.has("metrics"):
+        console.print(*evaluation_tables(folder, details=folder.has("tuning")))
+
+    lines = Table.grid(padding=(0, 2))
+    lines.add_column(style="bold", no_wrap=True)
+    for heading, line in _summary_lines(folder, summary, out, seconds):
+        if line:
+            lines.add_row(heading, Text(printable(line)))
+    with console.capture() as captured:
+        console.print(lines)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def _latest(folder: ResultFolder) -> pc.Expression:
+    """The first ranking, in the largest group of the latest complete period."""
+    rows = folder.read("periods").to_pylist()
+    period = next((row for row in reversed(rows) if row["complete"]), rows[-1])["period"]
+    unit = max((row for row in rows if row["period"] == period), key=lambda row: row["records"])
+    condition = pc.field("ranking") == folder.manifest["rankings"][0]
+    for name in ("period", *folder.by):
+        condition &= pc.field(name).is_null() if unit[name] is None else pc.field(name) == unit[name]
+    return condition
+
+
+def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:
+    from ruletide.runs.job import listing
+
+    def counted(number: int, noun: str) -> str:
+        return f"{number:,} {noun}{'s' * (number != 1)}"
+
+    command = folder.manifest["command"]
+    periods = f" in {counted(summary.periods, 'period')}" if summary.periods else ""
+    products = {"mine": counted(summary.rules, "rule"), "recommend": counted(summary.recommendations, "recommendation")}
+    chosen = [
+        f"{name}: {values[0]:g}" + f" to {values[-1]:g}, by period" * (len(values) > 1)
+        for name, values in summary.fitted.items()
+    ]
+    is_update = summary.unchanged or summary.kept or summary.removed
+    read = f"{counted(summary.rows, 'row')} from {counted(summary.files, 'file')}"
+    next_steps = {"mine": ("show", "report", "review"), "evaluate": ("show",), "recommend": ("show",)}[command]
+    return [
+        ("Read", read if summary.files else "nothing: no file has changed"),
+        ("Dropped", "; ".join(f"{count:,} {reason}" for reason, count in summary.dropped.items())),
+        ("Records", f"{summary.records:,}{periods}"),
+        ("Chose", "; ".join(chosen)),
+        ("Recomputed", (listing(summary.recomputed, 12) or "no period") if is_update else ""),
+        ("Unchanged", listing(summary.unchanged)),
+        ("Kept", listing(summary.kept)),
+        ("Removed", listing(summary.removed, 12)),
+        *(("Note", note) for note in summary.notes),
+        ("Wrote", f"{products.get(command, 'tables and report.html')} to {out} in {seconds:.1f} s"),
+        ("Next", "  |  ".join(f"ruletide {step} {shlex.quote(out)}" for step in next_steps)),
+    ]

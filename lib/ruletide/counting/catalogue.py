@@ -1,0 +1,66 @@
+"""A period's items, numbered in the order of their names, and its records in those numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.lists import Lists
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """Numbers follow names, so comparing numbers breaks ties just as comparing names would."""
+
+    names: pa.Array
+    counts: np.ndarray
+    reach: np.ndarray
+    labels: pa.Array | None
+    records: int
+
+    @classmethod
+    def of(cls, inventories: Sequence[Inventory]) -> "Catalogue":
+        merged, _ = Inventory.merge(inventories)
+        labels = None if merged.labels is None else _commonest_labels(merged.names, merged.labels)
+        return cls(merged.names, merged.counts, merged.reach, labels, merged.records)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def numbers(self, names: pa.Array) -> np.ndarray:
+        """The number of each name, or len(self) for one that the period lacks."""
+        return pc.index_in(names, value_set=self.names).fill_null(len(self)).to_numpy()
+
+    def among(self, names: pa.Array | None) -> np.ndarray:
+        """Which items are among `names`; all of them if there is no list."""
+        if names is None:
+            return np.ones(len(self), bool)
+        return pc.is_in(self.names, value_set=names).to_numpy(zero_copy_only=False)
+
+    def encode(self, chunks: list[Chunk]) -> Lists:
+        """The chunks' records in this catalogue's numbers. The list is emptied, so they are not held twice."""
+        numbers = self.numbers(pa.chunked_array([chunk.inventory.names for chunk in chunks])).astype(np.uint32)
+        values = np.empty(sum(len(chunk.records.values) for chunk in chunks), np.uint32)
+        lengths, filled = [], 0
+        while chunks:
+            chunk = chunks.pop()
+            numbers, own = np.split(numbers, [len(numbers) - len(chunk.inventory.names)])
+            np.take(own, chunk.records.values, out=values[filled : filled + len(chunk.records.values)], mode="clip")
+            lengths.append(chunk.records.lengths)
+            filled += len(chunk.records.values)
+        return Lists.of(np.concatenate(lengths), values)
+
+
+def assemble(chunks: list[Chunk]) -> tuple[Catalogue, Lists]:
+    catalogue = Catalogue.of([chunk.inventory for chunk in chunks])
+    return catalogue, catalogue.encode(chunks)
+
+
+def _commonest_labels(names: pa.Array, uses: pa.Table) -> pa.Array:
+    """Each item's most used label, the first by name among equals; the item itself if it has none."""
+    totals = uses.sort_by([("rows", "descending"), ("label", "ascending")])
+    labels = totals["label"].take(pc.index_in(names, value_set=totals["item"].combine_chunks()))
+    return pc.coalesce(labels.combine_chunks(), names)

@@ -1,0 +1,112 @@
+"""The optional filters, applied exactly: thresholds are fractions, and counts are never divided."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.jit import kernel
+
+
+class Thresholds(NamedTuple):
+    """The filters for one period, as kernels take them."""
+
+    records: int
+    count: int
+    confidence: tuple[int, int]
+    lift: tuple[int, int]
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Filters:
+    count: int = 1
+    support: float = 0
+    confidence: float = 0
+    lift: float = 0
+    significance: float | None = None
+
+    def thresholds(self, records: int, rules_tested: float = 1) -> Thresholds:
+        return Thresholds(
+            records,
+            max(self.count, math.ceil(_as_typed(self.support) * records), 1),
+            _as_typed(self.confidence).as_integer_ratio(),
+            _as_typed(self.lift).as_integer_ratio(),
+            1.0 if self.significance is None else self.significance / max(rules_tested, 1),
+        )
+
+
+def _as_typed(number: float) -> Fraction:
+    """7/100 for 0.07, whose nearest float is a little more."""
+    return Fraction(number).limit_denominator(10**9)
+
+
+@kernel
+def _ratio_reaches(numerator: int, denominator: int, threshold: tuple[int, int]) -> bool:
+    left, right = float(numerator) * threshold[1], float(denominator) * threshold[0]
+    if abs(left - right) > 1e-14 * right:
+        return left > right
+    # The products may overflow, but their difference is small here, so it comes out right.
+    return numerator * threshold[1] - denominator * threshold[0] >= 0
+
+
+@kernel
+def _log_choose(total: int, chosen: int) -> float:
+    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
+
+
+@kernel
+def fisher_p(count: int, antecedent_count: int, consequent_count: int, records: int) -> float:
+    """The chance of `count` or more shared records if the two sides were independent."""
+    # Sum the tail that leads away from the mean: its terms only shrink.
+    upward = count * records > antecedent_count * consequent_count
+    both = count if upward else count - 1
+    left_only, right_only = antecedent_count - both, consequent_count - both
+    neither = records - both - left_only - right_only
+    if both < 0 or neither < 0:
+        return 1.0
+    term = math.exp(
+        _log_choose(consequent_count, both)
+        + _log_choose(records - consequent_count, left_only)
+        - _log_choose(records, antecedent_count)
+    )
+    if not upward:
+        both, neither, left_only, right_only = left_only, right_only, both, neither
+    tail, step = 0.0, 0
+    while term > tail * 1e-17:
+        tail += term
+        term *= float(left_only - step) * (right_only - step) / (float(both + step + 1) * (neither + step + 1))
+        step += 1
+    return min(tail, 1.0) if upward else max(1.0 - tail, 0.0)
+
+
+@kernel
+def passes(count: int, antecedent_count: int, consequent_count: int, least: Thresholds) -> bool:
+    return (
+        count >= least.count
+        and _ratio_reaches(count, antecedent_count, least.confidence)
+        and _ratio_reaches(count * least.records, antecedent_count * consequent_count, least.lift)
+        and (least.p_value >= 1 or fisher_p(count, antecedent_count, consequent_count, least.records) <= least.p_value)
+    )
+
+
+@kernel
+def each_passes(
+    count: np.ndarray, antecedent_count: np.ndarray, consequent_count: np.ndarray, least: Thresholds
+) -> np.ndarray:
+    passed = np.empty(len(count), np.bool_)
+    for rule in range(len(count)):
+        passed[rule] = passes(count[rule], antecedent_count[rule], consequent_count[rule], least)
+    return passed
+
+
+@kernel
+def each_fisher_p(
+    count: np.ndarray, antecedent_count: np.ndarray, consequent_count: np.ndarray, records: int
+) -> np.ndarray:
+    p_values = np.empty(len(count))
+    for rule in range(len(count)):
+        p_values[rule] = fisher_p(count[rule], antecedent_count[rule], consequent_count[rule], records)
+    return p_values

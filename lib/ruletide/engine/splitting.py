@@ -1,0 +1,132 @@
+"""A unit too large for one task. Each shard owns some antecedents, and gets only the records that hold them.
+
+1. One task builds the catalogue from the chunks' inventories.
+2. Tasks that each hold some chunks send every shard its records. An item in so many records that they would
+   swamp its shard is counted here instead, and its shard gets the counts.
+3. Shards search.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide import limits
+from ruletide.counting.catalogue import Catalogue
+from ruletide.counting.pairs import count_together
+from ruletide.engine.flow import Flow, Parcel
+from ruletide.engine.plan import shards_for
+from ruletide.ranking.shard import Shard, deal
+from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.lists import Lists
+from ruletide.records.units import Unit, UnitSize
+
+INVENTORIES_AT_ONCE = 8
+
+
+class _PartialCounts(NamedTuple):
+    antecedent: int
+    others: np.ndarray
+    counts: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Splitter:
+    unit: Unit
+    senders: int
+    shards: int
+    heavy_reach: int
+    search: Callable[[Unit, int, Shard], Parcel]
+
+    def _chunks(self, parcels: Iterator[Parcel]) -> Iterator[Chunk]:
+        return (chunk for _, (unit, chunk), _ in parcels if unit == self.unit)
+
+    def take_inventories(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        for inventory in _merged(chunk.inventory for chunk in self._chunks(parcels)):
+            yield Parcel(0, inventory)
+
+    def make_catalogue(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        catalogue = Catalogue.of(_merged(parcel.content for parcel in parcels))
+        for sender in range(self.senders):
+            yield Parcel(sender, catalogue)
+
+    def spread(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        from pyspark import TaskContext
+
+        task = TaskContext.get()
+        for sender, chunk in zip(count(task.partitionId() if task else 0), self._chunks(parcels)):
+            yield Parcel(sender % self.senders, chunk, turn=1)
+
+    def send(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """The catalogue comes first, then the chunks."""
+        for sender, content, _ in parcels:
+            if isinstance(content, Catalogue):
+                catalogue = content
+                owner, is_heavy = deal(catalogue, self.shards), catalogue.reach > self.heavy_reach
+                for shard in range(sender, self.shards, self.senders):
+                    yield Parcel(shard, replace(catalogue, labels=None) if shard else catalogue)
+                continue
+            records = catalogue.encode([content])
+            # A record may be listed twice in a row, for two items of one shard.
+            holders = Lists(records.starts, np.where(is_heavy, self.shards, owner).astype(np.uint32)[records.values])
+            holders = holders.inverted(np.arange(self.shards + 1) < self.shards)
+            for shard in np.flatnonzero(holders.lengths).tolist():
+                listed = holders.values[holders.starts[shard] : holders.starts[shard + 1]]
+                yield Parcel(shard, records.take(listed[np.append(True, listed[1:] != listed[:-1])]))
+            for partial in _count_where_they_lie(records, is_heavy):
+                yield Parcel(int(owner[partial.antecedent]), partial)
+
+    def receive(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        pieces: list[Lists] = [Lists.of(np.empty(0, int), np.empty(0))]
+        sums: dict[int, np.ndarray] = {}
+        catalogue = None
+        for shard, content, _ in parcels:  # noqa: B007  all of a task's parcels name its shard
+            if isinstance(content, Catalogue):
+                catalogue = content
+            elif isinstance(content, Lists):
+                pieces.append(content)
+            else:
+                sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
+        if catalogue is not None:
+            records = Lists.concatenate(pieces)
+            pieces.clear()
+            sums = {item: np.pad(counts, (0, len(catalogue) - len(counts))) for item, counts in sums.items()}
+            yield self.search(self.unit, shard, Shard(catalogue, records, deal(catalogue, self.shards) == shard, sums))
+
+
+def _merged(inventories: Iterator[Inventory]) -> list[Inventory]:
+    held: list[Inventory] = []
+    for inventory in inventories:
+        held.append(inventory)
+        if len(held) == INVENTORIES_AT_ONCE:
+            held = [Inventory.merge(held)[0]]
+    return [Inventory.merge(held)[0]] if held else []
+
+
+def _count_where_they_lie(records: Lists, is_heavy: np.ndarray) -> Iterator[_PartialCounts]:
+    holders = records.inverted(is_heavy)
+    counts, met = np.zeros(len(is_heavy), np.int32), np.empty(len(is_heavy) + 1, np.uint32)
+    for item in np.flatnonzero(holders.lengths).tolist():
+        others = met[: count_together(records, holders, item, counts, met)].copy()
+        yield _PartialCounts(item, others, counts[others])
+        counts[others] = 0
+
+
+def _added(sums: np.ndarray, partial: _PartialCounts) -> np.ndarray:
+    if (missing := int(partial.others.max()) + 1 - len(sums)) > 0:
+        sums = np.pad(sums, (0, missing))
+    sums[partial.others] += partial.counts
+    return sums
+
+
+def split(chunks: Flow, unit: Unit, size: UnitSize, search: Callable[[Unit, int, Shard], Parcel], cores: int) -> Flow:
+    """The parcels that `search` makes of each of the unit's shards."""
+    senders = max(cores, math.ceil(2 * size.entries / limits.ENTRIES_IN_A_TASK))
+    splitter = _Splitter(unit, senders, shards_for(size, cores), limits.ENTRIES_IN_A_TASK // 8, search)
+    own = chunks.route({unit.address: [0]})
+    catalogues = own.then(splitter.take_inventories).shuffle(1).then(splitter.make_catalogue)
+    sent = catalogues.union(own.then(splitter.spread)).shuffle(senders, ordered=True).then(splitter.send)
+    return sent.shuffle(splitter.shards).then(splitter.receive)

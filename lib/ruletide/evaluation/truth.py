@@ -1,0 +1,81 @@
+"""Judging rankings by a list of true pairs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from ruletide.counting.catalogue import Catalogue
+from ruletide.estimators import Parameters, Ranking
+from ruletide.ranking.order import Cut, Lineup
+from ruletide.ranking.query import Query
+from ruletide.ranking.search import Findings, search
+from ruletide.ranking.shard import Shard
+from ruletide.records.lists import Lists
+from ruletide.schema import Columns
+
+
+@dataclass(frozen=True)
+class Truth:
+    """`ranks` rise, and the last is as deep as rankings are judged."""
+
+    antecedents: pa.Array
+    consequents: pa.Array
+    ranks: np.ndarray
+
+    @classmethod
+    def of(cls, pairs: list[tuple[str, str]], ranks: np.ndarray) -> "Truth":
+        return cls(*(pa.array(side, pa.string()) for side in zip(*pairs, strict=True)), ranks)  # type: ignore[call-arg]
+
+    def pairs_in(self, catalogue: Catalogue) -> tuple[np.ndarray, np.ndarray]:
+        """The true pairs whose items both occur, together or not."""
+        left, right = catalogue.numbers(self.antecedents), catalogue.numbers(self.consequents)
+        present = (left < len(catalogue)) & (right < len(catalogue))
+        return left[present], right[present]
+
+    def search(self, shard: Shard, query: Query) -> Findings:
+        """Only pairs of a true antecedent and a true consequent can be judged, so only those are ranked."""
+        judged = Query(query.rankings, Cut(int(self.ranks[-1])), query.filters)
+        judged = replace(judged, antecedents=self.antecedents.unique(), consequents=self.consequents.unique())
+        return search(shard, judged, Lists.grouped(*self.pairs_in(shard.catalogue), len(shard.catalogue)))
+
+
+@dataclass(frozen=True)
+class Recall:
+    """One ranking's true and listed rules up to each rank."""
+
+    ranks: np.ndarray
+    hits: np.ndarray
+    listed: np.ndarray
+    true_rules: int
+
+    def columns(self, at: np.ndarray | list[int]) -> Columns:
+        places = np.searchsorted(self.ranks, at)
+        hits = self.hits[places]
+        with np.errstate(invalid="ignore"):
+            shares = {"recall": hits / self.true_rules, "precision": hits / self.listed[places]}
+        return {"rank": self.ranks[places], "hits": hits, "true_rules": self.true_rules, **shares}
+
+
+class Judge:
+    """Measures any number of rankings and parameters on one unit's judged pairs."""
+
+    def __init__(self, truth: Truth, catalogue: Catalogue, findings: Findings) -> None:
+        self.ranks, self.findings = truth.ranks, findings
+        left, right = truth.pairs_in(catalogue)
+        self._true = left.astype(np.int64) << 32 | right
+        self._lineups: dict[int, tuple[Lineup, np.ndarray]] = {}
+        # A true rule leads from the rarer item to the commoner; a file with its columns swapped does the opposite.
+        self.lean = int(np.sign(catalogue.counts[right] - catalogue.counts[left]).sum())
+        self.present = len(left)
+
+    def recall(self, ranking: Ranking, parameters: Parameters) -> Recall:
+        candidates = self.findings.candidates[ranking.label]
+        if id(candidates) not in self._lineups:
+            lineup = Lineup(candidates)
+            pairs = lineup.rules.antecedent[:, 0].astype(np.int64) << 32 | lineup.rules.consequent[:, 0]
+            self._lineups[id(candidates)] = lineup, np.isin(pairs, self._true)
+        lineup, is_true = self._lineups[id(candidates)]
+        order, _ = lineup.rank(ranking, parameters, Cut(int(self.ranks[-1])))
+        hits = np.searchsorted(np.flatnonzero(is_true[order]), self.ranks)
+        return Recall(self.ranks, hits, np.minimum(self.ranks, len(order)), self.findings.watched_pairs)

@@ -1,0 +1,1 @@
+"""From counts to ranked rules, for one period and group."""

@@ -1,0 +1,171 @@
+"""The top rules with several items in the antecedent: scores, the rising bar and redundancy around the kernel."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from ruletide import limits
+from ruletide.counting import branching
+from ruletide.counting.filters import each_passes
+from ruletide.counting.itemsets import PADDING
+from ruletide.errors import InputError
+from ruletide.estimators import Parameters, Ranking
+from ruletide.ranking.order import best
+from ruletide.ranking.query import Query
+from ruletide.ranking.rules import Rules, refuse_too_many, tidy
+from ruletide.ranking.shard import Shard
+
+ROWS_AT_ONCE = 200_000
+
+
+class LongerSearch:
+    def __init__(self, period: Shard, query: Query, ranking: Ranking) -> None:
+        self.period, self.query, self.ranking = period, query, ranking
+        self.item_counts = period.catalogue.counts
+        self.least = query.thresholds(period.catalogue)
+        longest_record = int(period.records.lengths.max(initial=0))
+        self.longest = min(query.max_antecedent or longest_record, longest_record - 1)
+        self.parameters: Parameters = ()
+        self.top = query.cut.top if ranking.estimator.monotone else None
+        self._refuse_endless_search()
+
+        # The least confidence is a bar too, a little low so that rounding cannot shut a rule out.
+        antecedent_counts = np.arange(self.item_counts.max(initial=0) + 1)
+        confident = np.floor(antecedent_counts * query.filters.confidence * (1 - 1e-6)).astype(np.int64)
+        self.bar = branching.Bar(
+            np.maximum(confident, self.least.count), np.array([self.least.count, 0]), np.full(self.longest + 1, PADDING)
+        )
+
+    def _refuse_endless_search(self) -> None:
+        if self.query.has_floor or self.longest < 2:
+            return
+        if not self.top:
+            cause = "With no --top" if self.ranking.estimator.monotone else "As the estimator is not declared monotone"
+        elif not self.ranking.is_fitted and self._rates_any_certain_rule_alike():
+            cause = f"As {self.ranking.label} rates 3 of 3 as high as 300 of 300"
+        else:
+            return
+        lengths, records = np.unique(self.period.records.lengths, return_counts=True)
+        antecedents = 0
+        for length, alike in zip(lengths.tolist(), records.tolist(), strict=True):
+            antecedents += alike * sum(math.comb(length, size) for size in range(2, min(self.longest, 30) + 1))
+        if antecedents > limits.ANTECEDENTS_WITHOUT_A_BOUND:
+            raise InputError(
+                f"{cause}, nothing bounds the search for longer rules, and it could run for hours. "
+                "Give --min-count (for example --min-count 20), or use --estimator direct with --top."
+            )
+
+    def _rates_any_certain_rule_alike(self) -> bool:
+        counts = np.array([10**6, 10**7])
+        few, many = self.ranking.score(counts, counts, self.ranking.parameters(None))  # type: ignore[arg-type]
+        return bool(few == many == 1)
+
+    def run(self, pair_rules: Rules, parameters: Parameters, owned: np.ndarray) -> Rules:
+        """The best rules whose rarest antecedent item is `owned`, given the period's best pair rules."""
+        self.parameters = parameters
+        own_pairs = pair_rules[owned[pair_rules.antecedent[:, 0]]]
+        allowed = self.period.catalogue.among(self.query.antecedents)
+        position = np.empty(len(owned), np.int64)
+        position[np.argsort(self.item_counts, kind="stable")] = np.arange(len(owned))
+        # Frequent roots first: they have few extensions and strong rules, so the bar rises cheaply.
+        roots = np.argsort(-self.item_counts, kind="stable")
+        roots = roots[(owned & allowed)[roots]]
+        scope = branching.Scope(
+            position,
+            allowed,
+            self.period.catalogue.among(self.query.consequents),
+            self.least,
+            2,
+            self.longest,
+            self.ranking.estimator.monotone and not self.query.keep_redundant,
+        )
+        if self.longest < 2:
+            return own_pairs
+        if not self.top:
+            found, total = [own_pairs], len(own_pairs)
+            for batch in self._batches(roots, scope, np.zeros(1, np.int64)):
+                found.append(self._improving(batch))
+                total += len(found[-1])
+                refuse_too_many(total)
+            return Rules.concatenate(found)
+
+        leaders = self._lead(pair_rules)
+        for length in range(2, self.longest + 1):
+            reached = np.zeros(1, np.int64)
+            for batch in self._batches(roots, scope._replace(shortest=length, longest=length), reached):
+                leaders = self._lead(Rules.concatenate([leaders, self._improving(batch)]))
+            if reached[0] < length:
+                break
+        is_longer = (leaders.antecedent != PADDING).sum(axis=1) > 1
+        return leaders[is_longer | owned[leaders.antecedent[:, 0]]]
+
+    def _batches(self, roots: np.ndarray, scope: branching.Scope, reached: np.ndarray) -> Iterator[Rules]:
+        rows = max(2 * self.top, 4096) if self.top else ROWS_AT_ONCE
+        found = np.empty((min(rows, ROWS_AT_ONCE) + len(self.item_counts), 3 + scope.longest), np.int32)
+        period = self.period
+        sizes = branching.search(
+            period.records, period.holders, self.item_counts, roots, scope, self.bar, found, reached
+        )
+        for size in sizes:
+            count, antecedent_count, consequent = found[:size, :3].T.copy()
+            consequent_count = self.item_counts[consequent].astype(np.int32)
+            yield Rules(tidy(found[:size, 3:]), consequent[:, None], count, antecedent_count, consequent_count, count)
+
+    def _score(self, count: np.ndarray, antecedent_count: np.ndarray) -> np.ndarray:
+        return self.ranking.score(count, antecedent_count, self.parameters)
+
+    def _improving(self, rules: Rules) -> Rules:
+        """The rules that score above every rule with a part of their antecedent that passes the filters."""
+        if self.query.keep_redundant or not len(rules):
+            return rules
+        lengths = (rules.antecedent != PADDING).sum(axis=1)
+        survivors = [rules[:0]]
+        for length in np.unique(lengths).tolist():
+            alike = rules[lengths == length]
+            for size in range(length - 1, 0, -1):
+                parts = np.array(list(combinations(range(length), size)))
+                step = max(1, ROWS_AT_ONCE // len(parts))
+                beaten = [self._beaten(alike[first : first + step], parts) for first in range(0, len(alike), step)]
+                alike = alike[~np.concatenate(beaten)] if beaten else alike
+            survivors.append(alike)
+        return Rules.concatenate(survivors)
+
+    def _beaten(self, rules: Rules, parts: np.ndarray) -> np.ndarray:
+        shorter = rules.antecedent[:, parts].reshape(-1, parts.shape[1])
+        consequent = np.repeat(rules.consequent, len(parts), axis=0)
+        with_and_without = np.concatenate([consequent, np.full_like(consequent, PADDING)])
+        count, antecedent_count = np.split(self.period.count(np.tile(shorter, (2, 1)), with_and_without), 2)
+        listed = each_passes(count, antecedent_count, np.repeat(rules.consequent_count, len(parts)), self.least)
+        own_scores = np.repeat(self._score(rules.count, rules.antecedent_count), len(parts))
+        return (listed & (self._score(count, antecedent_count) >= own_scores)).reshape(len(rules), -1).any(axis=1)
+
+    def _lead(self, rules: Rules) -> Rules:
+        """Cut to the top K, and raise the bar to the K-th."""
+        leaders, scores = best(rules, self.ranking, self.parameters, self.query.cut)
+        if len(leaders) == self.top:
+            self._raise_bar(scores[-1], int(leaders.count[-1]), leaders.antecedent[-1])
+        return leaders
+
+    def _raise_bar(self, last_score: float, last_count: int, last_antecedent: np.ndarray) -> None:
+        def least_counts(most: np.ndarray, antecedent_count: np.ndarray | None) -> np.ndarray:
+            """Bisect on scores: solving the formula for the count would lose ties to rounding."""
+            low, high = np.ones_like(most), most + 1
+            while (unsettled := low < high).any():
+                middle = np.minimum((low + high) // 2, most)
+                scores = self._score(middle, middle if antecedent_count is None else antecedent_count)
+                enough = (scores > last_score) | ((scores == last_score) & (middle >= last_count))
+                low, high = np.where(unsettled & ~enough, middle + 1, low), np.where(unsettled & enough, middle, high)
+            return low
+
+        # Large antecedent counts are sampled; those between take the slightly lower bar of the sample below.
+        largest = len(self.bar.count_at) - 1
+        samples = np.unique(np.geomspace(1, largest, int(200 * math.log(largest)) + 1).round().astype(np.int64))
+        needed = np.repeat(least_counts(samples, samples), np.diff(samples, append=largest + 1))
+        np.maximum(self.bar.count_at[1:], needed, out=self.bar.count_at[1:])
+
+        floor = np.maximum(least_counts(np.array([largest]), None), self.least.count)
+        self.bar.floor[:] = floor[0], floor[0] == last_count and self._score(floor, floor)[0] == last_score
+        self.bar.last_antecedent[:] = PADDING
+        self.bar.last_antecedent[: len(last_antecedent)] = last_antecedent

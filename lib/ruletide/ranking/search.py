@@ -1,0 +1,127 @@
+"""Searching one shard for the rules that can reach the top, and merging what the shards of a period found."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ruletide import limits
+from ruletide.counting import pairs
+from ruletide.estimators import Census, Parameters, Ranking
+from ruletide.ranking.consequents import with_longer_consequents
+from ruletide.ranking.order import Cut, best
+from ruletide.ranking.query import Query
+from ruletide.ranking.rules import Rules, refuse_too_many
+from ruletide.ranking.shard import Shard
+from ruletide.records.lists import Lists
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Candidates by the label of their ranking. Rankings that can share candidates hold the same object."""
+
+    candidates: dict[str, Rules]
+    census: Census
+    pairs: int = 0
+    watched_pairs: int = 0
+
+    @classmethod
+    def merge(cls, parts: Sequence["Findings"]) -> "Findings":
+        merged: dict[tuple[int, ...], Rules] = {}
+        candidates = {}
+        for label in parts[0].candidates:
+            pieces = [part.candidates[label] for part in parts]
+            identity = tuple(map(id, pieces))
+            if identity not in merged:
+                merged[identity] = Rules.concatenate(pieces)
+            candidates[label] = merged[identity]
+        census = Census.merge([part.census for part in parts])
+        return cls(candidates, census, sum(part.pairs for part in parts), sum(part.watched_pairs for part in parts))
+
+    def listed(self, query: Query) -> Iterator[tuple[Ranking, Parameters, Rules, np.ndarray]]:
+        """Each ranking with its parameters, its listed rules and their scores."""
+        for ranking in query.rankings:
+            parameters = ranking.parameters(self.census)
+            yield ranking, parameters, *best(self.candidates[ranking.label], ranking, parameters, query.cut)
+
+
+def search(shard: Shard, query: Query, watched: Lists | None = None) -> Findings:
+    """`watched` lists consequents for each antecedent; the findings tell how many of those pairs occur."""
+    return _search_pairs(shard, query, watched) if query.is_for_pairs else _search_longer(shard, query)
+
+
+def _search_pairs(shard: Shard, query: Query, watched: Lists | None) -> Findings:
+    allowed = shard.owned & shard.catalogue.among(query.antecedents)
+    kinds = {
+        ranking.label: (ranking.estimator.splits_records, ranking.estimator.monotone) for ranking in query.rankings
+    }
+    sweeps = {}
+    for kind in dict.fromkeys(kinds.values()):
+        rankings = [ranking for ranking in query.rankings if kinds[ranking.label] == kind]
+        sweeps[kind] = _sweep(shard, replace(query, rankings=rankings), allowed, watched)
+    _, census, met_pairs, watched_pairs = sweeps[kind]
+
+    if query.antecedents is not None and any(ranking.is_fitted for ranking in query.rankings):
+        # Parameters are fitted to all of a period's pairs, so a list of antecedents does not change any score.
+        nothing = replace(query, rankings=[], consequents=shard.catalogue.names[:0])
+        census = Census.merge([census, _sweep(shard, nothing, shard.owned & ~allowed, None)[1]])
+    return Findings({label: sweeps[kind][0] for label, kind in kinds.items()}, census, met_pairs, watched_pairs)
+
+
+def _sweep(shard: Shard, query: Query, allowed: np.ndarray, watched: Lists | None) -> tuple[Rules, Census, int, int]:
+    catalogue = shard.catalogue
+    estimators = [ranking.estimator for ranking in query.rankings]
+    cut = query.cut if all(estimator.monotone for estimator in estimators) else Cut()
+    sieve = pairs.Sieve(
+        catalogue.among(query.consequents),
+        query.thresholds(catalogue),
+        cut.top or 0,
+        cut.top_per_antecedent or 0,
+        any(estimator.splits_records for estimator in estimators),
+        all(estimator.strict for estimator in estimators),
+        limits.RULES_IN_A_PERIOD,
+    )
+    antecedents = np.flatnonzero(allowed)
+    kept, evidence, census, met_pairs, watched_pairs = pairs.sweep(
+        shard.records,
+        shard.holders,
+        shard.summed,
+        catalogue.counts,
+        antecedents[np.argsort(catalogue.counts[antecedents], kind="stable")],
+        watched or Lists.of(np.zeros(len(catalogue), int), np.empty(0)),
+        sieve,
+    )
+    refuse_too_many(len(evidence))
+    antecedent, consequent, count = kept.reshape(-1, 3).T.copy()
+    item_counts = catalogue.counts.astype(np.int32)
+    rules = Rules(
+        antecedent[:, None],
+        consequent[:, None],
+        count,
+        item_counts[antecedent],
+        item_counts[consequent],
+        evidence / pairs.WHOLE_RECORD if sieve.splits_records else count,
+    )
+    return rules, Census(*census.reshape(-1, 3).T.copy()), met_pairs, watched_pairs
+
+
+def _search_longer(shard: Shard, query: Query) -> Findings:
+    """Every shard counts all pairs, which is cheap and gives it the period's parameters and a first bar."""
+    from ruletide.ranking.longer import LongerSearch  # its kernels take time to load
+
+    whole = Shard.whole(shard.catalogue, shard.records)
+    single = query
+    if query.max_consequent != 1:
+        # A rule can pass these though the shorter rules that lead to it do not.
+        single = replace(query, cut=Cut(), filters=replace(query.filters, lift=0, significance=None))
+    searches = [LongerSearch(whole, single, ranking) for ranking in query.rankings]
+    found = Findings.merge([_search_pairs(whole, single, None)])
+
+    candidates = {}
+    for longer in searches:
+        label = longer.ranking.label
+        rules = longer.run(found.candidates[label], longer.ranking.parameters(found.census), shard.owned)
+        candidates[label] = rules if single is query else with_longer_consequents(whole, query, rules)
+    # Merging adds censuses up, so only one shard may report this one.
+    reported = slice(None if shard.owned[:1].all() else 0)
+    return Findings(candidates, Census(*(column[reported] for column in vars(found.census).values())))

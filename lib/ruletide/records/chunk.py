@@ -1,0 +1,120 @@
+"""Records of one period and group, packed as integers: the form in which they cross Spark."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide import limits
+from ruletide.errors import InputError
+from ruletide.jit import kernel
+from ruletide.records.hashing import hash_records, hash_texts
+from ruletide.records.lists import Lists
+
+
+@dataclass(frozen=True)
+class Inventory:
+    """The items of some records. An item's reach is the summed length of the records that hold it."""
+
+    names: pa.Array
+    counts: np.ndarray
+    reach: np.ndarray
+    labels: pa.Table | None  # item, label, rows
+    records: int
+
+    @classmethod
+    def merge(cls, parts: Sequence["Inventory"]) -> tuple["Inventory", list[np.ndarray]]:
+        """One inventory with its names in order, and for each part the new numbers of its items."""
+        encoded = pa.concat_arrays([part.names for part in parts]).dictionary_encode()
+        order = pc.sort_indices(encoded.dictionary).to_numpy()
+        place = np.empty(len(order), np.uint32)
+        place[order] = np.arange(len(order))
+        numbers = place[encoded.indices.to_numpy()]
+
+        def total(columns: list[np.ndarray]) -> np.ndarray:
+            return np.bincount(numbers, np.concatenate(columns), len(order)).astype(np.int64)
+
+        labels = None
+        if parts[0].labels is not None:
+            uses = pa.concat_tables([part.labels for part in parts]).group_by(["item", "label"], use_threads=False)
+            labels = uses.aggregate([("rows", "sum")]).rename_columns({"rows_sum": "rows"})
+        counts, reach = total([part.counts for part in parts]), total([part.reach for part in parts])
+        merged = cls(encoded.dictionary.take(order), counts, reach, labels, sum(part.records for part in parts))
+        return merged, np.split(numbers, np.cumsum([len(part.names) for part in parts[:-1]], dtype=int))
+
+
+@dataclass(frozen=True)
+class Chunk:
+    inventory: Inventory
+    records: Lists
+    ids: pa.Array | None = None
+
+    @classmethod
+    def pack(
+        cls, rows: Lists, chosen: np.ndarray, names: pa.Array, labels: pa.Table | None, ids: pa.Array | None
+    ) -> "Chunk":
+        """The chosen rows as sets, renumbered to the names that they use. The number len(names) is no item."""
+        starts, values, used, counts, reach = _as_sets(rows, chosen.astype(np.int64), len(names))
+        records = Lists(starts, values)
+        longest = records.lengths.max(initial=0)
+        if longest > limits.ITEMS_IN_A_RECORD:
+            record = "A record" if ids is None else f"Record {ids[int(records.lengths.argmax())].as_py()!r}"
+            raise InputError(
+                f"{record} has {longest:,} or more items, and the limit is {limits.ITEMS_IN_A_RECORD:,}. "
+                "Check that the options name the right columns, or leave it out with --where."
+            )
+        return cls(Inventory(names.take(used), counts, reach, labels, len(chosen)), records, ids)
+
+    @classmethod
+    def join(cls, fragments: Sequence["Chunk"]) -> "Chunk":
+        """One chunk in which the records that share an id have become one."""
+        if len(fragments) == 1:
+            return fragments[0]
+        inventory, numbers = Inventory.merge([fragment.inventory for fragment in fragments])
+        items = np.concatenate([numbers[at][fragment.records.values] for at, fragment in enumerate(fragments)])
+        ids = pa.concat_arrays([fragment.ids for fragment in fragments]).dictionary_encode()
+        lengths = np.concatenate([fragment.records.lengths for fragment in fragments])
+        rows = Lists.grouped(np.repeat(ids.indices.to_numpy(), lengths), items, len(ids.dictionary))
+        return cls.pack(rows, np.arange(rows.size), inventory.names, inventory.labels, ids.dictionary)
+
+    def fingerprint(self) -> int:
+        """Adds up, modulo 2**64, to a hash of a period's records and labels that ignores their order and chunking."""
+        total = int(hash_records(self.records, self.inventory.names).sum())
+        if (labels := self.inventory.labels) is not None:
+            pairs = hash_texts(pc.binary_join_element_wise(labels["item"], labels["label"], "\0").combine_chunks())
+            total += int((pairs * labels["rows"].to_numpy().astype(np.uint64)).sum())
+        return total
+
+
+@kernel
+def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> tuple[np.ndarray, ...]:
+    entries = 0
+    for row in chosen:
+        entries += np.int64(rows.starts[row + 1]) - np.int64(rows.starts[row])
+    most = min(names, entries)
+    starts, values = np.zeros(len(chosen) + 1, np.uint32), np.empty(entries, np.uint32)
+    used, last_record = np.empty(most, np.int32), np.full(most, -1)
+    counts, reach = np.zeros(most, np.int32), np.zeros(most, np.int64)
+    number_after = np.zeros(names, np.uint32)  # one more than the new number, so that 0 is an item not yet seen
+    filled = distinct = 0
+    for record, row in enumerate(chosen):
+        first = filled
+        for position in range(rows.starts[row], rows.starts[row + 1]):
+            name = rows.values[position]
+            if name == names:
+                continue
+            if number_after[name] == 0:
+                used[distinct] = name
+                distinct += 1
+                number_after[name] = distinct
+            item = np.uint32(number_after[name] - 1)
+            if last_record[item] != record:
+                last_record[item], values[filled] = record, item
+                filled += 1
+        for position in range(first, filled):
+            counts[values[position]] += 1
+            reach[values[position]] += filled - first
+        starts[record + 1] = filled
+    return starts, values[:filled], used[:distinct], counts[:distinct], reach[:distinct]

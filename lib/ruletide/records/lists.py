@@ -1,0 +1,78 @@
+"""Many lists of small integers in two flat arrays: records of items, or each item's records."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.jit import kernel
+
+
+class Lists(NamedTuple):
+    """List i is values[starts[i]:starts[i + 1]]. Both are unsigned, which spares kernels a test at every index."""
+
+    starts: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, lengths: np.ndarray, values: np.ndarray) -> "Lists":
+        starts = np.zeros(len(lengths) + 1, np.uint32)
+        np.cumsum(lengths, out=starts[1:], dtype=np.uint32)
+        # numba would compile every kernel again for read-only arrays.
+        return cls(starts, np.require(values, np.uint32, ["C", "W"]))
+
+    @classmethod
+    def grouped(cls, keys: np.ndarray, values: np.ndarray, size: int) -> "Lists":
+        """List k has the values whose key is k, in their order."""
+        return cls.of(np.bincount(keys, minlength=size), values[np.argsort(keys, kind="stable")])
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Lists"]) -> "Lists":
+        if len(parts) == 1:
+            return cls(*(np.require(array, requirements="W") for array in parts[0]))
+        return cls.of(np.concatenate([part.lengths for part in parts]), np.concatenate([part.values for part in parts]))
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    def take(self, chosen: np.ndarray) -> "Lists":
+        taken = Lists.of(self.starts[1:][chosen] - self.starts[chosen], np.empty(0))
+        return Lists(taken.starts, _copy_lists(self, chosen.astype(np.int64), int(taken.starts[-1])))
+
+    def inverted(self, wanted: np.ndarray) -> "Lists":
+        """For each wanted value, the lists that hold it."""
+        return Lists(*_invert(self, wanted))
+
+
+@kernel
+def _copy_lists(lists: Lists, chosen: np.ndarray, total: int) -> np.ndarray:
+    values = np.empty(total, np.uint32)
+    filled = 0
+    for index in chosen:
+        for position in range(lists.starts[index], lists.starts[index + 1]):
+            values[filled] = lists.values[position]
+            filled += 1
+    return values
+
+
+@kernel
+def _invert(lists: Lists, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # Shifted by one while filling, so that each start doubles as the next free place of the value before it.
+    starts = np.zeros(len(wanted) + 2, np.uint32)
+    for value in lists.values:
+        starts[value + 2] += wanted[value]
+    for value in range(len(wanted)):
+        starts[value + 2] += starts[value + 1]
+    holders = np.empty(starts[-1], np.uint32)
+    for index in range(len(lists.starts) - 1):
+        for position in range(lists.starts[index], lists.starts[index + 1]):
+            value = lists.values[position]
+            if wanted[value]:
+                holders[starts[value + 1]] = index
+                starts[value + 1] += 1
+    return starts[:-1], holders

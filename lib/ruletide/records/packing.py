@@ -1,0 +1,194 @@
+"""Rows in, chunks out: the one pass over the input."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide import limits
+from ruletide.errors import InputError
+from ruletide.inputs.request import FILE
+from ruletide.inputs.text import clean_names
+from ruletide.inputs.times import Evidence, merge_evidence, period_label
+from ruletide.records.chunk import Chunk
+from ruletide.records.hashing import hash_texts
+from ruletide.records.layout import Layout
+from ruletide.records.lists import Lists
+from ruletide.records.units import ONLY_PERIOD, Unit, UnitSize
+
+
+@dataclass
+class Tally:
+    """What was read. Tallies of tasks add up. Files go by their position in the input, a DataFrame by -1."""
+
+    rows: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+    units: defaultdict[Unit, UnitSize] = field(default_factory=lambda: defaultdict(UnitSize))
+    days: defaultdict[str | None, set[int]] = field(default_factory=lambda: defaultdict(set))
+    file_periods: defaultdict[int, set[str | None]] = field(default_factory=lambda: defaultdict(set))
+    date_evidence: defaultdict[int, Evidence] = field(default_factory=lambda: defaultdict(dict))
+
+    def add(self, other: "Tally") -> None:
+        self.rows += other.rows
+        self.dropped += other.dropped
+        for unit, size in other.units.items():
+            self.units[unit].add(size)
+        for period, days in other.days.items():
+            self.days[period] |= days
+        for file, periods in other.file_periods.items():
+            self.file_periods[file] |= periods
+        for file, evidence in other.date_evidence.items():
+            self.date_evidence[file] = merge_evidence([self.date_evidence[file], evidence])
+        refuse_too_many_units(len(self.units))
+
+
+def refuse_too_many_units(units: int) -> None:
+    if units > limits.PERIODS_AND_GROUPS:
+        raise InputError(
+            f"The input has more than {limits.PERIODS_AND_GROUPS:,} combinations of period and group, which is the "
+            "limit. Choose a longer --period, or a --by or --period-column with fewer values."
+        )
+
+
+@dataclass
+class Packer:
+    """Where a row is one item, a record's rows may lie anywhere: its fragments go to one of `buckets` by its id."""
+
+    layout: Layout
+    paths: Sequence[str]
+    buckets: int
+    first_row_number: int
+    tally: Tally = field(default_factory=Tally)
+
+    def pack(self, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
+        held: list[pa.RecordBatch] = []
+        size = 0
+        for batch in batches:
+            held.append(batch)
+            size += batch.nbytes
+            if size >= limits.BYTES_IN_A_CHUNK:
+                yield from self._pack(held)
+                size = 0
+        if held:
+            yield from self._pack(held)
+
+    def _pack(self, held: list[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
+        layout = self.layout
+        rows = pa.Table.from_batches(held).combine_chunks().to_batches()[0]
+        held.clear()
+        ids = layout.ids(rows, self.first_row_number + self.tally.rows) if layout.item or layout.keeps_ids else None
+        self.tally.rows += len(rows)
+        units, unit_of = self._units(rows)
+        lengths, mentioned = layout.mentions(rows)
+        names, items = _number(mentioned, layout.fold_case)
+        self.tally.dropped["empty or null items"] += int(np.count_nonzero(items == len(names)))
+
+        if layout.item:
+            self.tally.dropped["rows with no record id"] += ids.null_count
+            unit_of[ids.is_null().to_numpy(zero_copy_only=False)] = len(units)
+        labels = layout.labels(rows, lengths)
+        uses = None if labels is None else _LabelUses(np.repeat(unit_of, lengths), items, names, labels, len(units))
+        if layout.item:
+            records, ids, unit_of = _gather_by_id(ids, unit_of, items)
+        else:
+            records = Lists.of(lengths, items)
+
+        bucket_of = (hash_texts(ids) % np.uint64(self.buckets)).astype(np.int64) if self.buckets > 1 else 0
+        destinations = Lists.grouped(unit_of * self.buckets + bucket_of, np.arange(records.size), 0)
+        for destination in np.flatnonzero(destinations.lengths[: len(units) * self.buckets]).tolist():
+            unit, bucket = divmod(destination, self.buckets)
+            chosen = destinations.values[destinations.starts[destination] : destinations.starts[destination + 1]]
+            chunk = Chunk.pack(
+                records, chosen, names, uses and uses.pop(unit), None if ids is None else ids.take(chosen)
+            )
+            yield units[unit], bucket, chunk
+
+    def _units(self, rows: pa.RecordBatch) -> tuple[list[Unit], np.ndarray]:
+        """The units that the rows belong to, and each row's number among them; len(units) for a row that is skipped."""
+        files = rows[FILE].to_numpy()
+        edges = [0, *(np.flatnonzero(np.diff(files)) + 1).tolist(), len(rows)]
+        runs = [(int(files[start]), slice(start, end)) for start, end in pairwise(edges)]
+        periods, period_of = self._periods(rows, runs)
+        for file, run in runs:
+            present = np.flatnonzero(np.bincount(period_of[run])[: len(periods)])
+            self.tally.file_periods[file].update(periods[period] for period in present)
+
+        units, unit_of = [Unit(period) for period in periods], period_of
+        for name in self.layout.by:
+            values, value_of = _keys(rows[name])
+            combined, unit_of = np.unique(unit_of * len(values) + value_of, return_inverse=True)
+            refuse_too_many_units(len(combined))
+            pairs = [divmod(code, len(values)) for code in combined.tolist() if code < len(units) * len(values)]
+            units = [Unit(units[unit].period, (*units[unit].group, values[value])) for unit, value in pairs]
+            unit_of = np.minimum(unit_of, len(units))
+        return units, unit_of
+
+    def _periods(self, rows: pa.RecordBatch, runs: list[tuple[int, slice]]) -> tuple[list, np.ndarray]:
+        layout = self.layout
+        if layout.period_column:
+            return _keys(rows[layout.period_column])
+        if not layout.calendar:
+            return [ONLY_PERIOD], np.zeros(len(rows), np.int64)
+
+        days, valid = np.empty(len(rows), np.int32), np.empty(len(rows), bool)
+        for file, run in runs:
+            read = layout.calendar.days(rows[layout.time][run], self.paths[file] if file >= 0 else "")
+            days[run], valid[run] = read.days, read.valid
+            self.tally.date_evidence[file] = merge_evidence([self.tally.date_evidence[file], read.evidence])
+        self.tally.dropped["rows with an unreadable date"] += int(np.count_nonzero(~valid))
+        distinct = pa.array(days, mask=~valid).dictionary_encode()
+        labels = [period_label(day, layout.calendar.period) for day in distinct.dictionary.to_pylist()]
+        for label, day in zip(labels, distinct.dictionary.to_pylist(), strict=True):
+            self.tally.days[label].add(day)
+        periods, period_of_day = np.unique(np.array(labels, str), return_inverse=True)
+        return periods.tolist(), np.append(period_of_day, len(periods))[distinct.indices.fill_null(len(labels))]
+
+
+def _number(values: pa.Array, fold_case: bool) -> tuple[pa.Array, np.ndarray]:
+    """The distinct clean names, and each value's number among them; len(names) for an empty value."""
+    encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
+    cleaned = clean_names(encoded.dictionary, fold_case).dictionary_encode()
+    nothing = len(cleaned.dictionary)
+    number_of = np.append(cleaned.indices.fill_null(nothing).to_numpy(), nothing).astype(np.uint32)
+    return cleaned.dictionary, number_of.take(encoded.indices.cast(pa.int32()).fill_null(len(cleaned)).to_numpy())
+
+
+def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
+    if pa.types.is_nested(column.type):
+        raise InputError(f"--by and --period-column need single values, not {column.type}.")
+    names, numbers = _number(column, False)
+    refuse_too_many_units(len(names))
+    return [*names.to_pylist(), None], numbers.astype(np.int64)
+
+
+def _gather_by_id(ids: pa.Array, unit_of: np.ndarray, items: np.ndarray) -> tuple[Lists, pa.Array, np.ndarray]:
+    """Rows with one id in one unit as one list, with each list's id and unit."""
+    encoded = ids.fill_null("").dictionary_encode()
+    keys = pa.array(unit_of * len(encoded.dictionary) + encoded.indices.to_numpy()).dictionary_encode()
+    unit, id_number = np.divmod(keys.dictionary.to_numpy(), len(encoded.dictionary))
+    return Lists.grouped(keys.indices.to_numpy(), items, len(unit)), encoded.dictionary.take(id_number), unit
+
+
+class _LabelUses:
+    """How many rows give each label to each item, by unit."""
+
+    def __init__(self, unit_of: np.ndarray, items: np.ndarray, names: pa.Array, labels: pa.Array, units: int) -> None:
+        self.names = names
+        self.labels, label_of = _number(labels, False)
+        mentions = pa.table({"unit": unit_of, "item": items, "label": label_of})
+        usable = mentions.filter((items < len(names)) & (label_of < len(self.labels)))
+        self.uses = usable.group_by(mentions.column_names, use_threads=False).aggregate([([], "count_all")])
+        self.uses = self.uses.take(pc.sort_indices(self.uses["unit"]))
+        self.edges = np.searchsorted(self.uses["unit"].to_numpy(), np.arange(units + 1))
+        self.given: set[int] = set()
+
+    def pop(self, unit: int) -> pa.Table:
+        """A unit's uses the first time, and none after that, so that its chunks count each row once."""
+        uses = self.uses[self.edges[unit] : self.edges[unit + (unit not in self.given)]]
+        self.given.add(unit)
+        rows = uses["count_all"].to_numpy().copy()
+        return pa.table({"item": self.names.take(uses["item"]), "label": self.labels.take(uses["label"]), "rows": rows})

@@ -1,0 +1,65 @@
+"""A unit is what is mined on its own: one period of one group."""
+
+import json
+import re
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.records.chunk import Chunk
+
+ONLY_PERIOD = "all"
+
+
+class Unit(NamedTuple):
+    period: str | None
+    group: tuple[str | None, ...] = ()
+
+    @property
+    def address(self) -> int:
+        """A hash that is the same in every process."""
+        return zlib.crc32(json.dumps(self).encode())
+
+    @property
+    def order(self) -> tuple:
+        return natural_order(self.period), tuple(map(natural_order, self.group))
+
+    def __str__(self) -> str:
+        return " ".join("(null)" if value is None else value for value in (self.period, *self.group))
+
+
+def natural_order(label: str | None) -> tuple:
+    """Digits sort as numbers, so that week 9 comes before week 10. Null is last."""
+    parts = re.split(r"([0-9]{1,30})", label or "")
+    return label is None, [int(part) if place % 2 else part for place, part in enumerate(parts)], label or ""
+
+
+@dataclass
+class UnitSize:
+    """What the driver knows of a unit's records. Sizes of chunks add up."""
+
+    records: int = 0
+    entries: int = 0
+    pairs: int = 0
+    fingerprint: int = 0
+    # Entries by the bit length of their record's length: enough to foresee how far splitting will spread them.
+    entries_by_length: Counter[int] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, chunk: Chunk) -> "UnitSize":
+        lengths = chunk.records.lengths
+        spread = np.bincount(np.frexp(lengths)[1], lengths).tolist()
+        pairs = int(chunk.inventory.reach.sum())
+        return cls(
+            len(lengths), len(chunk.records.values), pairs, chunk.fingerprint(), Counter(dict(enumerate(spread)))
+        )
+
+    def add(self, other: "UnitSize") -> None:
+        self.records += other.records
+        self.entries += other.entries
+        self.pairs += other.pairs
+        self.fingerprint = (self.fingerprint + other.fingerprint) % 2**64
+        self.entries_by_length.update(other.entries_by_length)

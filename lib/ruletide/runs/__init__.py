@@ -1,0 +1,1 @@
+"""The three jobs, each from settings to tables: mine, evaluate and recommend."""

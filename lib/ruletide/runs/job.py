@@ -1,0 +1,157 @@
+"""What the three jobs share: finding the input, reading it, and telling what happened."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pyarrow as pa
+
+from ruletide.engine.intake import Intake, take_in
+from ruletide.engine.parts import Tables
+from ruletide.errors import InputError
+from ruletide.inputs.files import InputFile, list_files
+from ruletide.inputs.source import check_columns
+from ruletide.inputs.times import Evidence, merge_evidence, settle_order
+from ruletide.location import is_local, local_path
+from ruletide.runs.setup import SideFiles, layout_of, request_of
+from ruletide.runs.sinks import Sink
+from ruletide.schema import TEXT, table_schema
+from ruletide.session import get_session
+from ruletide.settings import InputSettings, require
+from ruletide.store.folder import ResultFolder
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+@dataclass
+class Summary:
+    """What a run read, dropped and wrote. `notes` are sentences for the user."""
+
+    files: int = 0
+    rows: int = 0
+    records: int = 0
+    periods: int = 0
+    rules: int = 0
+    recommendations: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    # Of the periods, in a folder that held a result already.
+    recomputed: list[str | None] = field(default_factory=list)
+    unchanged: list[str | None] = field(default_factory=list)
+    kept: list[str | None] = field(default_factory=list)
+    removed: list[str | None] = field(default_factory=list)
+    # For each ranking that chose its own parameter, the values that it chose.
+    fitted: dict[str, list[float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    intake: Intake
+    files: list[InputFile]
+    # Whether the day comes before the month, where some date could be read either way.
+    day_first: bool | None
+
+
+class Job:
+    command: ClassVar[str]
+
+    def __init__(self, data: Any, settings: InputSettings) -> None:
+        self.settings = settings
+        self.addresses = _addresses(data)
+        self.frame = None if self.addresses else data
+        paths = [*self.addresses, *(getattr(settings, name, None) for name in ("truth", "vocabulary", "out"))]
+        if not all(map(is_local, filter(None, paths))):
+            self.spark  # noqa: B018  its file systems reach the rest
+        self.side_files = SideFiles(settings)
+        self.layout = layout_of(settings, self.side_files)
+        self.request = request_of(settings, self.layout)
+
+    @cached_property
+    def spark(self) -> "SparkSession":
+        return getattr(self.frame, "sparkSession", None) or get_session()
+
+    @cached_property
+    def files(self) -> list[InputFile]:
+        """The input's files; none for a DataFrame. A result folder inside the input is not part of it."""
+        files = list_files(self.addresses, None if all(map(is_local, self.addresses)) else self.spark)
+        if out := self.settings.out:
+            inside = (local_path(out) if is_local(out) else out.rstrip("/")) + "/"
+            files = [file for file in files if not file.path.startswith(inside)]
+            require(files or not self.addresses, f"All the input is inside --out {out}. Name another folder.")
+        return files
+
+    def check_input(self) -> None:
+        """Fail now, if a look at one file shows that the run would."""
+        check_columns(self.files[:1], self.request)
+
+    @cached_property
+    def whole_input(self) -> Reading:
+        reading = self.read(self.files)
+        if not reading.intake.tally.units:
+            cause = f"No row meets --where {self.settings.where!r}" if self.settings.where else "The input has no rows"
+            dropped = "".join(
+                f", and {count:,} {why} were dropped" for why, count in reading.intake.tally.dropped.items()
+            )
+            raise InputError(f"{cause}{dropped}, so there is nothing to {self.command}.")
+        return reading
+
+    def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = ()) -> Reading:
+        """`other_evidence` is what files that are not read now have shown about the order of day and month."""
+        data = files if self.addresses else self.frame
+        intake = take_in(self.spark, data, self.layout, self.request)
+        own = merge_evidence(intake.tally.date_evidence.values())
+        evidence = merge_evidence([own, *other_evidence])
+        day_first = settle_order(evidence)
+        if "either" in own and not day_first and self.layout.calendar:  # the first reading put the day first
+            layout = replace(self.layout, calendar=replace(self.layout.calendar, day_first=False))
+            intake = take_in(self.spark, data, layout, self.request)
+        return Reading(intake, files, day_first if "either" in evidence else None)
+
+    def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
+        """Put the tables in `sink`. Returns the summary, and what else the manifest should hold."""
+        raise NotImplementedError
+
+    def after_writing(self, folder: ResultFolder) -> None:
+        """Anything that is made from the finished folder."""
+
+    def tables(self, names: Sequence[str], by: Mapping[str, pa.DataType], measures: Sequence[str] = ()) -> Tables:
+        labelled = bool(self.layout.label)
+        own = {column.lower() for name in names for column in table_schema(name, {}, measures, labelled).names}
+        for column in by:
+            require(
+                column.lower() not in own, f"The result tables have a column {column!r} of their own. Rename yours."
+            )
+        return Tables({name: table_schema(name, by, measures, labelled) for name in names}, dict(by))
+
+
+def key_types(types: Mapping[str, pa.DataType], columns: Iterable[str]) -> dict[str, pa.DataType]:
+    """The types in which group and id columns are written: their own, if values survive the trip through text."""
+    exact = (pa.types.is_signed_integer, pa.types.is_boolean, pa.types.is_date32, pa.types.is_floating)
+    return {name: types[name] if any(test(types[name]) for test in exact) else TEXT for name in columns}
+
+
+def summary_of(reading: Reading) -> Summary:
+    tally = reading.intake.tally
+    return Summary(len(reading.files), tally.rows, dropped=dict(tally.dropped))
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    values = list(values)
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(str, values[:most])) + more
+
+
+def _addresses(data: Any) -> list[str]:
+    if hasattr(data, "columns"):
+        return []
+    given = list(data) if isinstance(data, list | tuple) else [data]
+    require(given and data is not None, "Name the input: files, folders or globs, or `input` in the job file.")
+    require(
+        all(isinstance(address, str | os.PathLike) for address in given),
+        "The input must be a Spark or pandas DataFrame, or paths. For lists of items, pass "
+        'pandas.DataFrame({"items": lists}) with items="items".',
+    )
+    return list(map(os.fspath, given))

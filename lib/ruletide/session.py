@@ -1,0 +1,98 @@
+"""The Spark session: the user's own wherever there is one, or else a quiet local one sized to the machine."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ruletide.errors import InputError, RuletideError
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+# Spark Connect does not tell how many cores it has.
+ASSUMED_CORES = 8
+
+
+def get_session() -> "SparkSession":
+    from pyspark.sql import SparkSession
+
+    if session := SparkSession.getActiveSession():
+        return session
+    is_provided = "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ
+    if is_provided or getattr(SparkSession, "_instantiatedSession", None):
+        return SparkSession.builder.getOrCreate()
+    return local_session()
+
+
+def cores(spark: "SparkSession") -> int:
+    if hasattr(spark, "_jsc"):
+        return spark.sparkContext.defaultParallelism
+    return int(spark.conf.get("spark.default.parallelism", None) or ASSUMED_CORES)
+
+
+def local_session() -> "SparkSession":
+    import psutil
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    check_java(17 if int(pyspark.__version__.split(".")[0]) >= 4 else 8)
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    quiet = Path(__file__).with_name("static") / "log4j2.properties"
+    settings = {
+        "spark.app.name": "ruletide",
+        "spark.master": "local[*]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        # Python workers do the counting, so the JVM needs only a modest share of the memory.
+        "spark.driver.memory": f"{max(1024, psutil.virtual_memory().total // 4 >> 20)}m",
+        "spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={quiet.as_uri()}",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
+    }
+    return SparkSession.builder.config(map=dict(settings)).getOrCreate()
+
+
+def check_java(oldest: int) -> None:
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
+    fix = f"install Java {max(oldest, 17)} or newer and put it on PATH, or point JAVA_HOME to it."
+    if not java:
+        raise RuletideError(
+            f"Spark needs Java, and there is none {f'in JAVA_HOME ({home})' if home else 'on PATH'}: {fix}"
+        )
+    answer = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
+    version = re.search(r'version "(?:1\.)?(\d+)', answer)
+    if not version or int(version[1]) < oldest:
+        raise RuletideError(f"Spark cannot run on {java} ({f'Java {version[1]}' if version else 'it fails'}): {fix}")
+
+
+@contextmanager
+def executor_errors() -> Iterator[None]:
+    """Raise on the driver what a task had to tell the user, without Spark's wrapping."""
+    try:
+        yield
+    except RuletideError:
+        raise
+    except OSError as error:
+        raise RuletideError(f"A file could not be read or written: {error}. Mend that, and run again.") from error
+    except Exception as error:
+        text = str(error)
+        if found := re.search(r"^\s*ruletide\.errors\.InputError: (.*)", text, re.MULTILINE):
+            raise InputError(found[1]) from None
+        if found := re.search(r"No module named '([\w.]+)'", text):
+            raise RuletideError(
+                f"The executors cannot import {found[1]}. Install it there, or ship the environment that "
+                "`make dist` builds with --archives."
+            ) from error
+        if found := re.search(r"No space left on device|File too large|Disk quota exceeded|Permission denied", text):
+            raise RuletideError(f"A task could not write: {found[0]}. Mend that, and run again.") from error
+        raise

@@ -1,0 +1,210 @@
+"""Every option and its default, once. The command line, Python and job files are all read through these models."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from ruletide.errors import InputError, unknown
+
+
+def option(default: Any, metavar: str, help_text: str, **bounds: Any) -> Any:
+    return Field(default, description=help_text, json_schema_extra={"metavar": metavar}, **bounds)
+
+
+def flag(help_text: str) -> Any:
+    return Field(False, description=help_text)
+
+
+def _as_list(value: Any) -> list:
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def _split_commas(value: Any) -> list:
+    parts = [part for each in _as_list(value) for part in (each.split(",") if isinstance(each, str) else [each])]
+    return [part.strip() if isinstance(part, str) else part for part in parts]
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_as_list)]
+Path = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
+Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
+Limit = Annotated[Positive | Literal["all"], BeforeValidator(_lower)]
+Period = Annotated[Literal["day", "week", "month", "quarter", "half-year", "year"], BeforeValidator(_lower)]
+
+DEFAULT_TOP = 10_000
+
+
+class InputSettings(BaseModel):
+    """Input"""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    out: Path | None = option(None, "DIR", "The result folder: a local path or a URI.")
+    items: str | None = option(None, "COL", "A row is a record; COL is an array, or text to split.")
+    item_separator: str | None = option(None, "TEXT", "What parts the items in a text.  [default: ,]", min_length=1)
+    record: Names = option([], "COL", "The record's id. With --item, a row is one item of a record. Repeatable.")
+    item: str | None = option(None, "COL", "The item in a row, with --record.")
+    text: str | None = option(None, "COL", "A row is a text; its items are the names found in it.")
+    vocabulary: Path | None = option(None, "FILE", "The names to find, with aliases.  [default: those in --truth]")
+    one_hot: bool = flag("A column per item.")
+    label: str | None = option(None, "COL", "A readable name for each item.")
+    where: str | None = option(None, "SQL", "Use only the rows that meet this condition.")
+    by: Names = option([], "COL", "Treat each group, such as a store, apart. Repeatable.")
+    encoding: str = option("utf-8", "NAME", "The encoding of text files.")
+    fold_case: bool = flag("Treat items that differ by letter case alone as one.")
+    skip_bad_rows: bool = flag("Count and skip malformed rows and unreadable dates, instead of stopping.")
+
+    @classmethod
+    def load(cls, options: Mapping[str, Any]) -> Self:
+        """Settings from options by their Python names, over those of the job file that `config` names."""
+        given = {name: value for name, value in options.items() if value is not None}
+        if config := given.pop("config", None):
+            given = {name: value for name, value in read_job_file(config).items() if name != "input"} | given
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            raise cls._explain(error.errors()[0]) from None
+
+    @classmethod
+    def _explain(cls, error: ErrorDetails) -> InputError:
+        if not error["loc"]:
+            return InputError(str(error["ctx"]["error"]))
+        name, value = str(error["loc"][0]), error["input"]
+        if name not in cls.model_fields:
+            return unknown("option", name, cls.model_fields)
+        if name in ("min_support", "min_confidence", "significance"):
+            hint = " For a number of records, use --min-count." if name == "min_support" else ""
+            return InputError(f"{spelled(name)} is a share from 0 to 1, such as 0.05, not {value}.{hint}")
+        wanted = error["msg"].removeprefix("Input ").removeprefix("String ").split(", unable")[0]
+        or_all = ", or all" if "'all'" in str(cls.model_fields[name].annotation) else ""
+        return InputError(f"{spelled(name)} {wanted}{or_all}, not {value!r}.")
+
+    @model_validator(mode="after")
+    def _check_layout(self) -> Self:
+        layouts = [spelled(name) for name in ("items", "item", "text", "one_hot") if getattr(self, name)]
+        require(len(layouts) < 2, f"{' and '.join(layouts)} describe different layouts. Give one of them.")
+        require(not self.item or self.record, "--item needs --record, the column that says which rows belong together.")
+        require(layouts or not self.record, "--record needs --item, the column with each row's item.")
+        require(not self.label or self.item or self.items, "--label needs --item or --items.")
+        require(not self.vocabulary or self.text, "--vocabulary needs --text, the column to search.")
+        require(self.items or not (layouts and self.item_separator), "--item-separator goes with --items.")
+        require(
+            not self.text or self.vocabulary or getattr(self, "truth", None),
+            "--text needs the names to look for: give --vocabulary or --truth.",
+        )
+        return self
+
+
+class PeriodSettings(InputSettings):
+    """Periods"""
+
+    time: str | None = option(None, "COL", "The date or time of each row.")
+    period: Period | None = option(None, "UNIT", "day, week, month, quarter, half-year or year, with --time.")
+    time_format: str | None = option(None, "FORMAT", "How dates are spelled, such as %d/%m/%Y.  [default: detected]")
+    period_column: str | None = option(None, "COL", "Ready-made period labels.")
+    min_records: Positive = option(1, "N", "Skip periods and groups with fewer records.")
+
+    @model_validator(mode="after")
+    def _check_periods(self) -> Self:
+        require(not (self.time and self.period_column), "Give --time or --period-column, not both.")
+        require(not self.time or self.period, "--time needs --period: day, week, month, quarter, half-year or year.")
+        require(self.time or not (self.period or self.time_format), "--period and --time-format need --time.")
+        return self
+
+
+class RuleSettings(PeriodSettings):
+    """Rules"""
+
+    estimator: Annotated[list[Any], BeforeValidator(_as_list)] = option(
+        [], "NAME[:VALUE]", "How to score rules. Repeatable.  [default: direct; all of them for evaluate]"
+    )
+    top: Limit | None = option(None, "K|all", f"Rules per period and estimator.  [default: {DEFAULT_TOP}]")
+    top_per_antecedent: Positive | None = option(None, "K", "Rules per antecedent. Alone, it lifts the default --top.")
+    max_antecedent: Limit | None = option(None, "L|all", "Items on the left of a rule.  [default: 1]")
+    keep_redundant: bool = flag("Also list longer rules that a shorter one scores as high as.")
+    antecedents: Path | None = option(None, "FILE", "The items allowed on the left, one a line.")
+    consequents: Path | None = option(None, "FILE", "The items allowed on the right, one a line.")
+    min_count: Positive | None = option(None, "N", "The least number of records that hold the whole rule.")
+    min_support: float | None = option(None, "SHARE", "The same as a share of all records.", ge=0, le=1)
+    min_confidence: float | None = option(None, "SHARE", "The least confidence.", ge=0, le=1)
+    min_lift: float | None = option(None, "X", "The least lift.", ge=0, le=1e9)
+    significance: float | None = option(
+        None, "ALPHA", "Keep rules that pass Fisher's test at ALPHA, corrected for the number tested.", gt=0, lt=1
+    )
+    truth: Path | None = option(None, "FILE", "True pairs to measure recall by: a header, then antecedent, consequent.")
+    ranks: Annotated[list[Positive], BeforeValidator(_split_commas)] = option(
+        [], "K,K,...", "The ranks at which to measure."
+    )
+
+
+class MineSettings(RuleSettings):
+    """Mining"""
+
+    classic: bool = flag("Every rule that reaches a support and a confidence, of any length, ranked by confidence.")
+    max_consequent: Limit = option(1, "M|all", "Items on the right of a rule, with --classic.")
+    measure: Annotated[list[str], BeforeValidator(_split_commas)] = option(
+        [], "NAME|all", "Measures to write beside support, confidence and lift. Repeatable."
+    )
+    trends: bool = flag("Also write each rule's history and trend.")
+    keep_stored: bool = flag("Keep stored periods that the input no longer has, or has less than half of.")
+    follow_input: bool = flag("Remove or shrink such periods.")
+
+    @model_validator(mode="after")
+    def _check_mining(self) -> Self:
+        require(self.classic or self.max_consequent == 1, "--max-consequent needs --classic.")
+        require(
+            not self.classic or self.min_count or self.min_support is not None,
+            "--classic lists every rule above a threshold: give --min-support or --min-count.",
+        )
+        require(not self.classic or self.estimator in ([], ["mle"]), "--classic ranks by mle. Leave out --estimator.")
+        require(not (self.keep_stored and self.follow_input), "Give --keep-stored or --follow-input, not both.")
+        require(self.truth or not self.ranks, "--ranks needs --truth, the pairs to measure recall by.")
+        return self
+
+
+class EvaluateSettings(RuleSettings):
+    """Evaluation"""
+
+    tune_at: Positive | None = option(None, "K", "The rank at which parameters are tuned.  [default: the middle one]")
+    hit_rate_at: Positive = option(10, "N", "Recommendations per record for the hit rate, without --truth.")
+
+
+class RecommendSettings(InputSettings):
+    """Recommendations"""
+
+    top: Positive = option(10, "N", "Items to recommend for each record.")
+    period: str | None = option(None, "LABEL", "The period whose rules are used.  [default: the latest complete one]")
+    estimator: str | None = option(None, "NAME", "The ranking whose rules are used.  [default: the first]")
+    combine: Literal["blend", "best"] = option(
+        "blend", "blend|best", "Score an item by all the rules that offer it, or by the best one alone."
+    )
+
+
+def spelled(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InputError(message)
+
+
+def read_job_file(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """A TOML file's options by their Python names. `input` holds the input paths."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            options = tomllib.loads(file.read())
+    except OSError as error:
+        raise InputError(f"Cannot read the job file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"The job file {path} is not UTF-8, which TOML requires. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f'The job file {path} is not valid TOML: {error}. Lines look like: items = "basket"') from None
+    return {name.lower().replace("-", "_"): value for name, value in options.items()}

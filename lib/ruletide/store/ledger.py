@@ -1,0 +1,67 @@
+"""What a result was mined from, so that the next run can tell which periods have changed."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from ruletide.errors import InputError
+
+Period = str | None
+
+
+@dataclass(frozen=True)
+class FileEntry:
+    stamp: str
+    periods: list[Period]
+    date_evidence: dict[str, str]
+
+
+@dataclass(frozen=True)
+class PeriodEntry:
+    records: int
+    fingerprint: str
+    days: list[int]  # the first and the last with a record, if there are dates
+    rules: int = 0
+    tables: list[str] = field(default_factory=list)  # those that have a file for it
+
+
+@dataclass(frozen=True)
+class Ledger:
+    settings: str = ""  # a digest of all that shapes the result, side files included
+    reading: str = ""  # what the input as a whole settled: the order of day and month, the types of the groups
+    files: dict[str, FileEntry] = field(default_factory=dict)
+    periods: dict[Period, PeriodEntry] = field(default_factory=dict)
+    # Periods that are stored as they once were, and not as the files now have them.
+    kept: list[Period] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"periods": [[period, asdict(entry)] for period, entry in self.periods.items()]}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any] | None) -> "Ledger":
+        if not stored:
+            return cls()
+        files = {path: FileEntry(**entry) for path, entry in stored["files"].items()}
+        periods = {period: PeriodEntry(**entry) for period, entry in stored["periods"]}
+        return cls(stored["settings"], stored["reading"], files, periods, stored["kept"])
+
+    def lost(self, fresh: dict[Period, PeriodEntry], reread: Iterable[Period]) -> list[Period]:
+        """The stored periods among `reread` that are gone from the input, or have lost over half their records."""
+        reread = set(reread)
+        return [
+            period
+            for period, entry in self.periods.items()
+            if period in reread and (period not in fresh or 2 * fresh[period].records < entry.records)
+        ]
+
+    def loss_error(self, lost: list[Period], fresh: dict[Period, PeriodEntry]) -> InputError:
+        def described(period: Period) -> str:
+            now = f"{fresh[period].records:,}" if period in fresh else "none"
+            return f"{period} ({self.periods[period].records:,} records stored, {now} in the input)"
+
+        more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
+        return InputError(
+            f"The input has lost all or most of a stored period: {', '.join(map(described, lost[:3]))}{more}. "
+            "Nothing was changed. Add --keep-stored to keep what is stored, as when you feed only new files, "
+            "or --follow-input to match the input."
+        )
