@@ -72,8 +72,9 @@ def _ready_model(data: Path, thresholds: Thresholds) -> FPGrowthModel:
 
 
 def _fit(data: Path, thresholds: Thresholds) -> FPGrowthModel:
+    baskets = session().read.parquet(str(data)).select("items")
     miner = FPGrowth(minSupport=thresholds.support, minConfidence=thresholds.confidence, numPartitions=PARTITIONS)
-    model = miner.fit(session().read.parquet(str(data)).select("items"))
+    model = miner.fit(baskets)
     # The rules join the itemsets with themselves, which would otherwise grow every tree twice.
     model.freqItemsets.cache()
     return model
