@@ -10,6 +10,7 @@ from ruletide.errors import unknown
 from ruletide.location import Location, literal_path
 from ruletide.runs.job import Job, Summary
 from ruletide.runs.sinks import FolderSink, Sink
+from ruletide.schema import TABLES
 from ruletide.session import executor_errors
 from ruletide.settings import EvaluateSettings, MineSettings, RecommendSettings, read_job_file
 from ruletide.store.folder import ResultFolder
@@ -58,8 +59,6 @@ class Result:
         return sink.frame(name)
 
     def __getattr__(self, name: str) -> "DataFrame":
-        from ruletide.schema import TABLES
-
         if name not in TABLES:
             raise AttributeError(name)
         return self.table(name)
@@ -77,7 +76,10 @@ class Result:
             manifest = {"version": __version__, "command": job.command, "inputs": job.addresses}
             manifest |= {"settings": settings | {"estimator": estimators}, "summary": asdict(summary)}
             sink.commit(manifest | details)
-            job.after_writing(ResultFolder(update.folder))
+            if job.command == "evaluate":
+                from ruletide.report import write_report
+
+                write_report(ResultFolder(update.folder))
         self._summary = summary
 
     @cached_property

@@ -1,6 +1,7 @@
 """The Spark session: the user's own wherever there is one, or else a quiet local one sized to the machine."""
 
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -13,7 +14,8 @@ from typing import TYPE_CHECKING
 from ruletide.errors import InputError, RuletideError
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    import pyarrow as pa
+    from pyspark.sql import DataFrame, SparkSession
 
 # Spark Connect does not tell how many cores it has.
 ASSUMED_CORES = 8
@@ -36,12 +38,23 @@ def cores(spark: "SparkSession") -> int:
     return int(spark.conf.get("spark.default.parallelism", None) or ASSUMED_CORES)
 
 
+def collect_arrow(frame: "DataFrame") -> "pa.Table":
+    """`DataFrame.toArrow`, which Spark 3.5 lacks."""
+    import pyarrow as pa
+    from pyspark.sql.pandas.types import to_arrow_schema
+
+    def serialised(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (pa.record_batch({"batch": [pickle.dumps(batch)]}) for batch in batches)
+
+    batches = [pickle.loads(row[0]) for row in frame.mapInArrow(serialised, "batch binary").collect()]
+    return pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
+
+
 def local_session() -> "SparkSession":
     import psutil
-    import pyspark
     from pyspark.sql import SparkSession
 
-    check_java(17 if int(pyspark.__version__.split(".")[0]) >= 4 else 8)
+    check_java()
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     quiet = Path(__file__).with_name("static") / "log4j2.properties"
@@ -61,10 +74,13 @@ def local_session() -> "SparkSession":
     return SparkSession.builder.config(map=dict(settings)).getOrCreate()
 
 
-def check_java(oldest: int) -> None:
+def check_java() -> None:
+    import pyspark
+
+    oldest = 8 if pyspark.__version__.startswith("3.") else 17
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
-    fix = f"install Java {max(oldest, 17)} or newer and put it on PATH, or point JAVA_HOME to it."
+    fix = "install Java 17 or newer and put it on PATH, or point JAVA_HOME to it."
     if not java:
         raise RuletideError(
             f"Spark needs Java, and there is none {f'in JAVA_HOME ({home})' if home else 'on PATH'}: {fix}"
@@ -96,3 +112,10 @@ def executor_errors() -> Iterator[None]:
         if found := re.search(r"No space left on device|File too large|Disk quota exceeded|Permission denied", text):
             raise RuletideError(f"A task could not write: {found[0]}. Mend that, and run again.") from error
         raise
+
+
+if __name__ == "__main__":  # so that `make test` can say in one sentence that Java is missing
+    try:
+        check_java()
+    except RuletideError as problem:
+        sys.exit(str(problem))

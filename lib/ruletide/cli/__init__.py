@@ -27,9 +27,13 @@ def ruletide() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    run_guarded(ruletide, arguments)
+
+
+def run_guarded(command: click.Command, arguments: Sequence[str] | None = None) -> None:
     """Exit status: 0 done, 2 wrong options or input, 1 anything else."""
     try:
-        ruletide(arguments, prog_name="ruletide")
+        command(arguments, prog_name="ruletide")
     except RuletideError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
         sys.exit(error.exit_status)

@@ -200,7 +200,7 @@ def search(
     found: np.ndarray,
     reached: np.ndarray,
 ) -> Iterator[int]:
-    """Write rules to `found` as (count, antecedent count, consequent, antecedent...), yielding how many when it is full.
+    """Write rules to `found` as (count, antecedent count, consequent, antecedent...), yielding their number when full.
 
     `reached[0]` becomes the length of the longest antecedent that had a live consequent.
     """

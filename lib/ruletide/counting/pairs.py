@@ -52,7 +52,7 @@ def count_together(records: Lists, holders: Lists, item: int, counts: np.ndarray
 def _share_out(
     records: Lists, holders: Lists, item: int, met: np.ndarray, allowed: np.ndarray, evidence: np.ndarray
 ) -> None:
-    """Split each record of `item` among its consequents into evidence[0]: evenly, then in proportion to the last split."""
+    """Split each record of `item` among its consequents, into evidence[0]: evenly, then as the last split went."""
     weights, sums = evidence[0], evidence[1]
     for other in met:
         weights[other] = allowed[other] and other != item

@@ -37,6 +37,13 @@ def note(content: Any) -> Parcel:
     return Parcel(DRIVER, content)
 
 
+def task_number() -> int:
+    from pyspark import TaskContext
+
+    task = TaskContext.get()
+    return task.partitionId() if task else 0
+
+
 Batches = Iterator[pa.RecordBatch]
 Step = Callable[[Iterator[Parcel]], Iterator[Parcel]]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ruletide.engine.flow import Batches, Flow, Parcel, grouped, note
+from ruletide.engine.flow import Batches, Flow, Parcel, grouped, note, task_number
 from ruletide.inputs.request import Request
 from ruletide.inputs.source import Source, open_source
 from ruletide.records.chunk import Chunk
@@ -66,10 +66,7 @@ def _buckets(source: Source) -> int:
 
 
 def _pack(decode: Callable, layout: Layout, paths: list[str], buckets: int, batches: Batches) -> Iterator[Parcel]:
-    from pyspark import TaskContext
-
-    task = TaskContext.get()
-    packer = Packer(layout, paths, buckets, first_row_number=((task.partitionId() if task else 0) << 33) + 1)
+    packer = Packer(layout, paths, buckets, first_row_number=(task_number() << 33) + 1)
     for unit, bucket, chunk in packer.pack(decode(batches, packer.tally.dropped)):
         yield Parcel(unit.address + bucket, (unit, chunk))
     yield note(packer.tally)

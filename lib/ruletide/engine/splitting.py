@@ -17,7 +17,7 @@ import numpy as np
 from ruletide import limits
 from ruletide.counting.catalogue import Catalogue
 from ruletide.counting.pairs import count_together
-from ruletide.engine.flow import Flow, Parcel
+from ruletide.engine.flow import Flow, Parcel, task_number
 from ruletide.engine.plan import shards_for
 from ruletide.ranking.shard import Shard, deal
 from ruletide.records.chunk import Chunk, Inventory
@@ -54,10 +54,7 @@ class _Splitter:
             yield Parcel(sender, catalogue)
 
     def spread(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        from pyspark import TaskContext
-
-        task = TaskContext.get()
-        for sender, chunk in zip(count(task.partitionId() if task else 0), self._chunks(parcels)):
+        for sender, chunk in zip(count(task_number()), self._chunks(parcels)):
             yield Parcel(sender % self.senders, chunk, turn=1)
 
     def send(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:

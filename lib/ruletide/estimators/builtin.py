@@ -10,7 +10,7 @@ import numpy as np
 from ruletide.errors import InputError, unknown
 from ruletide.estimators.census import once_per_cell
 from ruletide.estimators.estimator import Estimator, Parameter, Ranking
-from ruletide.estimators.fitting import choose_lambda, confidence_histogram, fit_beta
+from ruletide.estimators.fitting import choose_lambda, choose_shared_lambda, confidence_histogram, fit_beta
 
 
 def direct(count: np.ndarray, antecedent_count: np.ndarray, damping: float) -> np.ndarray:
@@ -86,7 +86,7 @@ BUILT_IN = {
             strict=False,
             summary="the expected confidence under the period's histogram of confidences",
         ),
-        _sound("shared", direct, [_LAMBDA], choose_lambda, splits_records=True, summary="w / (n + λ)"),
+        _sound("shared", direct, [_LAMBDA], choose_shared_lambda, splits_records=True, summary="w / (n + λ)"),
     ]
 }
 

@@ -27,6 +27,11 @@ def choose_lambda(census: Census) -> Parameters:
     return (float(LAMBDAS[np.argmax(quality >= quality.max() * (1 - NOISE))]),)
 
 
+def choose_shared_lambda(census: Census) -> Parameters:
+    """Splitting records already holds back the rules that a few long records make, so half the damping is enough."""
+    return (max(1.0, choose_lambda(census)[0] / 2),)
+
+
 def _running_sums(rows: np.ndarray) -> np.ndarray:
     return np.concatenate([np.zeros((len(rows), 1)), rows.cumsum(axis=1)], axis=1)
 

@@ -49,6 +49,9 @@ class Recall:
     listed: np.ndarray
     true_rules: int
 
+    def hits_at(self, rank: int) -> int:
+        return int(self.hits[np.searchsorted(self.ranks, rank)])
+
     def columns(self, at: np.ndarray | list[int]) -> Columns:
         places = np.searchsorted(self.ranks, at)
         hits = self.hits[places]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruletide.estimators import Parameters, Ranking
-from ruletide.ranking.rules import Rules, row_numbers, sort_keys, sort_order
+from ruletide.ranking.rules import Rules, earlier_equals, row_numbers, sort_keys, sort_order
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,9 @@ class Lineup:
         if np.isnan(scores).any():
             order = order[~np.isnan(scores)[self._cell_of[order]]]
         if cut.top_per_antecedent:
-            order = order[_earlier_equals(self.rules.antecedent[order]) < cut.top_per_antecedent]
+            order = order[earlier_equals(row_numbers(self.rules.antecedent[order])) < cut.top_per_antecedent]
         order = order[: cut.top]
         return order, scores[self._cell_of[order]]
-
-
-def _earlier_equals(rows: np.ndarray) -> np.ndarray:
-    numbers = row_numbers(rows)
-    order = sort_order(sort_keys(numbers, np.arange(len(rows))))
-    sizes = np.bincount(numbers)
-    earlier = np.empty(len(rows), np.int64)
-    earlier[order] = np.arange(len(rows)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return earlier
 
 
 def best(rules: Rules, ranking: Ranking, parameters: Parameters, cut: Cut) -> tuple[Rules, np.ndarray]:

@@ -107,3 +107,12 @@ def row_numbers(rows: np.ndarray) -> np.ndarray:
 def sort_order(keys: list[np.ndarray]) -> np.ndarray:
     """Equal rows may come in any order, which lets a single key take numpy's much faster unstable sort."""
     return keys[0].argsort() if len(keys) == 1 else np.lexsort(keys)
+
+
+def earlier_equals(numbers: np.ndarray) -> np.ndarray:
+    """How many times each number has come before."""
+    order = sort_order(sort_keys(numbers, np.arange(len(numbers))))
+    sizes = np.bincount(numbers)
+    earlier = np.empty(len(numbers), np.int64)
+    earlier[order] = np.arange(len(numbers)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return earlier

@@ -84,7 +84,7 @@ class Packer:
         self.tally.rows += len(rows)
         units, unit_of = self._units(rows)
         lengths, mentioned = layout.mentions(rows)
-        names, items = _number(mentioned, layout.fold_case)
+        names, items = number_names(mentioned, layout.fold_case)
         self.tally.dropped["empty or null items"] += int(np.count_nonzero(items == len(names)))
 
         if layout.item:
@@ -148,7 +148,7 @@ class Packer:
         return periods.tolist(), np.append(period_of_day, len(periods))[distinct.indices.fill_null(len(labels))]
 
 
-def _number(values: pa.Array, fold_case: bool) -> tuple[pa.Array, np.ndarray]:
+def number_names(values: pa.Array, fold_case: bool) -> tuple[pa.Array, np.ndarray]:
     """The distinct clean names, and each value's number among them; len(names) for an empty value."""
     encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
     cleaned = clean_names(encoded.dictionary, fold_case).dictionary_encode()
@@ -160,7 +160,7 @@ def _number(values: pa.Array, fold_case: bool) -> tuple[pa.Array, np.ndarray]:
 def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
     if pa.types.is_nested(column.type):
         raise InputError(f"--by and --period-column need single values, not {column.type}.")
-    names, numbers = _number(column, False)
+    names, numbers = number_names(column, False)
     refuse_too_many_units(len(names))
     return [*names.to_pylist(), None], numbers.astype(np.int64)
 
@@ -178,7 +178,7 @@ class _LabelUses:
 
     def __init__(self, unit_of: np.ndarray, items: np.ndarray, names: pa.Array, labels: pa.Array, units: int) -> None:
         self.names = names
-        self.labels, label_of = _number(labels, False)
+        self.labels, label_of = number_names(labels, False)
         mentions = pa.table({"unit": unit_of, "item": items, "label": label_of})
         usable = mentions.filter((items < len(names)) & (label_of < len(self.labels)))
         self.uses = usable.group_by(mentions.column_names, use_threads=False).aggregate([([], "count_all")])

@@ -4,11 +4,14 @@ import json
 import re
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from ruletide.inputs.text import clean_names
 from ruletide.records.chunk import Chunk
 
 ONLY_PERIOD = "all"
@@ -37,6 +40,15 @@ def natural_order(label: str | None) -> tuple:
     return label is None, [int(part) if place % 2 else part for place, part in enumerate(parts)], label or ""
 
 
+def rows_by_key(columns: Sequence[pa.Array]) -> dict[tuple, np.ndarray]:
+    """The rows, in order, under each combination of values in some stored key columns, spelled as units spell them."""
+    keys = {str(at): clean_names(column, False) for at, column in enumerate(columns)}
+    rows = pa.table({**keys, "row": np.arange(len(columns[0]))})
+    groups = rows.group_by(list(keys), use_threads=False).aggregate([("row", "list")])
+    values = zip(*(groups[name].to_pylist() for name in keys), strict=True)
+    return {key: members.values.to_numpy() for key, members in zip(values, groups["row_list"], strict=True)}
+
+
 @dataclass
 class UnitSize:
     """What the driver knows of a unit's records. Sizes of chunks add up."""
@@ -45,6 +57,7 @@ class UnitSize:
     entries: int = 0
     pairs: int = 0
     fingerprint: int = 0
+    most_items: int = 0  # in one chunk
     # Entries by the bit length of their record's length: enough to foresee how far splitting will spread them.
     entries_by_length: Counter[int] = field(default_factory=Counter)
 
@@ -54,12 +67,18 @@ class UnitSize:
         spread = np.bincount(np.frexp(lengths)[1], lengths).tolist()
         pairs = int(chunk.inventory.reach.sum())
         return cls(
-            len(lengths), len(chunk.records.values), pairs, chunk.fingerprint(), Counter(dict(enumerate(spread)))
+            len(lengths),
+            len(chunk.records.values),
+            pairs,
+            chunk.fingerprint(),
+            len(chunk.inventory.names),
+            Counter(dict(enumerate(spread))),
         )
 
     def add(self, other: "UnitSize") -> None:
         self.records += other.records
         self.entries += other.entries
         self.pairs += other.pairs
+        self.most_items = max(self.most_items, other.most_items)
         self.fingerprint = (self.fingerprint + other.fingerprint) % 2**64
         self.entries_by_length.update(other.entries_by_length)

@@ -20,7 +20,6 @@ from ruletide.runs.sinks import Sink
 from ruletide.schema import TEXT, table_schema
 from ruletide.session import get_session
 from ruletide.settings import InputSettings, require
-from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -58,7 +57,7 @@ class Reading:
 class Job:
     command: ClassVar[str]
 
-    def __init__(self, data: Any, settings: InputSettings) -> None:
+    def __init__(self, data: Any, settings: InputSettings, keeps_ids: bool = False) -> None:
         self.settings = settings
         self.addresses = _addresses(data)
         self.frame = None if self.addresses else data
@@ -66,7 +65,7 @@ class Job:
         if not all(map(is_local, filter(None, paths))):
             self.spark  # noqa: B018  its file systems reach the rest
         self.side_files = SideFiles(settings)
-        self.layout = layout_of(settings, self.side_files)
+        self.layout = replace(layout_of(settings, self.side_files), keeps_ids=keeps_ids)
         self.request = request_of(settings, self.layout)
 
     @cached_property
@@ -113,9 +112,6 @@ class Job:
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         """Put the tables in `sink`. Returns the summary, and what else the manifest should hold."""
         raise NotImplementedError
-
-    def after_writing(self, folder: ResultFolder) -> None:
-        """Anything that is made from the finished folder."""
 
     def tables(self, names: Sequence[str], by: Mapping[str, pa.DataType], measures: Sequence[str] = ()) -> Tables:
         labelled = bool(self.layout.label)

@@ -55,7 +55,8 @@ def remark(reports: list[UnitReport], incomplete: set[str | None], summary: Summ
         summary.notes.append(f"The data covers only part of {' and '.join(map(str, sorted(incomplete, key=str)))}.")
     if twins := next((report.case_twins for report in reports if report.case_twins), None):
         summary.notes.append(
-            f"Some items differ by letter case alone, such as {twins[0]!r} and {twins[1]!r}. --fold-case makes them one."
+            f"Some items differ by letter case alone, such as {twins[0]!r} and {twins[1]!r}. "
+            "--fold-case makes them one."
         )
     for report in reports:
         for label, value in report.fitted.items():

@@ -71,18 +71,18 @@ class FolderSink(Sink):
             return self._put_through_spark(parts)
         # Writing where the rows are made saves a Spark job for each table, and the rows' trip through the JVM.
         notes = parts.then(partial(write_parts, self.update.staging.path)).collect()
-        for table, file in (note for note in notes if isinstance(note, Written)):
+        for table, file in (each for each in notes if isinstance(each, Written)):
             self._staged[f"{table}/{file}"] = staged = self.update.staging / table / file
             if not staged.exists():
                 raise RuletideError(
                     f"The executors do not share the local folder {self.update.folder} with the driver. "
                     "Give --out a URI that they all reach, such as hdfs:// or s3a://."
                 )
-        return [note for note in notes if not isinstance(note, Written)]
+        return [each for each in notes if not isinstance(each, Written)]
 
     def _put_through_spark(self, parts: Flow) -> list[Any]:
         kept, notes = parts.then(_announce).keep()
-        for table in {note.table for note in notes if isinstance(note, Written)}:
+        for table in {each.table for each in notes if isinstance(each, Written)}:
             schema = spark_schema(self.schemas[table].append(pa.field(FILE_COLUMN, pa.string())))
             folder = self.update.staging / table
             writer = kept.to_frame(partial(rows_of, table, True), schema).write
@@ -90,7 +90,7 @@ class FolderSink(Sink):
             for partition in (name for name in folder.names() if name.startswith(FILE_COLUMN)):
                 [file] = (name for name in (folder / partition).names() if name.startswith("part-"))
                 self._staged[f"{table}/{partition.partition('=')[2]}"] = folder / partition / file
-        return [note for note in notes if not isinstance(note, Written)]
+        return [each for each in notes if not isinstance(each, Written)]
 
     def put_table(self, table: str, rows: pa.Table, file: str = WHOLE_TABLE) -> None:
         content = io.BytesIO()

@@ -1,0 +1,1 @@
+"""A run of ruletide that needs no data: `python -m ruletide.demo`."""

@@ -1,0 +1,1 @@
+"""How rules change: their counts in every period, and their trends."""

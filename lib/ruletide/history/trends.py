@@ -1,0 +1,99 @@
+"""Classing series of proportions as rising, falling, stable or irregular. docs/trends.md gives the method."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+
+from ruletide.jit import kernel
+
+FALSE_DISCOVERY_RATE = 0.025
+# No order of four periods is rare enough to be significant.
+FEWEST_PERIODS = 5
+# With fewer than this on average, the chi-square test cannot be trusted.
+FEWEST_EVENTS_A_PERIOD = 2
+# To be called stable, a series needs this many trials a period, or a change could have gone unseen.
+FEWEST_TRIALS_A_PERIOD = 20
+LONGEST_EXACT_SERIES = 60
+TREND_NAMES = ["rising", "falling", "irregular", "stable", "insufficient"]
+
+
+class Statistics(NamedTuple):
+    """For each series, over the periods in which it has a value."""
+
+    periods: np.ndarray
+    events: np.ndarray
+    trials: np.ndarray
+    chi_square: np.ndarray
+    kendall_sum: np.ndarray
+    change: np.ndarray
+
+
+class Trends(NamedTuple):
+    trend: np.ndarray  # places in TREND_NAMES
+    p_value: np.ndarray
+    change: np.ndarray
+
+
+def classify(events: np.ndarray, trials: np.ndarray) -> Trends:
+    """Each row is a series of events in trials, by period. A period with no trials is a gap."""
+    of = Statistics(*_statistics(events, trials))
+    is_testable = (of.periods >= FEWEST_PERIODS) & (of.events >= FEWEST_EVENTS_A_PERIOD * of.periods)
+    varies = discoveries(chdtrc(np.maximum(of.periods - 1, 1), of.chi_square), is_testable)
+    # Chi-square ignores the order of the periods, so choosing by it does not bias the test of their order.
+    p_value = np.where(is_testable, mann_kendall_p(of.kendall_sum, of.periods), np.nan)
+    moves = discoveries(p_value, varies)
+    is_watched = is_testable & (of.trials >= FEWEST_TRIALS_A_PERIOD * of.periods)
+    trend = np.select([moves & (of.kendall_sum > 0), moves, varies, is_watched], [0, 1, 2, 3], 4)
+    return Trends(trend, p_value, of.change)
+
+
+def discoveries(p_values: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's procedure, among the `tested`."""
+    ordered = np.sort(p_values[tested])
+    passing = ordered[ordered <= FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / max(len(ordered), 1)]
+    return tested & (p_values <= passing.max(initial=-1))
+
+
+def mann_kendall_p(kendall_sum: np.ndarray, periods: np.ndarray) -> np.ndarray:
+    """Two-sided, from the distribution without ties, which errs on the safe side when there are some."""
+    size = periods.astype(float)
+    deviation = np.sqrt(np.maximum(size * (size - 1) * (2 * size + 5) / 18, 1))
+    p_values = 2 * ndtr(-np.maximum(np.abs(kendall_sum) - 1, 0) / deviation)
+    inversions = np.ones(1)  # the chance of each number of them, in a random order of `length` values
+    for length in range(2, min(periods.max(initial=0), LONGEST_EXACT_SERIES) + 1):
+        inversions = np.convolve(inversions, np.full(length, 1 / length))
+        alike = periods == length
+        p_values[alike] = 2 * inversions.cumsum()[(len(inversions) - 1 - np.abs(kendall_sum[alike])) // 2]
+    return np.minimum(p_values, 1)
+
+
+@kernel
+def _statistics(events: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, ...]:
+    series = len(events)
+    periods, all_events, all_trials = np.zeros(series, np.int64), np.zeros(series, np.int64), np.zeros(series, np.int64)
+    chi_square, kendall_sum, change = np.zeros(series), np.zeros(series, np.int64), np.full(series, np.nan)
+    times, shares = np.empty(events.shape[1], np.int64), np.empty(events.shape[1])
+    for row in range(series):
+        size, mean_time = 0, 0.0
+        for time in range(events.shape[1]):
+            if trials[row, time]:
+                times[size], shares[size] = time, events[row, time] / trials[row, time]
+                all_events[row] += events[row, time]
+                all_trials[row] += trials[row, time]
+                mean_time += time * float(trials[row, time])
+                size += 1
+        periods[row] = size
+        if size < 2:
+            continue
+        pooled, mean_time = all_events[row] / all_trials[row], mean_time / all_trials[row]
+        covariance = spread = 0.0
+        for place in range(size):
+            weight, gap = trials[row, times[place]], shares[place] - pooled
+            chi_square[row] += weight * gap**2 / (pooled * (1 - pooled)) if gap else 0
+            covariance += weight * gap * (times[place] - mean_time)
+            spread += weight * (times[place] - mean_time) ** 2
+            for earlier in range(place):
+                kendall_sum[row] += int(shares[place] > shares[earlier]) - int(shares[place] < shares[earlier])
+        change[row] = covariance / spread * (times[size - 1] - times[0])
+    return periods, all_events, all_trials, chi_square, kendall_sum, change

@@ -1,0 +1,1 @@
+"""From rules to the next items for a record."""

@@ -1,0 +1,179 @@
+"""`recommend`: the next items for each record, from the rules of one period and ranking."""
+
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide import limits
+from ruletide.engine.flow import Parcel, note, task_number
+from ruletide.engine.parts import Part, Tables
+from ruletide.errors import unknown
+from ruletide.location import Location, is_local
+from ruletide.recommendation.recommender import Recommender
+from ruletide.records.chunk import Chunk
+from ruletide.records.layout import ID_SEPARATOR
+from ruletide.records.units import Unit, rows_by_key
+from ruletide.runs.job import Job, Summary, key_types, listing, summary_of
+from ruletide.runs.sinks import Sink
+from ruletide.schema import TEXT, WHOLE, Columns
+from ruletide.session import collect_arrow, get_session
+from ruletide.settings import RecommendSettings, require
+from ruletide.store.folder import ResultFolder
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+log = logging.getLogger(__name__)
+
+RULE_COLUMNS = ["rank", "antecedent", "consequent", "score"]
+
+
+@dataclass(frozen=True)
+class RuleSource:
+    """A result of `mine`, stored or not. `read` takes a period and a ranking, and gives their rules."""
+
+    settings: dict[str, Any]
+    rankings: list[str]
+    periods: list[dict[str, Any]]
+    read: Callable[[str | None, str], pa.Table]
+
+    @classmethod
+    def in_folder(cls, address: str | os.PathLike[str]) -> "RuleSource":
+        if not is_local(os.fspath(address)):
+            get_session()  # its file systems reach the folder
+        folder = ResultFolder(Location.of(address))
+        require(folder.has("rules"), f"{folder.location} has no rules. Name a folder that `ruletide mine` wrote.")
+
+        def read(period: str | None, ranking: str) -> pa.Table:
+            in_period = pc.field("period").is_null() if period is None else pc.field("period") == period
+            return folder.read("rules", [*folder.by, *RULE_COLUMNS], in_period & (pc.field("ranking") == ranking))
+
+        return cls(folder.manifest["settings"], folder.manifest["rankings"], folder.read("periods").to_pylist(), read)
+
+    @classmethod
+    def in_spark(cls, job: Any, table: Callable[[str], "DataFrame"]) -> "RuleSource":
+        def read(period: str | None, ranking: str) -> pa.Table:
+            rules = table("rules")
+            chosen = rules.where(rules["period"].eqNullSafe(period) & (rules["ranking"] == ranking))
+            return collect_arrow(chosen.select(*(f"`{name}`" for name in (*job.layout.by, *RULE_COLUMNS))))
+
+        periods = [row.asDict() for row in table("periods").collect()]
+        return cls(dict(job.settings), [ranking.label for ranking in job.query.rankings], periods, read)
+
+    def choose(self, period: str | None, estimator: str | None) -> tuple[str | None, str]:
+        labels = list(dict.fromkeys(row["period"] for row in self.periods))
+        require(labels, "The result has no periods, and so no rules to recommend from.")
+        if period is None:
+            period = next((row["period"] for row in reversed(self.periods) if row["complete"]), labels[-1])
+        elif period not in labels:
+            raise unknown("period", period, map(str, labels))
+        matching = [label for label in self.rankings if estimator in (None, label, label.partition(":")[0])]
+        if not matching:
+            raise unknown("estimator", str(estimator), self.rankings, "the result")
+        return period, matching[0]
+
+
+class Recommending(Job):
+    command = "recommend"
+    settings: RecommendSettings
+
+    def __init__(self, source: RuleSource, data: Any, settings: RecommendSettings) -> None:
+        super().__init__(data, _inherit(settings, source.settings), keeps_ids=True)
+        self.period, self.ranking = source.choose(settings.period, settings.estimator)
+        self.source = source
+        mined_by = source.settings["by"]
+        require(
+            len(self.layout.by) == len(set(mined_by)),
+            f"The rules were mined --by {listing(mined_by) or 'nothing'}, so name as many --by columns here.",
+        )
+
+    def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
+        reading = self.whole_input
+        rules = self.source.read(self.period, self.ranking)
+        require(
+            len(rules) <= limits.RULES_TO_RECOMMEND_FROM,
+            f"There are {len(rules):,} rules to recommend from, and the limit is {limits.RULES_TO_RECOMMEND_FROM:,}. "
+            "Mine with --top-per-antecedent 20.",
+        )
+        ids = key_types(reading.intake.types, self.layout.record) or {"record": WHOLE}
+        by = key_types(reading.intake.types, self.layout.by)
+        tables = Tables(self.tables(["recommendations"], by | ids).schemas, by)
+        sink.schemas = tables.schemas
+        recommenders = _recommenders(rules, self.settings.combine == "blend")
+        log.info("Matching records with %s rules", f"{len(rules):,}")
+        matcher = _Matcher(recommenders, tables, ids, self.settings.top)
+        counts = sum(sink.put(reading.intake.chunks.then(matcher.match)), Counter())
+
+        summary = summary_of(reading)
+        summary.records = sum(size.records for size in reading.intake.tally.units.values())
+        summary.rules, summary.recommendations = len(rules), counts["recommendations"]
+        summary.notes.append(f"Used the {len(rules):,} rules of {self.period} under {self.ranking}.")
+        if unmatched := summary.records - counts["records"]:
+            summary.notes.append(
+                f"No rule has anything to offer {unmatched:,} of the records. "
+                "Mining with --estimator shared --top-per-antecedent 20 gives every item its rules."
+            )
+        return summary, {"rankings": [self.ranking]}
+
+
+def _inherit(settings: RecommendSettings, mined: dict[str, Any]) -> RecommendSettings:
+    """Records are read as they were for mining, unless the options say otherwise."""
+    inherited = ["by", "fold_case"]
+    if not (settings.items or settings.item or settings.text or settings.one_hot):
+        inherited += ["items", "item_separator", "record", "item", "text", "one_hot"]
+    if settings.text or "text" in inherited:
+        inherited += ["vocabulary"]
+    defaults = {name: mined[name] for name in inherited if mined[name]}
+    if defaults.get("text") and "vocabulary" not in defaults:
+        require(settings.vocabulary, "The rules were mined from text. Give --text and --vocabulary.")
+    return RecommendSettings.load(defaults | settings.model_dump(exclude_unset=True))
+
+
+def _recommenders(rules: pa.Table, blends: bool) -> dict[tuple, Recommender]:
+    by = rules.column_names[: -len(RULE_COLUMNS)]
+    rules = rules.sort_by("rank")
+    if not by:
+        return {(): Recommender.of(rules, blends)} if len(rules) else {}
+    groups = rows_by_key([rules[name] for name in by])
+    return {group: Recommender.of(rules.take(rows), blends) for group, rows in groups.items()}
+
+
+@dataclass(frozen=True)
+class _Matcher:
+    recommenders: dict[tuple, Recommender]
+    tables: Tables
+    ids: dict[str, pa.DataType]
+    top: int
+
+    def match(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        file = f"part-{task_number():05}.parquet"
+        counts: Counter[str] = Counter()
+        for _, (unit, chunk), _ in parcels:
+            for columns in self._rows(unit, chunk):
+                counts.update(recommendations=len(columns["rank"]), records=int((columns["rank"] == 1).sum()))
+                yield Parcel(0, Part("recommendations", file, self.tables.rows("recommendations", unit, columns)))
+        yield note(counts)
+
+    def _rows(self, unit: Unit, chunk: Chunk) -> Iterator[Columns]:
+        if not (recommender := self.recommenders.get(unit.group)):
+            return
+        parts = pc.split_pattern(chunk.ids, ID_SEPARATOR, max_splits=len(self.ids) - 1)
+        ids = {name: pc.list_element(parts, at) for at, name in enumerate(self.ids)}
+        ids = {
+            name: pc.if_else(pc.equal(ids[name], ""), pa.scalar(None, TEXT), ids[name]).cast(kind)
+            for name, kind in self.ids.items()
+        }
+        for found in recommender.suggest(chunk.records, chunk.inventory.names, self.top):
+            yield {
+                **{name: values.take(found.record) for name, values in ids.items()},
+                "rank": found.rank,
+                "item": recommender.names.take(found.item),
+                "score": found.score,
+                "antecedent": recommender.antecedents(found.rule),
+            }
