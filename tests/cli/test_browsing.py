@@ -76,7 +76,7 @@ def test_item_names_stay_text_in_the_terminal(tmp_path):
 def test_an_evaluation_is_shown_as_its_tables(tmp_path):
     output = lines(run(show, write_evaluation(tmp_path)))
     assert output.index("spring 20 direct 20.0% (4) 60.0% (12)") < output.index("autumn 20 mle 10.0% (2) 30.0% (6)")
-    assert {"winter 2.5", "direct 0.300 ± 0.050 0.700 ± 0.050", "direct mle +0.300 (p 0.19)"} <= set(output)
+    assert {"winter 2.5", "direct 0.300 ± 0.050 0.700 ± 0.050", "mle +0.300 (p 0.190)"} <= set(output)
     exported = json.loads(run(show, tmp_path, "--format", "json", "--estimator", "mle", "--period", "autumn"))
     assert [row["recall"] for row in exported] == [0.1, 0.3]
     with pytest.raises(InputError, match="--item does not apply"):

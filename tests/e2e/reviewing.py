@@ -9,7 +9,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-COMMAND = [sys.executable, "-c", "from ruletide.cli.browsing import review; review()"]
+COMMAND = [sys.executable, "-c", "from ruletide.cli import main; main()", "review"]
 NO_BROWSER = "no Chromium: install Debian's chromium, or run `playwright install chromium`"
 
 

@@ -26,6 +26,7 @@ def test_a_mined_result(tmp_path):
     expected = [(counts[2] / 1000, counts[2] / 100) for counts in SHOP.values()]
     assert sorted(zip(points["x"], points["y"], strict=True)) == sorted(expected)
     assert [line["y"] for line in charts["Risers"]["data"]] == [[0.2, 0.4, 0.6, 0.8]]
+    assert "<td>tea → jam</td><td class=number>20%</td><td class=number>80%</td>" in page
     assert [line["text"] for line in charts["Fallers"]["data"]] == ["tea → scone"]
 
 
@@ -44,7 +45,7 @@ def test_an_evaluation(tmp_path, measure, title):
     assert list(charts) == [f"{title} by rank"]
     curves = {line["name"]: line["y"] for line in charts[f"{title} by rank"]["data"]}
     assert curves == {"direct": pytest.approx([0.3, 0.7]), "mle": pytest.approx([0.1, 0.4])}
-    assert "+0.300 (p 0.19)" in page
+    assert "+0.300 (p 0.190)" in page
 
 
 def test_a_short_curve_keeps_its_last_value_in_the_mean():

@@ -1,6 +1,7 @@
 """The tables of `evaluate` and `mine --truth`, laid out for reading."""
 
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
@@ -26,7 +27,7 @@ TITLES = {
 
 def summary_grids(folder: ResultFolder) -> list[Grid]:
     """The outcome: means and significance, or the recall of each period where nothing was averaged."""
-    return (_means(folder) + _comparison(folder)) or _metrics(folder)
+    return (_means(folder) + comparison_grids(folder)[:1]) or _metrics(folder)
 
 
 def detail_grids(folder: ResultFolder) -> list[Grid]:
@@ -86,19 +87,21 @@ def _means(folder: ResultFolder) -> list[Grid]:
     return grids
 
 
-def _comparison(folder: ResultFolder) -> list[Grid]:
+def comparison_grids(folder: ResultFolder) -> list[Grid]:
+    """A table for each estimator against the others, the first estimator's first."""
     rows = _rows(folder, "comparison")
-    if not rows:
-        return []
     rows.sort(key=lambda row: (_place(folder, row["estimator"]), _place(folder, row["baseline"]), row["rank"]))
-    columns = _pivot(
-        rows,
-        [*_groups(folder, rows), "estimator", "baseline"],
-        _top,
-        lambda row: f"{number(row['mean_difference'], '+.3f')} (p {number(row['p_value'], '.2g')})",
-    )
-    note = "Mean lead over the baseline. A small p (one-sided paired t-test over periods) says it is hardly chance."
-    return [Grid("Is the difference real?", columns, note)]
+    note = "Mean lead over each baseline. A small p (one-sided paired t-test over periods) says it is hardly chance."
+    grids = []
+    for estimator, found in groupby(rows, lambda row: row["estimator"]):
+        columns = _pivot(list(found), [*_groups(folder, rows), "baseline"], _top, _lead)
+        grids.append(Grid(f"Is {text(estimator)} better?", columns, note))
+    return grids
+
+
+def _lead(row: Row) -> str:
+    p_value = number(row["p_value"], ".3f")
+    return f"{number(row['mean_difference'], '+.3f')} (p {'<0.001' if p_value == '0.000' else p_value})"
 
 
 def _metrics(folder: ResultFolder) -> list[Grid]:

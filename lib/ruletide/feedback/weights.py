@@ -33,16 +33,16 @@ class Dial(NamedTuple):
 TERMS = (
     Term("similar", 1.0, "More like this", "items"),
     Term("words", 0.1, "Similar words in item names", "words"),
-    Term("omega1", 0.1, "Same antecedent, other consequent", "body", "head"),
+    Term("omega1", 0.1, "Same antecedent only", "body", "head"),
     Term("omega2", 0.1, "Same trend, other items", "series", "symbolic"),
     Term("omega3", 0.1, "Same items, other trend", "symbolic", "series"),
-    Term("omega4", 0.1, "Same consequent, other antecedent", "head", "body"),
+    Term("omega4", 0.1, "Same consequent only", "head", "body"),
     Term("omega5", 0.1, "Same consequent, other trend", "head", "series"),
     Term("omega6", 0.1, "Same antecedent, other trend", "body", "series"),
 )
 DIALS = (
-    Dial("dislike", 0.5, "Sink rules like those rated not relevant"),
-    Dial("breadth", 0.5, "Match the nearest rated rule (0) or all of them (1)"),
+    Dial("dislike", 0.5, "Less like the not relevant"),
+    Dial("breadth", 0.5, "Nearest rating (0) to all (1)"),
 )
 SETTINGS: tuple[Term | Dial, ...] = (*TERMS, *DIALS)
 

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow.compute as pc
 
 from ruletide.browse.catalog import Catalog
@@ -34,6 +35,8 @@ def movers(catalog: Catalog) -> Movers:
         top = found.sort_by([("change", order), ("p_value", "ascending")])[:LISTED]
         rows = top.to_pylist()
         labels = [names.describe(rule_of(row)) for row in rows]
+        confidence = read_histories(catalog, top).confidence
+        observed = [series[~np.isnan(series)] for series in confidence]
         lines = [
             {
                 "x": [chart_text(period) for period in catalog.periods],
@@ -44,11 +47,11 @@ def movers(catalog: Catalog) -> Movers:
                 "line": {"width": 1.6},
                 "marker": {"size": 4},
             }
-            for label, series in zip(labels, read_histories(catalog, top).confidence, strict=True)
+            for label, series in zip(labels, confidence, strict=True)
         ]
         picture = chart(
             title,
-            f"The {len(rows)} of {counts[trend]:,} {trend} rules whose confidence moved the most.",
+            f"The {len(rows)} of {counts[trend]:,} {trend} rules with the largest fitted change in confidence.",
             lines,
             height=280,
             showlegend=False,
@@ -58,7 +61,8 @@ def movers(catalog: Catalog) -> Movers:
         columns = [
             texts("Rule", labels),
             *(texts(name, top[name].to_pylist()) for name in catalog.by),
-            numbers("Change", top["change"].to_pylist(), "+.0%"),
+            numbers("First", [series[0] for series in observed], ".0%"),
+            numbers("Last", [series[-1] for series in observed], ".0%"),
             numbers("p", top["p_value"].to_pylist(), ".2g"),
         ]
         sides.append((picture, Grid(title, columns)))

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ruletide.browse import assets
 from ruletide.browse.catalog import Catalog, Selection
-from ruletide.browse.evaluation import detail_grids, periods_grid, summary_grids
+from ruletide.browse.evaluation import comparison_grids, detail_grids, periods_grid, summary_grids
 from ruletide.browse.grids import Grid, plain_grid, rules_grid, text
 from ruletide.browse.histories import with_trends
 from ruletide.errors import InputError
@@ -54,7 +54,7 @@ def render_report(folder: ResultFolder) -> str:
         },
         periods=periods_grid(folder),
         outcome=summary_grids(folder),
-        details=detail_grids(folder),
+        details=detail_grids(folder) + comparison_grids(folder)[1:],
         curves=curve_charts(folder),
         mined=_mined(Catalog(folder)) if folder.has("rules") else None,
         recommendations=_recommendations(folder),
