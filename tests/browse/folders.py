@@ -26,7 +26,7 @@ SHOP = {
 }
 
 
-def write_tables(path, tables, *, command="mine", rankings=("direct",), by=(), summary=None):
+def write_tables(path, tables, *, command="mine", rankings=("direct",), by=(), summary=None, **settings):
     """Tables are Arrow tables, or lists of rows in which the columns left out are null."""
     path = Path(path)
     for name, table in tables.items():
@@ -39,7 +39,7 @@ def write_tables(path, tables, *, command="mine", rankings=("direct",), by=(), s
         "ruletide_format": FORMAT_VERSION,
         "version": "0",
         "command": command,
-        "settings": {"by": list(by)},
+        "settings": {"by": list(by), **settings},
         "rankings": list(rankings),
         "tables": list(tables),
         "inputs": ["generated"],

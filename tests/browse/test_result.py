@@ -4,7 +4,7 @@ import pytest
 from ruletide.browse import open_result
 from ruletide.errors import InputError
 
-from tests.browse.folders import RISING, SHOP, write_grouped, write_shop
+from tests.browse.folders import RISING, SHOP, shop_tables, write_grouped, write_shop, write_tables
 
 
 @pytest.fixture
@@ -27,6 +27,13 @@ def test_the_latest_complete_period_and_the_first_estimator_lead(shop):
 def test_an_estimator_is_chosen_by_name_or_ranking(shop):
     assert set(shop.rules(estimator="direct").ranking) == {"direct:5", "direct:2"}
     assert set(shop.rules(estimator="direct:2").ranking) == {"direct:2"}
+
+
+def test_an_estimator_is_found_as_it_was_typed_when_mining(tmp_path):
+    result = open_result(write_tables(tmp_path, shop_tables(), estimator=["direct:5"]))
+    assert set(result.rules(estimator="direct:5").ranking) == {"direct"}
+    with pytest.raises(InputError, match="no estimator 'direct:2'"):
+        result.rules(estimator="direct:2")
 
 
 @pytest.mark.parametrize("item", ["tea", "Green tea"])

@@ -101,3 +101,7 @@ result.rules(sort="relevance"), result.report(), ruletide.review.create_app(resu
 assert not {"pyspark", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, write_shop(tmp_path)], check=True)
+
+
+def test_a_hit_rate_is_not_shown_by_rank(tmp_path):
+    assert "Period Estimator Hit rate" in lines(run(show, write_evaluation(tmp_path, "hit_rate")))

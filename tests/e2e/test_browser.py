@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from ruletide.browse import open_result
 
-from tests.browse.folders import HOSTILE, SHOP, write_hostile, write_shop
+from tests.browse.folders import HOSTILE, SHOP, write_evaluation, write_hostile, write_shop
 from tests.e2e.reviewing import NO_BROWSER, chromium, review_server
 
 IN_RANK_ORDER = [str(rank + 1) for rank in range(len(SHOP))]
@@ -124,3 +124,8 @@ def test_the_report_draws_offline_and_names_stay_text(page, tmp_path):
     expect(page.locator("body img, svg a")).to_have_count(0)
     assert page.evaluate("window.hacked") is None
     assert requests == [report]
+
+
+def test_an_evaluations_report_draws_a_curve_for_each_estimator(page, tmp_path):
+    page.goto(Path(open_result(write_evaluation(tmp_path)).report()).as_uri())
+    expect(page.locator(".curves .legendtext")).to_have_text(["direct", "mle"])

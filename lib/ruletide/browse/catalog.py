@@ -94,6 +94,8 @@ class Catalog:
     def _rankings(self, estimator: str | None) -> tuple[str, ...]:
         if estimator is None:
             return ()
+        if estimator not in self.rankings and estimator in self.folder.manifest["settings"].get("estimator", []):
+            estimator = estimator.partition(":")[0]  # As typed when mining, where it was that estimator's only use.
         # A ranking is labelled NAME or NAME:VALUE, where NAME is its estimator.
         matching = tuple(ranking for ranking in self.rankings if estimator in (ranking, ranking.partition(":")[0]))
         if not matching:

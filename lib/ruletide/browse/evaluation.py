@@ -91,7 +91,8 @@ def comparison_grids(folder: ResultFolder) -> list[Grid]:
     """A table for each estimator against the others, the first estimator's first."""
     rows = _rows(folder, "comparison")
     rows.sort(key=lambda row: (_place(folder, row["estimator"]), _place(folder, row["baseline"]), row["rank"]))
-    note = "Mean lead over each baseline. A small p (one-sided paired t-test over periods) says it is hardly chance."
+    note = "Mean lead over each baseline, in recall or else next-period confidence. "
+    note += "A small p (one-sided paired t-test over periods) says it is hardly chance."
     grids = []
     for estimator, found in groupby(rows, lambda row: row["estimator"]):
         columns = _pivot(list(found), [*_groups(folder, rows), "baseline"], _top, _lead)
@@ -110,7 +111,9 @@ def _metrics(folder: ResultFolder) -> list[Grid]:
     for measure, (title, meaning) in MEASURES.items():
         if scored := [row for row in rows if row.get(measure) is not None]:
             keys = [*folder.by, "period", *(["true_rules"] if measure == "recall" else []), "ranking"]
-            columns = _pivot(scored, keys, _top, _share(measure))
+            # A period has one hit rate, which metrics/ repeats at every rank.
+            heading = (lambda row: "Hit rate") if measure == "hit_rate" else _top
+            columns = _pivot(scored, keys, heading, _share(measure))
             found = " In brackets: how many those are." if measure == "recall" else ""
             grids.append(Grid(f"{title} by period", columns, f"{title} is {meaning}.{found}"))
     return grids

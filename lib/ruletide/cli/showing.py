@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 from rich.console import Console
 from rich.text import Text
+
 from ruletide.browse import StoredResult
 from ruletide.browse.export import csv_chunks, json_chunks
 from ruletide.browse.grids import plain_grid

@@ -51,7 +51,7 @@ def movers(catalog: Catalog) -> Movers:
         ]
         picture = chart(
             title,
-            f"The {len(rows)} of {counts[trend]:,} {trend} rules with the largest fitted change in confidence.",
+            f"The largest fitted changes in confidence: {len(rows)} of {counts[trend]:,} {trend}.",
             lines,
             height=280,
             showlegend=False,
