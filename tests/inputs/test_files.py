@@ -38,3 +38,9 @@ def test_addresses_without_data_are_refused(save, tmp_path, address, message):
     save("docs/README.md", "x")
     with pytest.raises(InputError, match=message):
         names(tmp_path / address)
+
+
+def test_results_kept_among_the_input_do_not_hide_it(save, tmp_path):
+    path = save("baskets.dat", "1 2")
+    save("out/rules/part.parquet", "x")
+    assert [file.path for file in list_files([str(tmp_path)], None, outside=str(tmp_path / "out"))] == [path]

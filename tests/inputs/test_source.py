@@ -67,6 +67,11 @@ def test_simple_conditions_skip_the_jvm_and_mean_the_same(spark, tmp_path, where
     assert collect(simple.frame, simple.decode) == collect(general.frame, general.decode) != ([], {})
 
 
+def test_where_ignores_unicode_composition(spark, save):
+    path = save("a.csv", "id,item\n1,cr\u00e8me\n2,cre\u0300me\n3,creme\n")
+    assert rows_of(spark, path, "id", where="item = 'cre\u0300me'") == [["1", 0], ["2", 0]]
+
+
 def test_numbers_as_people_write_them():
     texts = ["0,85", "1.250,5", "1,250.5", "1\xa0250", "−3", " 1e3", "NA", None, "1,234", "$5"]
     numbers, unreadable = parse_numbers(pa.array(texts))

@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
-from urllib.parse import unquote, urlparse
+from urllib.parse import unquote
 
 from ruletide.errors import InputError
+from ruletide.location import is_local, literal_path, local_path
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -41,17 +42,18 @@ class InputFile:
     format: Format  # "csv" is any other text, basket files included
 
 
-def is_local(address: str) -> bool:
-    return address.startswith("file:") or not re.match(r"\w{2,}:/", address)
+def list_files(addresses: Sequence[str], spark: SparkSession | None, outside: str | None = None) -> list[InputFile]:
+    """Every data file under the addresses, once, in order. Only addresses that are not local need Spark.
 
-
-def list_files(addresses: Sequence[str], spark: SparkSession | None) -> list[InputFile]:
-    """Every data file under the addresses, once, in order. Only addresses that are not local need Spark."""
+    The folder `outside` is passed over, so that results kept among the input are not taken for it.
+    """
+    outside = outside and (local_path(outside) if is_local(outside) else outside.rstrip("/")) + "/"
     files: dict[str, InputFile] = {}
     for address in map(os.fspath, addresses):
-        found = _list_local(address) if is_local(address) else list_through_spark(address, spark)
+        found = _list_local(address, outside) if is_local(address) else _list_through_spark(address, spark, outside)
         if not found:
-            raise InputError(f"There are no Parquet, CSV, JSON Lines or basket files in {address}.")
+            besides = " outside --out" if outside else ""
+            raise InputError(f"There are no Parquet, CSV, JSON Lines or basket files in {address}{besides}.")
         for file in found:
             if extension(file.path) in _UNREADABLE:
                 raise InputError(f"{file.path} is not Parquet, CSV, JSON Lines or a basket file. Save it as one.")
@@ -72,15 +74,14 @@ def partition_values(path: str) -> dict[str, str | None]:
 
 
 def literal_paths(files: Sequence[InputFile]) -> list[str]:
-    """Paths for Spark's readers, which take every path for a glob."""
-    return [re.sub(r"([\\*?\[\]{}])", r"\\\1", file.path) for file in files]
+    return [literal_path(file.path) for file in files]
 
 
 def binary_files(spark: SparkSession, paths: list[str]) -> DataFrame:
     return spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(paths)
 
 
-def list_through_spark(address: str, spark: SparkSession | None) -> list[InputFile]:
+def _list_through_spark(address: str, spark: SparkSession | None, outside: str | None) -> list[InputFile]:
     from pyspark.errors import AnalysisException
 
     if spark is None:
@@ -90,21 +91,20 @@ def list_through_spark(address: str, spark: SparkSession | None) -> list[InputFi
     except AnalysisException as error:
         raise InputError(f"Cannot read {address}: {str(error).splitlines()[0]}") from None
     files = {path: _describe(path, size, modified) for path, size, modified in rows}
-    return [files[path] for path in _without_strays(list(files))]
+    return [files[path] for path in _without_strays(list(files), outside)]
 
 
-def _list_local(address: str) -> list[InputFile]:
-    path = unquote(urlparse(address).path) if address.startswith("file:") else address
-    path = os.path.abspath(os.path.expanduser(path))
+def _list_local(address: str, outside: str | None) -> list[InputFile]:
+    path = local_path(address)
     try:
         if os.path.isfile(path):
             paths = [path]
         elif os.path.isdir(path):
-            paths = _without_strays(list(_walk(path)))
+            paths = _without_strays(list(_walk(path)), outside)
         elif os.path.exists(path):
             raise InputError(f"{address} is a pipe or a device, which can be read only once. Save it to a file.")
         else:
-            paths = _expand_glob(path, address)
+            paths = _without_strays(_expand_glob(path, address), outside)
         return [
             _describe(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
             for path, status in zip(paths, map(os.stat, paths), strict=True)
@@ -120,7 +120,7 @@ def _expand_glob(pattern: str, address: str) -> list[str]:
     # Only what a wildcard matched can be hidden: a folder that the user spelled out is wanted.
     fixed = len(os.path.dirname(re.split(r"[*?\[]", pattern)[0]))
     visible = [match for match in matches if not any(map(_is_hidden, match[fixed:].split(os.sep)))]
-    return _without_strays([path for match in visible for path in (_walk(match) if os.path.isdir(match) else [match])])
+    return [path for match in visible for path in (_walk(match) if os.path.isdir(match) else [match])]
 
 
 def _walk(folder: str) -> Iterator[str]:
@@ -133,7 +133,8 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(_HIDDEN) and "=" not in name
 
 
-def _without_strays(paths: list[str]) -> list[str]:
+def _without_strays(paths: list[str], outside: str | None) -> list[str]:
+    paths = [path for path in paths if not (outside and path.startswith(outside))]
     data = [path for path in paths if not _NOTES.match(os.path.basename(path))]
     for kind in _KINDS:
         if chosen := [path for path in data if extension(path) in kind]:

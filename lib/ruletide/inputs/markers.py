@@ -14,6 +14,7 @@ from ruletide.inputs.reading import SKIP_HINT
 from ruletide.inputs.request import FILE
 from ruletide.inputs.scan import BATCH_ROWS, Batches, Scan, joined
 from ruletide.inputs.tables import Types
+from ruletide.inputs.text import normalised
 from ruletide.inputs.where import Operand, operand_name, parse_numbers
 
 # Spark's rows have no side channel, so a skipped row travels as a marker: a row whose MARKER column gives the reason.
@@ -73,7 +74,7 @@ class MarkedScan:
                 if operand.must_be_number and unreadable.true_count:
                     columns[DOUBT] = pc.if_else(unreadable, self._doubts(batch, operand.column), columns[DOUBT])
             elif values.type == pa.string():
-                values = pc.utf8_trim_whitespace(values)
+                values = pc.utf8_trim_whitespace(normalised(values, fold_case=False))
             columns[operand_name(at)] = values
         return columns
 

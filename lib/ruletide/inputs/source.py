@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from ruletide.errors import InputError
 from ruletide.inputs.comparisons import as_comparisons
-from ruletide.inputs.files import InputFile, binary_files, is_local, literal_paths
+from ruletide.inputs.files import InputFile, binary_files, literal_paths
 from ruletide.inputs.frames import arrow_type, pandas_as_parquet, read_parquet_with_spark
 from ruletide.inputs.markers import DOUBT, MARKER, MarkedScan, StripMarkers, scan_and_strip
 from ruletide.inputs.reading import Reading
@@ -20,6 +20,7 @@ from ruletide.inputs.request import FILE, ITEMS, LINE, Request, find_columns, ot
 from ruletide.inputs.scan import Batches, Scan, plan_tasks
 from ruletide.inputs.tables import Columns, Types, no_layout_error, survey
 from ruletide.inputs.where import operand_name, rewrite
+from ruletide.location import is_local
 
 if TYPE_CHECKING:
     import pandas as pd

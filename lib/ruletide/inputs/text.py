@@ -25,7 +25,7 @@ def clean_names(values: pa.Array, fold_case: bool) -> pa.Array:
         values = values.combine_chunks()
     if pa.types.is_dictionary(values.type):
         return clean_names(values.dictionary, fold_case).take(values.indices)
-    names = pc.utf8_trim_whitespace(_normalised(_as_text(values), fold_case))
+    names = pc.utf8_trim_whitespace(normalised(_as_text(values), fold_case))
     is_empty = pc.equal(names, "")
     return pc.if_else(is_empty, None, names) if is_empty.true_count else names
 
@@ -48,7 +48,7 @@ def _as_text(values: pa.Array) -> pa.Array:
         raise InputError(f"Expected names or numbers, but a column holds {values.type}. Choose another.") from None
 
 
-def _normalised(texts: pa.Array, fold_case: bool) -> pa.Array:
+def normalised(texts: pa.Array, fold_case: bool) -> pa.Array:
     if fold_case:
         texts = pc.ascii_lower(texts)
     is_other = pc.invert(pc.fill_null(pc.string_is_ascii(texts), True))
@@ -155,7 +155,7 @@ def _in_spaced_word(content: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 def _searchable(texts: pa.Array, fold_case: bool) -> pa.Array:
     """A name may be broken across lines, so every run of white space becomes one space."""
-    texts = _normalised(texts, fold_case)
+    texts = normalised(texts, fold_case)
     content = _buffers(texts)[1]
     is_space = content == ord(" ")
     if (content < ord(" ")).any() or (is_space[:-1] & is_space[1:]).any():

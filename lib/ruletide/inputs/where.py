@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.inputs.request import column_key, find_columns
+from ruletide.inputs.text import normal_form
 
 _TOKEN = re.compile(
     r"""(?P<string>[rR]?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"))
@@ -54,6 +55,7 @@ def operand_name(position: int) -> str:
 
 
 def rewrite(where: str, types: Mapping[str, pa.DataType]) -> Condition:
+    where = normal_form(where)
     tokens = [token for token in _TOKEN.finditer(where) if token.lastgroup != "comment"]
     columns = _columns_named(tokens, list(types))
     outline = "".join(
