@@ -15,6 +15,8 @@ from ruletide.records.lists import Lists
 
 # Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
 BLEND_POWER = 8
+# An item that many rules offer says less about this record than one that few do, so it is marked down a little.
+COMMON_OFFER_POWER = 0.25
 PLACES_AT_ONCE = 500_000
 
 
@@ -59,13 +61,16 @@ class Recommender:
 
         uses = np.append(np.bincount(distinct[distinct != PADDING], minlength=len(encoded.dictionary)), 2**62)
         rarest = np.take_along_axis(distinct, uses[distinct].argmin(axis=1)[:, None], axis=1)[:, 0]
+        offered, weight = numbers[len(left) :].astype(np.uint32), scores[source]
         blends = blends and bool((scores >= 0).all())
+        if blends:
+            weight = (weight / (1 + np.bincount(offered, weight))[offered] ** COMMON_OFFER_POWER) ** BLEND_POWER
         index = _Index(
             distinct,
             Lists.grouped(rarest, np.arange(len(distinct)), len(encoded.dictionary) + 1),
             Lists.grouped(antecedent_of, np.arange(len(rows)), len(distinct)),
-            numbers[len(left) :].astype(np.uint32),
-            scores[source] ** (BLEND_POWER if blends else 1),
+            offered,
+            weight,
         )
         return cls(encoded.dictionary, index, antecedent_of, blends)
 
