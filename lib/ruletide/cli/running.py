@@ -43,7 +43,8 @@ def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: fl
     console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
     if folder.has("rules") and summary.rules:
         best = folder.read("rules", where=(pc.field("rank") <= PREVIEW_ROWS) & _latest(folder))
-        console.print(rules_table(best.sort_by("rank")), "")
+        if len(best):
+            console.print(rules_table(best.sort_by("rank")), "")
     if folder.has("metrics"):
         console.print(*evaluation_tables(folder, details=folder.has("tuning")))
 

@@ -14,9 +14,9 @@ from ruletide.ranking.rules import as_names, as_rows, row_numbers
 from ruletide.records.lists import Lists
 
 # Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
-BLEND_POWER = 8
+BLEND_POWER = 4
 # An item that many rules offer says less about this record than one that few do, so it is marked down a little.
-COMMON_OFFER_POWER = 0.25
+COMMON_OFFER_POWER = 0.2
 PLACES_AT_ONCE = 500_000
 
 

@@ -87,11 +87,13 @@ class Layout:
                 raise InputError(f"--items needs an array of single values, or text, and the column is {column.type}.")
             return _flattened(column)
         texts = clean_names(column, False)
-        if pc.any(pc.match_substring_regex(texts[:100], r"""^\[\s*["'].*["']\s*\]$""")).as_py():
-            # Lists as pandas and JSON write them into a CSV cell.
-            inner = pc.replace_substring_regex(texts, r"""^\[\s*["']?|["']?\s*\]$""", "")
-            return _flattened(pc.split_pattern_regex(inner, r"""["']\s*,?\s*["']"""))
-        return _flattened(pc.split_pattern(texts, self.separator))
+        split = pc.split_pattern(texts, self.separator)
+        if not pc.starts_with(texts, "[").true_count:
+            return _flattened(split)
+        # Lists as pandas and JSON write them into a CSV cell.
+        is_list = pc.match_substring_regex(texts, r"""^\[\s*(["'].*["']\s*)?\]$""")
+        inner = pc.replace_substring_regex(texts, r"""^\[\s*["']?|["']?\s*\]$""", "")
+        return _flattened(pc.if_else(is_list, pc.split_pattern_regex(inner, r"""["']\s*,?\s*["']"""), split))
 
 
 def _single(rows: pa.RecordBatch, name: str) -> pa.Array:

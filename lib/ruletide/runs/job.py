@@ -14,7 +14,7 @@ from ruletide.errors import InputError
 from ruletide.inputs.files import InputFile, list_files
 from ruletide.inputs.source import check_columns
 from ruletide.inputs.times import Evidence, merge_evidence, settle_order
-from ruletide.location import is_local, local_path
+from ruletide.location import is_local
 from ruletide.runs.setup import SideFiles, layout_of, request_of
 from ruletide.runs.sinks import Sink
 from ruletide.schema import TEXT, table_schema
@@ -75,12 +75,8 @@ class Job:
     @cached_property
     def files(self) -> list[InputFile]:
         """The input's files; none for a DataFrame. A result folder inside the input is not part of it."""
-        files = list_files(self.addresses, None if all(map(is_local, self.addresses)) else self.spark)
-        if out := self.settings.out:
-            inside = (local_path(out) if is_local(out) else out.rstrip("/")) + "/"
-            files = [file for file in files if not file.path.startswith(inside)]
-            require(files or not self.addresses, f"All the input is inside --out {out}. Name another folder.")
-        return files
+        spark = None if all(map(is_local, self.addresses)) else self.spark
+        return list_files(self.addresses, spark, outside=self.settings.out)
 
     def check_input(self) -> None:
         """Fail now, if a look at one file shows that the run would."""
