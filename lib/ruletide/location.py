@@ -22,6 +22,10 @@ def local_path(address: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
+def is_draft(name: str) -> bool:
+    return bool(re.fullmatch(r"\.[0-9a-f]{32}\.draft", name))
+
+
 def literal_path(path: str) -> str:
     """For Spark's readers, which take every path for a glob."""
     return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)

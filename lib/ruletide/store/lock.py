@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from uuid import uuid4
 
@@ -17,12 +17,13 @@ LEASE_SECONDS = 120
 
 
 @contextmanager
-def locked(folder: Location) -> Iterator[None]:
+def locked(folder: Location) -> Iterator[Callable[[], bool]]:
+    """Yields a function that tells whether the lock has been held without a break."""
     busy = RuletideError(f"Another run is writing to {folder}. Wait for it to end, or choose another --out.")
     folder.filesystem.create_dir(folder.path)
     if not folder.is_local:
-        with _leased(folder / LOCK, busy):
-            yield
+        with _leased(folder / LOCK, busy) as is_held:
+            yield is_held
         return
     # The operating system frees this lock when its process dies.
     lock = FileLock((folder / LOCK).path, blocking=False)
@@ -31,19 +32,27 @@ def locked(folder: Location) -> Iterator[None]:
     except Timeout:
         raise busy from None
     try:
-        yield
+        yield lambda: True
     finally:
         lock.release()
 
 
 @contextmanager
-def _leased(leases: Location, busy: RuletideError) -> Iterator[None]:
+def _leased(leases: Location, busy: RuletideError) -> Iterator[Callable[[], bool]]:
     """Each run posts a lease and then looks for others, so of two that start together at least one gives way."""
     own = uuid4().hex
     ended = threading.Event()
+    renewed = time.time()
+
+    def is_held() -> bool:
+        return time.time() - renewed < LEASE_SECONDS - RENEWAL_SECONDS
 
     def renew() -> None:
-        (leases / f"{own}-{time.time():.0f}").write(b"")
+        nonlocal renewed
+        now = time.time()
+        (leases / f"{own}-{now:.0f}").write(b"")
+        if is_held():  # after a lapse, another run may have had the folder
+            renewed = now
 
     def keep_renewing() -> None:
         while not ended.wait(RENEWAL_SECONDS):
@@ -60,10 +69,11 @@ def _leased(leases: Location, busy: RuletideError) -> Iterator[None]:
                 if time.time() - int(posted) < LEASE_SECONDS:
                     raise busy
                 (leases / name).delete()
-        yield
+        yield is_held
     finally:
         ended.set()
         renewer.join()
-        for name in leases.names():
-            if name.startswith(own):
-                (leases / name).delete()
+        with suppress(OSError):  # a lease that is left behind expires
+            for name in leases.names():
+                if name.startswith(own):
+                    (leases / name).delete()

@@ -5,12 +5,13 @@ A journal that is found later is simply carried out.
 """
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
+from uuid import uuid4
 
-from ruletide.errors import InputError
-from ruletide.location import Location
+from ruletide.errors import InputError, RuletideError
+from ruletide.location import Location, is_draft
 from ruletide.schema import FORMAT_VERSION, TABLES
 from ruletide.store.folder import MANIFEST, ResultFolder
 from ruletide.store.lock import LOCK, locked
@@ -23,27 +24,37 @@ def check_destination(folder: Location, command: str) -> None:
     """Refuse a place that holds anything but this command's result."""
     if folder.is_file():
         raise InputError(f"--out {folder} is a file. Name a new folder, or one that ruletide wrote.")
-    names = [name for name in folder.names() if name not in (LOCK, STAGING, JOURNAL) and not name.endswith(".draft")]
+    names = [name for name in folder.names() if name not in (LOCK, STAGING, JOURNAL) and not is_draft(name)]
     if not names:
         return
-    if MANIFEST not in names:
+    if MANIFEST in names:
+        stored = ResultFolder(folder).manifest["command"]
+    elif journal := _pending_journal(folder):  # An object store replaces the manifest in two steps.
+        stored = journal["manifest"]["command"]
+    else:
         raise InputError(f"--out {folder} holds other files and is not a ruletide result. Name a new or empty folder.")
-    stored = ResultFolder(folder).manifest["command"]
     if stored != command:
         raise InputError(
             f"--out {folder} holds the result of `ruletide {stored}`. Give `{command}` a folder of its own."
         )
 
 
+def _pending_journal(folder: Location) -> dict[str, Any] | None:
+    return json.loads((folder / JOURNAL).read()) if (folder / JOURNAL).exists() else None
+
+
 class Update:
-    def __init__(self, folder: Location) -> None:
-        self.folder = folder
-        self.staging = folder / STAGING
+    def __init__(self, folder: Location, holds_lock: Callable[[], bool]) -> None:
+        self.folder, self._holds_lock = folder, holds_lock
+        # The tasks of a killed run can outlive it and go on writing, so no two runs stage in one place.
+        self.staging = folder / STAGING / uuid4().hex
         self._finish_interrupted()
         self.stored = ResultFolder(folder) if (folder / MANIFEST).exists() else None
 
     def commit(self, staged: dict[str, Location], kept: set[str], manifest: dict[str, Any]) -> None:
         """Afterwards the tables hold the `staged` and the `kept` files, each named table/file, and no others."""
+        if not self._holds_lock():
+            raise RuletideError(f"This run stalled and lost its lock on {self.folder}. Nothing was changed: run again.")
         manifest = {"ruletide_format": FORMAT_VERSION, **manifest}
         for file in staged.values():
             file.flush_to_disk()
@@ -51,7 +62,7 @@ class Update:
         stored = [f"{table}/{name}" for table in manifest["tables"] for name in (self.folder / table).names()]
         dropped_tables = set(self.stored.manifest["tables"] if self.stored else ()) - set(manifest["tables"])
         journal = {
-            "moves": {name: file.path.removeprefix(self.staging.path + "/") for name, file in staged.items()},
+            "moves": {name: file.path.removeprefix(self.folder.path + "/") for name, file in staged.items()},
             "removals": [*(name for name in stored if name not in wanted), *sorted(dropped_tables & TABLES.keys())],
             "manifest": manifest,
         }
@@ -61,23 +72,28 @@ class Update:
         (self.folder / JOURNAL).write(json.dumps(journal).encode())
         self._carry_out(journal)
 
+    def clear_staging(self) -> None:
+        """Unless a journal, or a run that has taken over, needs it. What cannot be deleted now waits for the next."""
+        with suppress(OSError):
+            if self._holds_lock() and not (self.folder / JOURNAL).exists():
+                (self.folder / STAGING).delete()
+
     def _finish_interrupted(self) -> None:
-        if (self.folder / JOURNAL).exists():
-            self._carry_out(json.loads((self.folder / JOURNAL).read()))
-        self.staging.delete()
+        if journal := _pending_journal(self.folder):
+            self._carry_out(journal)
+        self.clear_staging()
         for name in self.folder.names():
-            if name.endswith(".draft"):
+            if is_draft(name):
                 (self.folder / name).delete()
 
     def _carry_out(self, journal: dict[str, Any]) -> None:
         for name, source in journal["moves"].items():
-            if (self.staging / source).exists():
-                (self.staging / source).move_to(self.folder / name)
+            if (self.folder / source).exists():
+                (self.folder / source).move_to(self.folder / name)
         for name in journal["removals"]:
             (self.folder / name).delete()
         self._write_manifest(journal["manifest"])
         (self.folder / JOURNAL).delete()
-        self.staging.delete()
 
     def _write_manifest(self, manifest: dict[str, Any]) -> None:
         (self.folder / MANIFEST).write(json.dumps(manifest, indent=1).encode())
@@ -86,10 +102,10 @@ class Update:
 @contextmanager
 def updating(folder: Location, command: str) -> Iterator[Update]:
     check_destination(folder, command)
-    with locked(folder):
-        update = Update(folder)
+    with locked(folder) as holds_lock:
+        check_destination(folder, command)  # another run may have come and gone since
+        update = Update(folder, holds_lock)
         try:
             yield update
         finally:
-            if not (folder / JOURNAL).exists():
-                update.staging.delete()
+            update.clear_staging()
