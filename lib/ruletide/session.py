@@ -1,14 +1,15 @@
 """The Spark session: the user's own wherever there is one, or else a quiet local one sized to the machine."""
 
+import logging
 import os
 import pickle
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ruletide.errors import InputError, RuletideError
@@ -19,6 +20,24 @@ if TYPE_CHECKING:
 
 # Spark Connect does not tell how many cores it has.
 ASSUMED_CORES = 8
+
+_LOCAL_SETTINGS = {
+    "spark.app.name": "ruletide",
+    "spark.master": "local[*]",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.python.daemon.module": "ruletide.local_workers",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.session.timeZone": "UTC",
+}
+_ONE_JOB_SETTINGS = {
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.codegen.wholeStage": "false",
+}
+
+log = logging.getLogger(__name__)
 
 
 def get_session() -> "SparkSession":
@@ -50,28 +69,37 @@ def collect_arrow(frame: "DataFrame") -> "pa.Table":
     return pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
 
 
+def expect_one_job() -> None:
+    """Tune the local session, if one is started, for a process that ends with its job.
+
+    The JVM then only moves bytes, for too short a time to repay its optimising compiler or Spark's own.
+    """
+    _LOCAL_SETTINGS.update(_ONE_JOB_SETTINGS)
+
+
 def local_session() -> "SparkSession":
     import psutil
+    from pyspark import SparkConf, SparkContext
+    from pyspark.java_gateway import launch_gateway
     from pyspark.sql import SparkSession
 
     check_java()
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    quiet = Path(__file__).with_name("static") / "log4j2.properties"
-    settings = {
-        "spark.app.name": "ruletide",
-        "spark.master": "local[*]",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        # Python workers do the counting, so the JVM needs only a modest share of the memory.
-        "spark.driver.memory": f"{max(1024, psutil.virtual_memory().total // 4 >> 20)}m",
-        "spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={quiet.as_uri()}",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.sql.session.timeZone": "UTC",
-        "spark.sql.shuffle.partitions": str(2 * (os.cpu_count() or 1)),
-    }
-    return SparkSession.builder.config(map=dict(settings)).getOrCreate()
+    conf = SparkConf().setAll(list(_LOCAL_SETTINGS.items()))
+    # Python workers do the counting, so the JVM needs only a modest share of the memory.
+    conf.set("spark.driver.memory", f"{max(1024, psutil.virtual_memory().total // 4 >> 20)}m")
+    conf.set("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
+    log.info("Starting Spark")
+    # Failures reach the user as exceptions, so the JVM's own output is only of use if it does not start.
+    with tempfile.TemporaryFile("w+") as output:
+        try:
+            gateway = SparkContext._gateway or launch_gateway(conf, {"stdout": output, "stderr": output})
+        except RuntimeError:
+            output.seek(0)
+            raise RuletideError(f"Spark did not start: {' '.join(output.read().split())[-400:]}") from None
+    SparkContext(conf=conf, gateway=gateway)
+    return SparkSession.builder.getOrCreate()
 
 
 def check_java() -> None:

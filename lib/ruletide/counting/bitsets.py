@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 from numba.extending import intrinsic
 
-from ruletide.jit import kernel
+from ruletide.jit import inner_kernel, kernel
 from ruletide.records.lists import Lists
+
+# These take the bits of unwanted items, which is quicker than a test. With only one, each write would wait on the last.
+SPARE_ROWS = 16
 
 
 @intrinsic
@@ -15,23 +18,27 @@ def _ones(_typing: Any, word: Any) -> Any:
 
 
 @kernel
+def scratch_rows(items: int) -> np.ndarray:
+    return (np.arange(items) % SPARE_ROWS).astype(np.uint32)
+
+
+@kernel
 def bits_within(records: Lists, holders: Lists, root: int, items: np.ndarray, row_of: np.ndarray) -> np.ndarray:
-    """A row per item, with a bit for each record of `root` that holds it. `row_of` is scratch space, all zeros."""
+    """A row per item, with a bit for each record of `root` that holds it. `row_of` comes from `scratch_rows`."""
     first, size = holders.starts[root], np.int64(holders.starts[root + 1]) - np.int64(holders.starts[root])
-    # Row 0 takes the bits of all other items, which is quicker than telling them apart.
-    bits = np.zeros((len(items) + 1, (size + 63) // 64), np.int64)
+    bits = np.zeros((SPARE_ROWS + len(items), (size + 63) // 64), np.int64)
     for row, item in enumerate(items):
-        row_of[item] = row + 1
+        row_of[item] = SPARE_ROWS + row
     for bit in range(size):
         record, word, mask = holders.values[first + bit], np.uint64(bit >> 6), 1 << (bit & 63)
         for position in range(records.starts[record], records.starts[record + 1]):
             bits[row_of[records.values[position]], word] |= mask
     for item in items:
-        row_of[item] = 0
-    return bits[1:]
+        row_of[item] = item % SPARE_ROWS
+    return bits[SPARE_ROWS:]
 
 
-@kernel
+@inner_kernel
 def count_common(left: np.ndarray, left_row: int, right: np.ndarray, right_row: int) -> int:
     total = 0
     for word in range(left.shape[1]):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ruletide.counting.bitsets import bits_within, count_common
+from ruletide.counting.bitsets import bits_within, count_common, scratch_rows
 from ruletide.jit import kernel
 from ruletide.records.lists import Lists
 
@@ -22,7 +22,7 @@ def count_itemsets(records: Lists, holders: Lists, itemsets: np.ndarray) -> np.n
 def _count_within_rarest(records: Lists, holders: Lists, itemsets: np.ndarray, by_rarest: Lists) -> np.ndarray:
     items = len(holders.starts) - 1
     counts = np.zeros(len(itemsets), np.int32)
-    scratch, needed, row_of = np.zeros(items, np.uint32), np.empty(items, np.uint32), np.full(items, -1)
+    scratch, needed, row_of = scratch_rows(items), np.empty(items, np.uint32), np.full(items, -1)
     for root in range(items):
         members = by_rarest.values[by_rarest.starts[root] : by_rarest.starts[root + 1]]
         distinct = 0

@@ -4,6 +4,7 @@ Spark moves a few large parcels where it would otherwise move millions of rows. 
 them run in one Python call.
 """
 
+import gc
 import json
 import pickle
 import weakref
@@ -64,6 +65,14 @@ def _pack(parcels: Iterator[Parcel]) -> Batches:
             rows, size = [], 0
     if rows:
         yield pa.record_batch(list(map(list, zip(*rows, strict=True))), schema=_COLUMNS)
+    _settle_worker()
+
+
+@cache
+def _settle_worker() -> None:
+    """Spark collects garbage after every task. Once is enough for the many objects that numba has loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 def _chain(source: Callable[[Batches], Iterator[Parcel]], step: Step, batches: Batches) -> Iterator[Parcel]:

@@ -95,5 +95,7 @@ def _statistics(events: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, ...
             spread += weight * (times[place] - mean_time) ** 2
             for earlier in range(place):
                 kendall_sum[row] += int(shares[place] > shares[earlier]) - int(shares[place] < shares[earlier])
-        change[row] = covariance / spread * (times[size - 1] - times[0])
+        slope = covariance / spread
+        first, last = pooled + slope * (times[0] - mean_time), pooled + slope * (times[size - 1] - mean_time)
+        change[row] = min(max(last, 0), 1) - min(max(first, 0), 1)
     return periods, all_events, all_trials, chi_square, kendall_sum, change

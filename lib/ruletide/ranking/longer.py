@@ -73,6 +73,7 @@ class LongerSearch:
         roots = np.argsort(-self.item_counts, kind="stable")
         roots = roots[(owned & allowed)[roots]]
         scope = branching.Scope(
+            self.item_counts,
             position,
             allowed,
             self.period.catalogue.among(self.query.consequents),
@@ -80,35 +81,33 @@ class LongerSearch:
             2,
             self.longest,
             self.ranking.estimator.monotone and not self.query.keep_redundant,
+            np.zeros(len(owned), bool),
         )
         if self.longest < 2:
             return own_pairs
         if not self.top:
             found, total = [own_pairs], len(own_pairs)
-            for batch in self._batches(roots, scope, np.zeros(1, np.int64)):
+            for batch in self._batches(roots, scope):
                 found.append(self._improving(batch))
                 total += len(found[-1])
                 refuse_too_many(total)
             return Rules.concatenate(found)
 
+        # Short antecedents first, so that the bar is high before the search gets wide.
         leaders = self._lead(pair_rules)
-        for length in range(2, self.longest + 1):
-            reached = np.zeros(1, np.int64)
-            for batch in self._batches(roots, scope._replace(shortest=length, longest=length), reached):
+        for length in range(min(3, self.longest), self.longest + 1):
+            scope.goes_deeper[:] = False
+            for batch in self._batches(roots, scope._replace(shortest=2 if length == 3 else length, longest=length)):
                 leaders = self._lead(Rules.concatenate([leaders, self._improving(batch)]))
-            if reached[0] < length:
+            if not len(roots := roots[scope.goes_deeper[roots]]):
                 break
         is_longer = (leaders.antecedent != PADDING).sum(axis=1) > 1
         return leaders[is_longer | owned[leaders.antecedent[:, 0]]]
 
-    def _batches(self, roots: np.ndarray, scope: branching.Scope, reached: np.ndarray) -> Iterator[Rules]:
+    def _batches(self, roots: np.ndarray, scope: branching.Scope) -> Iterator[Rules]:
         rows = max(2 * self.top, 4096) if self.top else ROWS_AT_ONCE
         found = np.empty((min(rows, ROWS_AT_ONCE) + len(self.item_counts), 3 + scope.longest), np.int32)
-        period = self.period
-        sizes = branching.search(
-            period.records, period.holders, self.item_counts, roots, scope, self.bar, found, reached
-        )
-        for size in sizes:
+        for size in branching.search(self.period.records, self.period.holders, roots, scope, self.bar, found):
             count, antecedent_count, consequent = found[:size, :3].T.copy()
             consequent_count = self.item_counts[consequent].astype(np.int32)
             yield Rules(tidy(found[:size, 3:]), consequent[:, None], count, antecedent_count, consequent_count, count)
