@@ -73,7 +73,7 @@ class Result:
             estimators = job.settings.estimator  # type: ignore[attr-defined]
             if isinstance(estimators, list):
                 estimators = [getattr(each, "name", each) for each in estimators]
-            manifest = {"version": __version__, "command": job.command, "inputs": job.addresses}
+            manifest: dict[str, Any] = {"version": __version__, "command": job.command, "inputs": job.addresses}
             manifest |= {"settings": settings | {"estimator": estimators}, "summary": asdict(summary)}
             sink.commit(manifest | details)
             if job.command == "evaluate":

@@ -17,6 +17,11 @@ class InputError(RuletideError, ValueError):
     exit_status = 2
 
 
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise InputError(message)
+
+
 def unknown(kind: str, name: str, known: Iterable[str], where: str = "") -> InputError:
     """The error for a name that does not exist: it offers the nearest one and lists the rest."""
     known = list(known)

@@ -5,6 +5,9 @@ from functools import partial
 from typing import Any
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -16,3 +19,24 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 
 # For hot kernels that allocate nothing: without numba's runtime, passing an array counts no references.
 inner_kernel = partial(kernel, _nrt=False)
+
+
+@intrinsic
+def count_ones(_typing: Any, word: Any) -> Any:
+    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    """Start loading array[index] into the processor's cache. An index past the end does no harm."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        start = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.gep(start, [context.cast(builder, arguments[1], index, numba.intp)])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        for_reading, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), for_reading, keep_close, as_data])
+        return context.get_dummy_value()
+
+    return numba.void(array, index), generate

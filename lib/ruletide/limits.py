@@ -11,7 +11,7 @@ ENTRIES_HELD_WHOLE = 400_000_000
 ANTECEDENTS_WITHOUT_A_BOUND = 5_000_000
 
 BYTES_IN_A_CHUNK = 48 << 20  # of the rows that it is packed from
-ENTRIES_IN_A_TASK = 40_000_000
+ENTRIES_IN_A_TASK = 32_000_000
 # With fewer pairs than this, counting a period takes less time than starting one more task.
 PAIRS_WORTH_A_TASK = 20_000_000
 ROWS_IN_A_PART = 250_000

@@ -103,7 +103,7 @@ class FPGrowth(Estimator, _MiningParams, DefaultParamsReadable, DefaultParamsWri
 
 
 def _itemsets(result: Result, min_support: float) -> DataFrame:
-    least = Filters(support=min_support).thresholds(result.summary.records).count
+    least = Filters(support=min_support).thresholds(result.summary.records).shared
     singles = result.table("items").where(f"count >= {least}").selectExpr("array(item) AS items", "count AS freq")
     joined = result.rules.selectExpr("array_sort(concat(antecedent, consequent)) AS items", "count AS freq")
     return singles.union(joined).distinct()
@@ -153,7 +153,7 @@ class FPGrowthModel(Model, _MiningParams, MLReadable, MLWritable):
 
     @classmethod
     def read(cls) -> "_ModelReader":
-        return _ModelReader(cls)
+        return _ModelReader(cls)  # type: ignore[arg-type]
 
 
 class _ModelWriter(DefaultParamsWriter):

@@ -86,7 +86,7 @@ def build_table(schema: pa.Schema, columns: Columns) -> pa.Table:
     rows = len(next(iter(arrays.values()))) if arrays else 1
 
     def column(field: pa.Field) -> pa.Array:
-        values = columns.get(field.name)
+        values: Any = columns.get(field.name)
         if isinstance(values, np.ndarray):
             values = pa.array(values, from_pandas=True)
         return values.cast(field.type) if field.name in arrays else pa.repeat(pa.scalar(values, field.type), rows)

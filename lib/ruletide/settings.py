@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
-from ruletide.errors import InputError, unknown
+from ruletide.errors import InputError, require, unknown
 
 
 def option(default: Any, metavar: str, help_text: str, **bounds: Any) -> Any:
@@ -189,11 +189,6 @@ class RecommendSettings(InputSettings):
 
 def spelled(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def require(condition: object, message: str) -> None:
-    if not condition:
-        raise InputError(message)
 
 
 def read_job_file(path: str | os.PathLike[str]) -> dict[str, Any]:

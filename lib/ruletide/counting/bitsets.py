@@ -1,20 +1,12 @@
 """Sets of one item's records as bits, so that intersecting them is a few machine instructions."""
 
-from typing import Any
-
 import numpy as np
-from numba.extending import intrinsic
 
-from ruletide.jit import inner_kernel, kernel
-from ruletide.records.lists import Lists
+from ruletide.jit import count_ones, inner_kernel, kernel
+from ruletide.records.lists import Lists, fetch_ahead
 
 # These take the bits of unwanted items, which is quicker than a test. With only one, each write would wait on the last.
 SPARE_ROWS = 16
-
-
-@intrinsic
-def _ones(_typing: Any, word: Any) -> Any:
-    return word(word), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
 
 
 @kernel
@@ -30,6 +22,7 @@ def bits_within(records: Lists, holders: Lists, root: int, items: np.ndarray, ro
     for row, item in enumerate(items):
         row_of[item] = SPARE_ROWS + row
     for bit in range(size):
+        fetch_ahead(records, holders.values, first + bit)
         record, word, mask = holders.values[first + bit], np.uint64(bit >> 6), 1 << (bit & 63)
         for position in range(records.starts[record], records.starts[record + 1]):
             bits[row_of[records.values[position]], word] |= mask
@@ -42,5 +35,5 @@ def bits_within(records: Lists, holders: Lists, root: int, items: np.ndarray, ro
 def count_common(left: np.ndarray, left_row: int, right: np.ndarray, right_row: int) -> int:
     total = 0
     for word in range(left.shape[1]):
-        total += _ones(left[left_row, word] & right[right_row, word])  # type: ignore[call-arg]
+        total += count_ones(left[left_row, word] & right[right_row, word])  # type: ignore[call-arg]
     return total

@@ -198,7 +198,7 @@ def _plant(
 def search(
     records: Lists, holders: Lists, roots: np.ndarray, scope: Scope, bar: Bar, found: np.ndarray
 ) -> Iterator[int]:
-    """Write rules to `found` as (count, antecedent count, consequent, antecedent...), yielding their number when full."""
+    """Fill `found` with (count, antecedent count, consequent, antecedent...), yielding how many when full."""
     items = len(scope.item_counts)
     counts, met, scratch = np.zeros(items, np.int32), np.empty(items + 1, np.uint32), scratch_rows(items)
     size = 0

@@ -43,15 +43,12 @@ class Catalogue:
     def encode(self, chunks: list[Chunk]) -> Lists:
         """The chunks' records in this catalogue's numbers. The list is emptied, so they are not held twice."""
         numbers = self.numbers(pa.chunked_array([chunk.inventory.names for chunk in chunks])).astype(np.uint32)
-        values = np.empty(sum(len(chunk.records.values) for chunk in chunks), np.uint32)
-        lengths, filled = [], 0
+        parts = []
         while chunks:
             chunk = chunks.pop()
             numbers, own = np.split(numbers, [len(numbers) - len(chunk.inventory.names)])
-            np.take(own, chunk.records.values, out=values[filled : filled + len(chunk.records.values)], mode="clip")
-            lengths.append(chunk.records.lengths)
-            filled += len(chunk.records.values)
-        return Lists.of(np.concatenate(lengths), values)
+            parts.append(Lists(chunk.records.starts, own.take(chunk.records.values)))
+        return Lists.drain(parts)
 
 
 def assemble(chunks: list[Chunk]) -> tuple[Catalogue, Lists]:

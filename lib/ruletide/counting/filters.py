@@ -14,7 +14,7 @@ class Thresholds(NamedTuple):
     """The filters for one period, as kernels take them."""
 
     records: int
-    count: int
+    shared: int  # records that hold both sides
     confidence: tuple[int, int]
     lift: tuple[int, int]
     p_value: float
@@ -85,7 +85,7 @@ def fisher_p(count: int, antecedent_count: int, consequent_count: int, records: 
 @kernel
 def passes(count: int, antecedent_count: int, consequent_count: int, least: Thresholds) -> bool:
     return (
-        count >= least.count
+        count >= least.shared
         and _ratio_reaches(count, antecedent_count, least.confidence)
         and _ratio_reaches(count * least.records, antecedent_count * consequent_count, least.lift)
         and (least.p_value >= 1 or fisher_p(count, antecedent_count, consequent_count, least.records) <= least.p_value)

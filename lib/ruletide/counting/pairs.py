@@ -1,13 +1,13 @@
 """Explode and reduce for pair rules, one antecedent at a time, so that pairs never exist as rows."""
 
 import heapq
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ruletide.counting.filters import Thresholds, passes
-from ruletide.jit import kernel
-from ruletide.records.lists import Lists
+from ruletide.jit import inner_kernel, kernel
+from ruletide.records.lists import Lists, fetch_ahead
 
 # One record's worth of evidence. Integer sums do not depend on their order, and this unit divides by 1 to 22.
 WHOLE_RECORD = 232_792_560 * 16
@@ -33,11 +33,12 @@ class Summed(NamedTuple):
     counts: np.ndarray
 
 
-@kernel
+@inner_kernel
 def count_together(records: Lists, holders: Lists, item: int, counts: np.ndarray, met: np.ndarray) -> int:
     """Add up the items of the records that hold `item`. They are listed in `met`, whose used length is returned."""
     distinct = np.uint64(0)
     for place in range(holders.starts[item], holders.starts[item + 1]):
+        fetch_ahead(records, holders.values, place)
         record = holders.values[place]
         for position in range(records.starts[record], records.starts[record + 1]):
             other = records.values[position]
@@ -105,7 +106,7 @@ def sweep(
     estimator and every parameter, so one heap of counts decides what to keep, ties included.
 
     Returns the kept pairs as flat (antecedent, consequent, count) rows; their evidence; the census as flat
-    (count, antecedent count, pairs) rows; and how many allowed pairs and `watched` pairs were met.
+    (count, antecedent count, pairs) rows; and, if any lists are `watched`, how many allowed and watched pairs were met.
     """
     items = len(item_counts)
     counts, met = np.zeros(items, np.int32), np.empty(items + 1, np.uint32)
@@ -129,8 +130,11 @@ def sweep(
         if sieve.splits_records:
             _share_out(records, holders, antecedent, met[:distinct], sieve.consequents, evidence)
         counts[antecedent] = 0
-        for place in range(watched.starts[antecedent], watched.starts[antecedent + 1]):
-            watched_pairs += counts[watched.values[place]] > 0
+        if len(watched.starts) > 1:
+            for place in range(watched.starts[antecedent], watched.starts[antecedent + 1]):
+                watched_pairs += counts[watched.values[place]] > 0
+            for consequent in met[:distinct]:
+                allowed_pairs += sieve.consequents[consequent] and consequent != antecedent
 
         floor = strongest[0] if 0 < sieve.top == len(strongest) else (-1, 0, 0)
         own.clear()
@@ -138,16 +142,14 @@ def sweep(
             count = np.int64(counts[consequent])
             counts[consequent] = 0
             pairs_with_count[count] += 1
-            highest = max(highest, count)
-            allowed = sieve.consequents[consequent] & (count > 0)
-            allowed_pairs += allowed
+            highest = max(highest, int(count))
             weight = evidence[0, consequent] if sieve.splits_records else count
             # An estimator that is not strict may tie a pair with earlier ones of a smaller antecedent count.
             tie = count if sieve.strict else antecedent_count
-            if weight < floor[0] or (weight == floor[0] and tie <= floor[1]) or not allowed:
+            if weight < floor[0] or (weight == floor[0] and tie <= floor[1]):
                 continue
-            if passes(count, antecedent_count, item_counts[consequent], sieve.least):
-                key = (weight, count, -np.int64(consequent))
+            if sieve.consequents[consequent] and passes(count, antecedent_count, item_counts[consequent], sieve.least):
+                key: Any = (weight, count, -np.int64(consequent))
                 if sieve.top_per_antecedent:
                     _keep_best(own, sieve.top_per_antecedent, key)
                 else:

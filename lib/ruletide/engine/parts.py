@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -22,9 +23,11 @@ WHOLE_TABLE = "all.parquet"
 
 
 class Part(NamedTuple):
+    """Rows are built where they are written, so that a part crosses a shuffle in its compact form."""
+
     table: str
     file: str
-    rows: pa.Table
+    build: Callable[[], pa.Table]
 
 
 class Written(NamedTuple):
@@ -56,8 +59,13 @@ class Tables:
     def rows(self, table: str, unit: Unit, columns: Columns) -> pa.Table:
         return build_table(self.schemas[table], self.keys(unit) | columns)
 
-    def part(self, table: str, unit: Unit, columns: Columns) -> Part:
-        return Part(table, period_file(unit.period), self.rows(table, unit, columns))
+    def part(self, table: str, unit: Unit, columns: Columns | Callable[[], Columns], file: str | None = None) -> Part:
+        build = partial(_build, self.schemas[table], self.keys(unit), columns)
+        return Part(table, file or period_file(unit.period), build)
+
+
+def _build(schema: pa.Schema, keys: Columns, columns: Columns | Callable[[], Columns]) -> pa.Table:
+    return build_table(schema, keys | (columns() if callable(columns) else columns))
 
 
 def write_parts(folder: str, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
@@ -65,9 +73,10 @@ def write_parts(folder: str, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
     for file, parts in groupby((parcel.content for parcel in parcels), lambda part: part.file):
         writers: dict[str, _FileWriter] = {}
         for part in parts:
+            rows = part.build()
             if part.table not in writers:
-                writers[part.table] = _FileWriter(Location.of(folder) / part.table / file, part.rows.schema)
-            writers[part.table].add(part.rows)
+                writers[part.table] = _FileWriter(Location.of(folder) / part.table / file, rows.schema)
+            writers[part.table].add(rows)
         for table, writer in writers.items():
             writer.close()
             yield note(Written(table, file))
@@ -101,7 +110,7 @@ class _FileWriter:
 def rows_of(table: str, with_file: bool, parcels: Iterator[Parcel]) -> Batches:
     for _, part, _ in parcels:
         if part.table == table:
-            rows = (
-                part.rows.append_column(FILE_COLUMN, pa.repeat(part.file, len(part.rows))) if with_file else part.rows
-            )
+            rows = part.build()
+            if with_file:
+                rows = rows.append_column(FILE_COLUMN, pa.repeat(part.file, len(rows)))
             yield from rows.to_batches()

@@ -77,7 +77,7 @@ class _Splitter:
                 yield Parcel(int(owner[partial.antecedent]), partial)
 
     def receive(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        pieces: list[Lists] = [Lists.of(np.empty(0, int), np.empty(0))]
+        pieces: list[Lists] = []
         sums: dict[int, np.ndarray] = {}
         catalogue = None
         for shard, content, _ in parcels:  # noqa: B007  all of a task's parcels name its shard
@@ -88,8 +88,7 @@ class _Splitter:
             else:
                 sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
         if catalogue is not None:
-            records = Lists.concatenate(pieces)
-            pieces.clear()
+            records = Lists.drain(pieces)
             sums = {item: np.pad(counts, (0, len(catalogue) - len(counts))) for item, counts in sums.items()}
             yield self.search(self.unit, shard, Shard(catalogue, records, deal(catalogue, self.shards) == shard, sums))
 

@@ -34,4 +34,4 @@ def top_rules(
     found = Findings.merge([search(Shard(catalogue, encoded, owner == shard), query) for shard in range(shards)])
     schema = table_schema("rules", measures=ALWAYS_WRITTEN)
     parts = rule_rows(catalogue, *next(found.listed(query)), ALWAYS_WRITTEN)
-    return pa.concat_tables([schema.empty_table(), *(build_table(schema, part) for part in parts)])
+    return pa.concat_tables([schema.empty_table(), *(build_table(schema, part()) for part in parts)])

@@ -35,7 +35,9 @@ class LongerSearch:
         antecedent_counts = np.arange(self.item_counts.max(initial=0) + 1)
         confident = np.floor(antecedent_counts * query.filters.confidence * (1 - 1e-6)).astype(np.int64)
         self.bar = branching.Bar(
-            np.maximum(confident, self.least.count), np.array([self.least.count, 0]), np.full(self.longest + 1, PADDING)
+            np.maximum(confident, self.least.shared),
+            np.array([self.least.shared, 0]),
+            np.full(self.longest + 1, PADDING),
         )
 
     def _refuse_endless_search(self) -> None:
@@ -164,7 +166,7 @@ class LongerSearch:
         needed = np.repeat(least_counts(samples, samples), np.diff(samples, append=largest + 1))
         np.maximum(self.bar.count_at[1:], needed, out=self.bar.count_at[1:])
 
-        floor = np.maximum(least_counts(np.array([largest]), None), self.least.count)
+        floor = np.maximum(least_counts(np.array([largest]), None), self.least.shared)
         self.bar.floor[:] = floor[0], floor[0] == last_count and self._score(floor, floor)[0] == last_score
         self.bar.last_antecedent[:] = PADDING
         self.bar.last_antecedent[: len(last_antecedent)] = last_antecedent

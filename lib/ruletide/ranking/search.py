@@ -88,7 +88,7 @@ def _sweep(shard: Shard, query: Query, allowed: np.ndarray, watched: Lists | Non
         shard.summed,
         catalogue.counts,
         antecedents[np.argsort(catalogue.counts[antecedents], kind="stable")],
-        watched or Lists.of(np.zeros(len(catalogue), int), np.empty(0)),
+        watched or Lists.of(np.empty(0, int), np.empty(0)),
         sieve,
     )
     refuse_too_many(len(evidence))

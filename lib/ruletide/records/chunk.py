@@ -92,7 +92,7 @@ class Chunk:
 def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> tuple[np.ndarray, ...]:
     entries = 0
     for row in chosen:
-        entries += np.int64(rows.starts[row + 1]) - np.int64(rows.starts[row])
+        entries += len(rows.values[rows.starts[row] : rows.starts[row + 1]])
     most = min(names, entries)
     starts, values = np.zeros(len(chosen) + 1, np.uint32), np.empty(entries, np.uint32)
     used, last_record = np.empty(most, np.int32), np.full(most, -1)

@@ -1,11 +1,10 @@
 """Many lists of small integers in two flat arrays: records of items, or each item's records."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import kernel
+from ruletide.jit import inner_kernel, kernel, prefetch
 
 
 class Lists(NamedTuple):
@@ -27,10 +26,16 @@ class Lists(NamedTuple):
         return cls.of(np.bincount(keys, minlength=size), values[np.argsort(keys, kind="stable")])
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Lists"]) -> "Lists":
-        if len(parts) == 1:
-            return cls(*(np.require(array, requirements="W") for array in parts[0]))
-        return cls.of(np.concatenate([part.lengths for part in parts]), np.concatenate([part.values for part in parts]))
+    def drain(cls, parts: list["Lists"]) -> "Lists":
+        """All the parts' lists, in no promised order. `parts` is emptied on the way, so they are not held twice."""
+        values = np.empty(sum(len(part.values) for part in parts), np.uint32)
+        lengths, filled = [np.empty(0, np.uint32)], 0
+        while parts:
+            part = parts.pop()
+            values[filled : filled + len(part.values)] = part.values
+            lengths.append(part.lengths)
+            filled += len(part.values)
+        return cls.of(np.concatenate(lengths), values)
 
     @property
     def size(self) -> int:
@@ -49,14 +54,25 @@ class Lists(NamedTuple):
         return Lists(*_invert(self, wanted))
 
 
+@inner_kernel
+def fetch_ahead(lists: Lists, visits: np.ndarray, place: int) -> None:
+    """Lists are visited in an order that the processor cannot foresee, so it is told of the next few."""
+    if place + 16 < len(visits):
+        prefetch(lists.starts, visits[place + 16])  # type: ignore[call-arg]
+        start = lists.starts[visits[place + 8]]
+        prefetch(lists.values, start)  # type: ignore[call-arg]
+        prefetch(lists.values, start + 15)  # type: ignore[call-arg]
+
+
 @kernel
 def _copy_lists(lists: Lists, chosen: np.ndarray, total: int) -> np.ndarray:
     values = np.empty(total, np.uint32)
-    filled = 0
-    for index in chosen:
+    filled = np.uint64(0)
+    for place, index in enumerate(chosen):
+        fetch_ahead(lists, chosen, place)
         for position in range(lists.starts[index], lists.starts[index + 1]):
             values[filled] = lists.values[position]
-            filled += 1
+            filled += np.uint64(1)
     return values
 
 

@@ -87,7 +87,7 @@ class Packer:
         names, items = number_names(mentioned, layout.fold_case)
         self.tally.dropped["empty or null items"] += int(np.count_nonzero(items == len(names)))
 
-        if layout.item:
+        if layout.item and ids is not None:
             self.tally.dropped["rows with no record id"] += ids.null_count
             unit_of[ids.is_null().to_numpy(zero_copy_only=False)] = len(units)
         labels = layout.labels(rows, lengths)

@@ -5,9 +5,13 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
+from ruletide.engine.parts import period_file
+from ruletide.errors import require
 from ruletide.records.packing import Tally
-from ruletide.records.units import Unit, UnitSize
-from ruletide.runs.job import Job, Reading, key_types
+from ruletide.records.units import Unit, UnitSize, natural_order
+from ruletide.runs.job import Job, Reading, key_types, listing
+from ruletide.settings import MineSettings
+from ruletide.store.folder import ResultFolder
 from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry
 
 # A condition that calls one of these can select other rows of an unchanged file.
@@ -24,8 +28,81 @@ class Survey:
     reread: set[Period]
     periods: dict[Period, PeriodEntry] = field(default_factory=dict)
 
+    @property
+    def sizes(self) -> dict[Unit, UnitSize]:
+        """The units that were read whole."""
+        units = self.reading.intake.tally.units if self.reading else {}
+        return {unit: size for unit, size in units.items() if unit.period in self.periods}
 
-def survey_input(job: Job, stored: Ledger, damaged: set[Period], may_skip_files: bool) -> Survey:
+
+@dataclass(frozen=True)
+class Changes:
+    """`periods` has every period that the result will hold; each is recomputed, unchanged or kept."""
+
+    digest: str
+    survey: Survey
+    periods: dict[Period, PeriodEntry]
+    recomputed: list[Period]
+    unchanged: list[Period]
+    kept: list[Period]
+    removed: list[Period]
+
+    def ledger(self, mined: dict[Period, PeriodEntry]) -> Ledger:
+        return Ledger(self.digest, self.survey.context, self.survey.files, self.periods | mined, self.kept)
+
+
+def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None) -> Changes:
+    stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
+    damaged = _with_files_missing(stored, folder) if folder else set()
+    # With --trends, a rule that is newly listed anywhere needs its counts in every period.
+    survey = _survey(job, stored, damaged, may_skip_files=stored.settings == digest and not settings.trends)
+    is_same = (stored.settings, stored.reading) == (digest, survey.context)
+    kept = _periods_to_keep(settings, stored, survey, is_same)
+
+    def is_unchanged(period: Period) -> bool:
+        is_sound = is_same and period in stored.periods and period not in damaged
+        return is_sound and stored.periods[period].fingerprint == survey.periods[period].fingerprint
+
+    fresh = {period: entry for period, entry in survey.periods.items() if period not in kept}
+    recomputed = {period: entry for period, entry in fresh.items() if not is_unchanged(period)}
+    removed = survey.reread.intersection(stored.periods).difference(fresh, kept)
+    periods = {period: entry for period, entry in stored.periods.items() if period not in removed} | recomputed
+    periods |= {period: replace(periods[period], days=entry.days) for period, entry in fresh.items()}
+    unchanged = periods.keys() - recomputed.keys() - set(kept)
+    return Changes(
+        digest, survey, periods, *(sorted(each, key=natural_order) for each in (recomputed, unchanged, kept, removed))
+    )
+
+
+def _with_files_missing(stored: Ledger, folder: ResultFolder) -> set[Period]:
+    names = {table: set((folder.location / table).names()) for table in folder.manifest["tables"]}
+    return {
+        period
+        for period, entry in stored.periods.items()
+        if any(period_file(period) not in names.get(table, ()) for table in entry.tables)
+    }
+
+
+def _periods_to_keep(settings: MineSettings, stored: Ledger, survey: Survey, is_same: bool) -> list[Period]:
+    lost = stored.lost(survey.periods, survey.reread)
+    if not lost or settings.follow_input:
+        return []
+    if not settings.keep_stored:
+        raise stored.loss_error(lost, survey.periods)
+    require(
+        not settings.trends,
+        f"--trends needs the records of every period, and the input lacks those of {listing(lost)}. "
+        "Give the whole input, or leave out --trends or --keep-stored.",
+    )
+    require(
+        is_same,
+        f"--keep-stored cannot keep {listing(lost)}: they were mined with other settings. "
+        "Use the same settings, give the whole input, or choose another --out.",
+    )
+    return lost
+
+
+def _survey(job: Job, stored: Ledger, damaged: set[Period], may_skip_files: bool) -> Survey:
     """Read the files that changed, and the others that share a period with them or with a `damaged` one."""
     current = {file.path: file for file in job.files}
     unchanged = {

@@ -12,6 +12,7 @@ import pyarrow as pa
 from ruletide.engine.flow import Flow
 from ruletide.engine.plan import balance, cost, refuse_to_hold
 from ruletide.engine.searching import gather, search_units
+from ruletide.errors import require
 from ruletide.estimators import BUILT_IN
 from ruletide.evaluation.holdout import HELD_OUT_ONE_IN
 from ruletide.evaluation.ranks import curve_ranks, default_ranks
@@ -24,7 +25,7 @@ from ruletide.runs.periods import check_truth, incomplete_periods, periods_table
 from ruletide.runs.setup import query_of
 from ruletide.runs.sinks import Sink
 from ruletide.session import cores
-from ruletide.settings import EvaluateSettings, require
+from ruletide.settings import EvaluateSettings
 
 log = logging.getLogger(__name__)
 

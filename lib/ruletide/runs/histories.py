@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count, groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +13,17 @@ import pyarrow as pa
 from ruletide import limits
 from ruletide.counting.catalogue import assemble
 from ruletide.engine.flow import Batches, Flow, Parcel, grouped, task_number
-from ruletide.engine.parts import WHOLE_TABLE, Part, Tables
+from ruletide.engine.parts import WHOLE_TABLE, Tables
 from ruletide.engine.plan import Plan, balance, cost
+from ruletide.errors import require
 from ruletide.history.watchlist import Watchlist
 from ruletide.ranking.shard import Shard
 from ruletide.records.chunk import Chunk
 from ruletide.records.units import Unit, UnitSize, rows_by_key
-from ruletide.runs.sinks import Sink
 from ruletide.session import cores
-from ruletide.settings import require
+
+if TYPE_CHECKING:
+    from ruletide.runs.sinks import Sink
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +31,7 @@ Group = tuple[str | None, ...]
 
 
 def put_histories(
-    chunks: Flow, sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], tables: Tables, sink: Sink
+    chunks: Flow, sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], tables: Tables, sink: "Sink"
 ) -> None:
     log.info("Counting each listed rule in every period")
     records: defaultdict[Group, dict[str | None, int]] = defaultdict(dict)
@@ -115,7 +118,7 @@ class _Historian:
             _, watchlist = next(alike)
             places = {period: place for place, period in enumerate(self.records[group])}
             counts = np.zeros((2, len(watchlist), len(places)), np.int32)
-            for _, (period, partial) in alike:
+            for _, (period, partial) in alike:  # noqa: B031  the rest, after the watchlist
                 counts[:, :, places[period]] += partial
             records = np.array(list(self.records[group].values()))
             tables = {
@@ -124,4 +127,4 @@ class _Historian:
             }
             for table, slices in tables.items():
                 for columns in slices:
-                    yield Parcel(0, Part(table, WHOLE_TABLE, self.tables.rows(table, Unit(None, group), columns)))
+                    yield Parcel(0, self.tables.part(table, Unit(None, group), columns, WHOLE_TABLE))

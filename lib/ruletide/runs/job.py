@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ruletide.engine.intake import Intake, take_in
 from ruletide.engine.parts import Tables
-from ruletide.errors import InputError
+from ruletide.errors import InputError, require
 from ruletide.inputs.files import InputFile, list_files
 from ruletide.inputs.source import check_columns
 from ruletide.inputs.times import Evidence, merge_evidence, settle_order
@@ -19,7 +19,7 @@ from ruletide.runs.setup import SideFiles, layout_of, request_of
 from ruletide.runs.sinks import Sink
 from ruletide.schema import TEXT, table_schema
 from ruletide.session import get_session
-from ruletide.settings import InputSettings, require
+from ruletide.settings import InputSettings
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

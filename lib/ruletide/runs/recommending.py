@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,19 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide import limits
-from ruletide.engine.flow import Parcel, note, task_number
-from ruletide.engine.parts import Part, Tables
-from ruletide.errors import unknown
+from ruletide.engine.parts import Tables
+from ruletide.errors import require, unknown
 from ruletide.location import Location, is_local
 from ruletide.recommendation.recommender import Recommender
-from ruletide.records.chunk import Chunk
-from ruletide.records.layout import ID_SEPARATOR
-from ruletide.records.units import Unit, rows_by_key
+from ruletide.records.units import rows_by_key
 from ruletide.runs.job import Job, Summary, key_types, listing, summary_of
+from ruletide.runs.matching import Matcher
 from ruletide.runs.sinks import Sink
-from ruletide.schema import TEXT, WHOLE, Columns
+from ruletide.schema import WHOLE
 from ruletide.session import collect_arrow, get_session
-from ruletide.settings import RecommendSettings, require
+from ruletide.settings import RecommendSettings
 from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
@@ -59,8 +57,10 @@ class RuleSource:
     @classmethod
     def in_spark(cls, job: Any, table: Callable[[str], "DataFrame"]) -> "RuleSource":
         def read(period: str | None, ranking: str) -> pa.Table:
+            from pyspark.sql import functions as sql
+
             rules = table("rules")
-            chosen = rules.where(rules["period"].eqNullSafe(period) & (rules["ranking"] == ranking))
+            chosen = rules.where(rules["period"].eqNullSafe(sql.lit(period)) & (rules["ranking"] == ranking))
             return collect_arrow(chosen.select(*(f"`{name}`" for name in (*job.layout.by, *RULE_COLUMNS))))
 
         periods = [row.asDict() for row in table("periods").collect()]
@@ -107,8 +107,8 @@ class Recommending(Job):
         sink.schemas = tables.schemas
         recommenders = _recommenders(rules, self.settings.combine == "blend")
         log.info("Matching records with %s rules", f"{len(rules):,}")
-        matcher = _Matcher(recommenders, tables, ids, self.settings.top)
-        counts = sum(sink.put(reading.intake.chunks.then(matcher.match)), Counter())
+        matcher = Matcher(recommenders, tables, ids, self.settings.top)
+        counts: Counter[str] = sum(sink.put(reading.intake.chunks.then(matcher.match)), Counter())
 
         summary = summary_of(reading)
         summary.records = sum(size.records for size in reading.intake.tally.units.values())
@@ -142,38 +142,3 @@ def _recommenders(rules: pa.Table, blends: bool) -> dict[tuple, Recommender]:
         return {(): Recommender.of(rules, blends)} if len(rules) else {}
     groups = rows_by_key([rules[name] for name in by])
     return {group: Recommender.of(rules.take(rows), blends) for group, rows in groups.items()}
-
-
-@dataclass(frozen=True)
-class _Matcher:
-    recommenders: dict[tuple, Recommender]
-    tables: Tables
-    ids: dict[str, pa.DataType]
-    top: int
-
-    def match(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        file = f"part-{task_number():05}.parquet"
-        counts: Counter[str] = Counter()
-        for _, (unit, chunk), _ in parcels:
-            for columns in self._rows(unit, chunk):
-                counts.update(recommendations=len(columns["rank"]), records=int((columns["rank"] == 1).sum()))
-                yield Parcel(0, Part("recommendations", file, self.tables.rows("recommendations", unit, columns)))
-        yield note(counts)
-
-    def _rows(self, unit: Unit, chunk: Chunk) -> Iterator[Columns]:
-        if not (recommender := self.recommenders.get(unit.group)):
-            return
-        parts = pc.split_pattern(chunk.ids, ID_SEPARATOR, max_splits=len(self.ids) - 1)
-        ids = {name: pc.list_element(parts, at) for at, name in enumerate(self.ids)}
-        ids = {
-            name: pc.if_else(pc.equal(ids[name], ""), pa.scalar(None, TEXT), ids[name]).cast(kind)
-            for name, kind in self.ids.items()
-        }
-        for found in recommender.suggest(chunk.records, chunk.inventory.names, self.top):
-            yield {
-                **{name: values.take(found.record) for name, values in ids.items()},
-                "rank": found.rank,
-                "item": recommender.names.take(found.item),
-                "score": found.score,
-                "antecedent": recommender.antecedents(found.rule),
-            }

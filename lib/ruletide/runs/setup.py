@@ -7,7 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from ruletide.counting.filters import Filters
-from ruletide.errors import InputError, unknown
+from ruletide.errors import InputError, require, unknown
 from ruletide.estimators import parse_rankings
 from ruletide.inputs.lists import read_items, read_truth, read_vocabulary
 from ruletide.inputs.request import Request
@@ -17,7 +17,7 @@ from ruletide.ranking.measures import ALWAYS_WRITTEN, MEASURES
 from ruletide.ranking.order import Cut
 from ruletide.ranking.query import Query
 from ruletide.records.layout import Layout
-from ruletide.settings import DEFAULT_TOP, InputSettings, PeriodSettings, RuleSettings, require
+from ruletide.settings import DEFAULT_TOP, InputSettings, PeriodSettings, RuleSettings
 
 
 class SideFiles:

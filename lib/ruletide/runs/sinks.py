@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
@@ -43,7 +44,8 @@ class Sink:
 
     def put_table(self, table: str, rows: pa.Table) -> None:
         """Take in a small table that the driver made."""
-        self._flows.append(Flow(self.session().range(0, 1, 1, 1), partial(_one_part, Part(table, WHOLE_TABLE, rows))))
+        part = Part(table, WHOLE_TABLE, partial(copy, rows))
+        self._flows.append(Flow(self.session().range(0, 1, 1, 1), partial(_one_part, part)))
 
     def keep(self, table: str, file: str) -> None:
         raise NotImplementedError("only a folder has stored files")

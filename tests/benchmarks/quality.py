@@ -1,0 +1,101 @@
+"""How good the rankings are, as Markdown tables: `python -m tests.benchmarks.quality`."""
+
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import ruletide
+from ruletide.estimators import BUILT_IN
+
+from tests.benchmarks.datasets import CHECKOUT, Datasets, real
+
+FIXED_LAMBDAS = [f"direct:{value}" for value in (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)]
+BY_MONTH = {"items": "items", "period_column": "period"}
+
+
+def means(data, **options):
+    rows = ruletide.evaluate(data, **options).table("means").toPandas()
+    return rows.pivot(index="estimator", columns=["measure", "rank"], values="mean")
+
+
+def show(title, rows):
+    table = pd.DataFrame(rows).reset_index()
+    cells = [table.columns, ["---"] * table.shape[1], *table.round(3).itertuples(index=False)]
+    print(f"\n{title}\n", *(f"| {' | '.join(map(str, row))} |" for row in cells), sep="\n", flush=True)
+
+
+def recall_on_news():
+    estimators = [*BUILT_IN, "direct:auto", "shared:auto"]
+    corpora = {
+        "reuters": ("world", {"time": "date", "period": "week", "min_records": 500, "ranks": [50, 200, 600]}),
+        "wikinews-ja": ("japan", {"period_column": "part", "ranks": [150, 500, 1500]}),
+    }
+    tables = {
+        name: means(
+            real(f"{name}.parquet"), text="text", truth=real(f"places/{places}.csv"), estimator=estimators, **options
+        )
+        for name, (places, options) in corpora.items()
+    }
+    show("Mean walk-forward recall", pd.concat(tables, axis=1).loc[estimators])
+
+
+def chosen_lambda(data):
+    bakery = {"record": "Transaction", "item": "Item", "where": "Item != 'NONE'", "time": "Date", "period": "month"}
+    sets = {
+        "Online Retail, by month": (data.online_retail(by_month=True), BY_MONTH),
+        "The bakery, by month": (real("bakery.csv"), bakery),
+        "retail.dat, held-out records": (real("fimi/retail.dat"), {}),
+        "BMS2, held-out records": (real("fimi/BMS2.txt"), {}),
+        "Generated, 70,000 items": (data.generated("catalogue"), BY_MONTH),
+    }
+    rows = {}
+    for name, (path, options) in sets.items():
+        held = means(path, estimator=["direct:auto", *FIXED_LAMBDAS], ranks=[1000], **options)[
+            "held_out_confidence", 1000
+        ]
+        chosen = held.pop("direct:auto")
+        rows[name] = {"chosen": round(chosen, 3), "best": held.idxmax(), "its": round(held.max(), 3)}
+        rows[name]["share"] = f"{chosen / held.max():.1%}"
+    show("Held-out confidence of the top 1,000", pd.DataFrame(rows).T)
+
+
+def hit_rates(data, scratch):
+    """One item is hidden from every basket of two or more, and `recommend` gets the month before's rules."""
+    path = data.online_retail(by_month=True)
+    baskets = duckdb.sql(
+        f"SELECT id, period, list_sort(items) AS items FROM '{path}/*' WHERE len(items) > 1 ORDER BY id"
+    ).df()
+    random = np.random.default_rng(data.seed)
+    baskets["hidden"] = [random.choice(items) for items in baskets["items"]]
+    baskets["items"] = [[item for item in row.items if item != row.hidden] for row in baskets.itertuples()]
+    months = sorted(set(baskets.period))
+    ways = {
+        "confidence at 1% support": {"estimator": "mle", "min_support": 0.01, "top": "all"},
+        "direct, top 10,000": {},
+        "direct, 20 per antecedent": {"top_per_antecedent": 20},
+        "shared, 20 per antecedent": {"estimator": "shared", "top_per_antecedent": 20},
+    }
+    rows = {}
+    for name, options in ways.items():
+        ruletide.mine(path, out=scratch / name, **BY_MONTH, **options)
+        for combine in ("best", "blend"):
+            hits = []
+            for before, month in pairwise(months):
+                asked = baskets[baskets.period == month]
+                layout = {"items": "items", "record": "id", "period": before, "combine": combine}
+                ruletide.recommend(scratch / name, asked[["id", "items"]], out=scratch / "next", **layout)
+                offered = pd.read_parquet(scratch / "next" / "recommendations")
+                hits.append(len(asked.merge(offered, left_on=["id", "hidden"], right_on=["id", "item"])) / len(asked))
+            rows.setdefault(combine, {})[name] = np.mean(hits)
+    show("Hit rate@10 on Online Retail, month to next month", rows)
+
+
+if __name__ == "__main__":
+    datasets = Datasets(CHECKOUT / "out" / "bench-data", scale=1, seed=0)
+    recall_on_news()
+    chosen_lambda(datasets)
+    with tempfile.TemporaryDirectory() as folder:
+        hit_rates(datasets, Path(folder))

@@ -1,0 +1,96 @@
+"""The commands that run jobs, as a user meets them."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from ruletide.cli import main
+
+from tests.mining import table
+
+
+@pytest.fixture
+def sales(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "sales.csv").write_text("id,item,day\n1,tea,2024-01-01\n1,jam,2024-01-01\n2,tea,2024-01-31\n")
+    return "mine sales.csv --record id --item item --out out"
+
+
+def run(command, capsys):
+    with pytest.raises(SystemExit) as ending:
+        main(command.split())
+    printed = capsys.readouterr()
+    return ending.value.code, printed.out, printed.err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--min-support 10", "--min-count"),
+        ("--top 0", "--top should be greater than or equal to 1, or all"),
+        ("--time day", "--time needs --period"),
+        ("--time day --period fortnight", "'half-year'"),
+        ("--time dya --period month", "Did you mean 'day'? Choose from: id, item, day"),
+        ("--items item", "different layouts"),
+        ("--estimator shared --max-antecedent 2", "for pair rules"),
+        ("--classic", "--min-support"),
+        ("--measure lfit", "Did you mean 'lift'"),
+        ("--by count", "column 'count' of their own"),
+        ("--truth absent.csv", "no file absent.csv"),
+        ("--encoding klingon", "no --encoding klingon"),
+        ("--config absent.toml", "Cannot read the job file"),
+        ("--out .", "not a ruletide result"),
+    ],
+)
+def test_wrong_options_fail_before_spark_starts(sales, capsys, monkeypatch, options, message):
+    monkeypatch.setattr("ruletide.runs.job.get_session", lambda: pytest.fail("Spark was started"))
+    status, _, error = run(f"{sales} {options}", capsys)
+    assert (status, error.count("\n")) == (2, 1)
+    assert message in error
+    assert os.listdir() == ["sales.csv"]
+
+
+@pytest.mark.usefixtures("spark")
+def test_the_command_line_wins_over_the_job_file(sales, tmp_path, capsys):
+    (tmp_path / "job.toml").write_text(
+        'input = "sales.csv"\nrecord = "id"\nitem = "item"\ntop = 9\nfold-case = true\nout = "out"\n'
+    )
+    status, printed, _ = run("mine --config job.toml --top 1 --json", capsys)
+    assert (status, json.loads(printed)["rules"]) == (0, 1)
+    assert json.loads((tmp_path / "out" / "manifest.json").read_text())["settings"]["fold_case"]
+
+
+@pytest.mark.usefixtures("spark")
+def test_an_error_in_a_task_reaches_the_user_as_one_line(sales, tmp_path, capsys):
+    run(sales + " --time day --period month", capsys)
+    with (tmp_path / "sales.csv").open("a") as file:
+        file.write("3,tea,someday\n")
+    status, _, error = run(sales + " --time day --period month", capsys)
+    assert status == 2
+    assert error.splitlines()[-1].startswith("Error: The date 'someday' in ")
+    assert len(table("out", "rules")) == 2
+
+
+def test_help_imports_nothing_heavy():
+    script = "import sys, ruletide.cli as c; c.ruletide(['mine', '--help'], standalone_mode=False); print(*sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert {"--top-per-antecedent", "lower-bound"} <= set(printed)
+    assert not {"pyspark", "numba", "pandas", "scipy", "pyarrow"} & set(printed)
+
+
+def test_executors_import_no_library_of_the_interface():
+    modules = "engine.intake engine.searching runs.mining_work runs.evaluating_work runs.histories runs.matching"
+    script = f"import sys, {', '.join('ruletide.' + name for name in modules.split())}; print(*sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"click", "rich", "pydantic", "flask", "jinja2", "plotly"} & set(printed)
+
+
+def test_missing_java_gets_one_sentence(sales, tmp_path):
+    environment = os.environ | {"JAVA_HOME": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-m", "ruletide", *sales.split()], env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("Error: Spark needs Java")) == (1, 1)
+    assert "Traceback" not in done.stderr

@@ -1,0 +1,111 @@
+"""The docs' examples run, and their tables match the declarations."""
+
+import re
+import shlex
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from nbclient import NotebookClient
+from ruletide import cli
+from ruletide.demo.__main__ import demo
+from ruletide.demo.newspaper import generate
+from ruletide.estimators import BUILT_IN
+from ruletide.ranking.measures import MEASURES
+from ruletide.schema import TABLES
+from ruletide.settings import EvaluateSettings, MineSettings
+
+from tests.docs import options
+from tests.mining import random_records
+
+ROOT = Path(__file__).parents[2]
+
+
+def text(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.MULTILINE | re.DOTALL)
+
+
+@pytest.fixture
+def examples_input(spark, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 120, 300), "D")
+    sales = pd.DataFrame({"date": days, "product": random_records(random, 300, 20)}).explode("product")
+    sales.assign(name=sales["product"].replace("i1", "tea")).to_csv("sales.csv", index_label="invoice")
+    articles, truth = generate(periods=3, articles_per_period=300, cities=40, regions=5)
+    pq.write_table(articles, "articles.parquet")
+    truth.to_pandas().to_csv("cities.csv", index=False)
+
+
+@pytest.mark.usefixtures("spark")
+def test_the_readmes_example_prints_what_it_shows(capsys):
+    exec(blocks("README.md", "python")[0], {})
+    assert capsys.readouterr().out.strip() == blocks("README.md", "text")[0].strip()
+
+
+@pytest.mark.usefixtures("spark")
+@pytest.mark.parametrize("page", ["docs/estimators.md", "docs/moving.md"])
+def test_python_examples_hold(page):
+    examples = blocks(page, "python")
+    assert examples
+    for example in examples:
+        exec(example, {})
+
+
+@pytest.mark.usefixtures("examples_input")
+@pytest.mark.parametrize("page", ["README.md", "docs/rules.md", "docs/evaluation.md"])
+def test_commands_run(page, capsys):
+    lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
+    # `review` serves until it is stopped; the browser tests cover it.
+    commands = [words[1:] for words in lines if words[0] == "ruletide" and words[1] != "review"]
+    assert commands
+    for command in commands:
+        cli.ruletide(command, standalone_mode=False)
+        assert len(capsys.readouterr().out) > 20
+
+
+@pytest.mark.usefixtures("spark")
+def test_the_demo_ends_by_naming_the_report_and_the_review(tmp_path, capsys):
+    demo([str(tmp_path)], standalone_mode=False)
+    printed = capsys.readouterr().out
+    assert "generated" in printed
+    assert "Recall" in printed
+    assert re.search(r"report\.html.*ruletide review", printed.splitlines()[-1])
+    assert (tmp_path / "result" / "report.html").exists()
+
+
+def test_the_notebook_runs(tmp_path):
+    notebook = nbformat.read(ROOT / "notebooks" / "experiment.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(tmp_path)}}).execute()
+    assert any("p_value" in str(cell.get("outputs")) for cell in notebook.cells)
+
+
+def test_job_files_are_valid():
+    assert MineSettings.load({"config": ROOT / "conf" / "retail.toml"}).trends
+    assert EvaluateSettings.load({"config": ROOT / "conf" / "paper.toml", "truth": "t.csv"}).tune_at == 4000
+
+
+def test_the_pages_name_all_that_is_declared():
+    assert text("docs/options.md") == options.page()
+    assert all(f"| `{name}` |" in text("docs/estimators.md") for name in BUILT_IN)
+    tables = text("docs/tables.md")
+    assert all(f"`{name}`" in tables for name in MEASURES)
+    for name, columns in TABLES.items():
+        assert ", ".join(columns) in re.search(rf"^\| `{name}` .*", tables, re.MULTILINE)[0]
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text(page)):
+            file = page.parent / target if target else page
+            assert file.exists(), (page.name, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", text(file), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
