@@ -47,7 +47,8 @@ def cluster(folder: Path) -> Iterator[Runner]:
 
         def submit(job: str, arguments: list[str]) -> None:
             """`mine` loses the executor that is given the first task after the input has been read and cached."""
-            driver = machines.submit(dist, job, arguments)
+            # Unpacking the environment is most of an executor's time, so the other jobs get one.
+            driver = machines.submit(dist, job, arguments, executors=2 if job == "mine" else 1)
             stack.callback(kill_tree, driver)
             log, is_mining, is_killed = "", False, False
             for line in driver.stdout:

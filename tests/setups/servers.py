@@ -92,6 +92,7 @@ class Cluster:
             "SPARK_LOCAL_IP": HOST,
             "SPARK_LOCAL_DIRS": str(folder),
             "SPARK_SCALA_VERSION": next(self.home.glob("jars/spark-core_*")).name.split("_")[1].split("-")[0],
+            "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # many short-lived JVMs on few cores
             "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
         }
         hidden = without_checkout()
@@ -115,10 +116,10 @@ class Cluster:
         command = [self.python, "-c", f"import {module}"]
         return not subprocess.run(command, env=self.environment, cwd=self.home, capture_output=True).returncode
 
-    def submit(self, dist: Path, job: str, arguments: list[str]) -> psutil.Popen:
+    def submit(self, dist: Path, job: str, arguments: list[str], executors: int) -> psutil.Popen:
         """The driver, too, has nothing but what `make dist` built."""
         command = [str(self.home / "bin/spark-submit"), "--master", self.url, "--properties-file", "spark-cluster.conf"]
-        for setting in (f"driver.host={HOST}", "ui.enabled=false", "log.level=INFO"):
+        for setting in (f"driver.host={HOST}", "ui.enabled=false", "log.level=INFO", f"cores.max={executors}"):
             command += ["--conf", f"spark.{setting}"]
         return psutil.Popen(
             [*command, f"jobs/{job}.py", *arguments],
