@@ -1,6 +1,7 @@
 """The three jobs as Python calls. Options are the command line's, with underscores: docs/options.md lists them."""
 
 import os
+from collections import deque
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,9 @@ from ruletide.store.update import updating
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
+
+# A DataFrame may outlive its Result, so the latest results stay cached. Older ones are computed again if used.
+_RECENT: deque[Sink] = deque(maxlen=8)
 
 
 class Result:
@@ -84,7 +88,9 @@ class Result:
 
     @cached_property
     def _in_memory(self) -> tuple[Sink, Summary]:
-        sink = Sink(lambda: self._job.spark)
+        spark = self._job.spark
+        sink = Sink(lambda: spark)
+        _RECENT.append(sink)
         with executor_errors():
             return sink, self._job.run(sink)[0]
 

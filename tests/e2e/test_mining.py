@@ -171,3 +171,27 @@ def test_online_retail_equals_a_self_join_in_duckdb(data_dir, tmp_path):
         WHERE (antecedent[1], consequent[1], count, antecedent_count) IS DISTINCT FROM (x, y, c, n)
     """)
     assert differences.fetchall() == [(0,)]
+
+
+def test_files_that_changed_under_an_earlier_result_are_read_again(spark, tmp_path):
+    results = []
+    for items in (["a", "b"], ["c", "d"]):
+        pd.DataFrame({"items": [items]}).to_parquet(tmp_path / "in.parquet")
+        results.append(ruletide.mine(spark.read.parquet(str(tmp_path)), items="items"))
+    assert {row.item for row in results[1].items.collect()} == {"c", "d"}
+
+
+def test_each_record_is_matched_with_the_rules_of_its_own_group(tmp_path):
+    rows = pd.DataFrame({"store": [1, 2], "basket": ["tea, jam", "tea, ham"]})
+    model = ruletide.mine(rows, items="basket", by="store")
+    asked = pd.DataFrame({"store": [2, 1, 3], "basket": ["tea"] * 3})
+    found = ruletide.recommend(model, asked, combine="best").recommendations
+    assert {tuple(row) for row in found.select("store", "item", "score").collect()} == {
+        (1, "jam", 1 / 3),
+        (2, "ham", 1 / 3),
+    }
+
+    ruletide.mine(rows, items="basket", out=tmp_path / "model")
+    (tmp_path / "asked.txt").write_text("tea jam ham\nham\n")
+    found = ruletide.recommend(tmp_path / "model", tmp_path / "asked.txt").recommendations
+    assert [(row.record, row.item) for row in found.collect()] == [(2, "tea")]

@@ -126,3 +126,9 @@ def test_ties_among_redundant_rules_are_cut_without_listing_them_all():
 def test_a_search_with_no_bound_asks_for_a_least_count(estimator, top):
     with pytest.raises(InputError, match="--min-count"):
         searched([[f"i{number}" for number in range(40)]], estimator, top=top, max_antecedent=9)
+
+
+def test_rules_longer_than_one_stride_are_all_found():
+    record = [f"i{number:02}" for number in range(15)]
+    found = searched([record] * 2, "mle", top=None, max_antecedent=None, keep_redundant=True, has_floor=True)
+    assert len(found) == 15 * (2**14 - 1)

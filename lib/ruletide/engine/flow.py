@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -89,6 +90,10 @@ def _chain(source: Callable[[Batches], Iterator[Parcel]], step: Step, batches: B
     yield from notes
 
 
+def _made_distinct(_token: object, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    return parcels
+
+
 @dataclass(frozen=True)
 class Flow:
     """The parcels that `source` makes of `frame`'s batches, in each of its tasks."""
@@ -119,7 +124,8 @@ class Flow:
 
     def keep(self) -> tuple["Flow", list[Any]]:
         """Run the flow. Returns one that starts from its other parcels, and its notes."""
-        kept = _Cache(self._parcels())
+        # Spark reuses the cache of any equal plan, even if the files behind it have changed since.
+        kept = _Cache(self.then(partial(_made_distinct, uuid4()))._parcels())
         others = kept.frame.where(f"address != {DRIVER}")
         return Flow(others, is_one_task=self.is_one_task, cache=kept), Flow(kept.frame).collect()
 

@@ -23,10 +23,11 @@ _FORMATS: dict[str, Format] = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
 }
+BASKET_EXTENSIONS = {".txt", ".dat", ".data", ".basket", ".baskets", ".spmf"}
 # A folder's data are its files of the first of these kinds that it has: notes.txt beside CSV files is a stray.
 _KINDS = (
     {".parquet", ".parq", ".pq", ".csv", ".tsv", ".psv", ".tab", ".jsonl", ".ndjson"},
-    {".json", ".txt", ".dat", ".data", ".basket", ".baskets", ".spmf"},
+    {".json", *BASKET_EXTENSIONS},
     {""},
 )
 _NOTES = re.compile(r"(readme|licen[cs]e|changelog|notice|manifest)(\.|$)", re.IGNORECASE)

@@ -85,26 +85,29 @@ class LongerSearch:
             self.ranking.estimator.monotone and not self.query.keep_redundant,
             np.zeros(len(owned), bool),
         )
-        if self.longest < 2:
-            return own_pairs
         if not self.top:
             found, total = [own_pairs], len(own_pairs)
-            for batch in self._batches(roots, scope):
-                found.append(self._improving(batch))
-                total += len(found[-1])
+            for batch in self._by_length(roots, scope):
+                found.append(batch)
+                total += len(batch)
                 refuse_too_many(total)
             return Rules.concatenate(found)
 
-        # Short antecedents first, so that the bar is high before the search gets wide.
         leaders = self._lead(pair_rules)
-        for length in range(min(3, self.longest), self.longest + 1):
-            scope.goes_deeper[:] = False
-            for batch in self._batches(roots, scope._replace(shortest=2 if length == 3 else length, longest=length)):
-                leaders = self._lead(Rules.concatenate([leaders, self._improving(batch)]))
-            if not len(roots := roots[scope.goes_deeper[roots]]):
-                break
+        for batch in self._by_length(roots, scope):
+            leaders = self._lead(Rules.concatenate([leaders, batch]))
         is_longer = (leaders.antecedent != PADDING).sum(axis=1) > 1
         return leaders[is_longer | owned[leaders.antecedent[:, 0]]]
+
+    def _by_length(self, roots: np.ndarray, scope: branching.Scope) -> Iterator[Rules]:
+        """Short antecedents first, so that the bar is high before the search gets wide. Else in long strides."""
+        shortest, longest = 2, 3 if self.top else 12
+        while shortest <= self.longest and len(roots):
+            scope.goes_deeper[:] = False
+            stride = scope._replace(shortest=shortest, longest=min(longest, self.longest))
+            yield from map(self._improving, self._batches(roots, stride))
+            roots = roots[scope.goes_deeper[roots]]
+            shortest, longest = longest + 1, longest + 1 if self.top else 2 * longest
 
     def _batches(self, roots: np.ndarray, scope: branching.Scope) -> Iterator[Rules]:
         rows = max(2 * self.top, 4096) if self.top else ROWS_AT_ONCE

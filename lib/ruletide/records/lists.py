@@ -60,8 +60,8 @@ def fetch_ahead(lists: Lists, visits: np.ndarray, place: int) -> None:
     if place + 16 < len(visits):
         prefetch(lists.starts, visits[place + 16])  # type: ignore[call-arg]
         start = lists.starts[visits[place + 8]]
-        prefetch(lists.values, start)  # type: ignore[call-arg]
-        prefetch(lists.values, start + 15)  # type: ignore[call-arg]
+        prefetch(lists.values, start)
+        prefetch(lists.values, start + 15)
 
 
 @kernel

@@ -59,7 +59,7 @@ class Job:
 
     def __init__(self, data: Any, settings: InputSettings, keeps_ids: bool = False) -> None:
         self.settings = settings
-        self.addresses = _addresses(data)
+        self.addresses = addresses_in(data)
         self.frame = None if self.addresses else data
         paths = [*self.addresses, *(getattr(settings, name, None) for name in ("truth", "vocabulary", "out"))]
         if not all(map(is_local, filter(None, paths))):
@@ -136,7 +136,7 @@ def listing(values: Iterable[object], most: int = 5) -> str:
     return ", ".join(map(str, values[:most])) + more
 
 
-def _addresses(data: Any) -> list[str]:
+def addresses_in(data: Any) -> list[str]:
     if hasattr(data, "columns"):
         return []
     given = list(data) if isinstance(data, list | tuple) else [data]

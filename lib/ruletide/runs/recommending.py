@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from ruletide import limits
 from ruletide.engine.parts import Tables
 from ruletide.errors import require, unknown
+from ruletide.inputs.files import BASKET_EXTENSIONS, extension
 from ruletide.location import Location, is_local
 from ruletide.recommendation.recommender import Recommender
 from ruletide.records.units import rows_by_key
-from ruletide.runs.job import Job, Summary, key_types, listing, summary_of
+from ruletide.runs.job import Job, Summary, addresses_in, key_types, listing, summary_of
 from ruletide.runs.matching import Matcher
 from ruletide.runs.sinks import Sink
 from ruletide.schema import WHOLE
@@ -84,7 +85,7 @@ class Recommending(Job):
     settings: RecommendSettings
 
     def __init__(self, source: RuleSource, data: Any, settings: RecommendSettings) -> None:
-        super().__init__(data, _inherit(settings, source.settings), keeps_ids=True)
+        super().__init__(data, _inherit(settings, source.settings, _are_basket_files(data)), keeps_ids=True)
         self.period, self.ranking = source.choose(settings.period, settings.estimator)
         self.source = source
         mined_by = source.settings["by"]
@@ -122,11 +123,17 @@ class Recommending(Job):
         return summary, {"rankings": [self.ranking]}
 
 
-def _inherit(settings: RecommendSettings, mined: dict[str, Any]) -> RecommendSettings:
+def _are_basket_files(data: Any) -> bool:
+    addresses = addresses_in(data)
+    return bool(addresses) and all(extension(address) in BASKET_EXTENSIONS for address in addresses)
+
+
+def _inherit(settings: RecommendSettings, mined: dict[str, Any], are_baskets: bool) -> RecommendSettings:
     """Records are read as they were for mining, unless the options say otherwise."""
     inherited = ["by", "fold_case"]
-    if not (settings.items or settings.item or settings.text or settings.one_hot):
-        inherited += ["items", "item_separator", "record", "item", "text", "one_hot"]
+    layouts = ["items", "item", "text", "one_hot"]
+    if not any(getattr(settings, name) for name in layouts) and not (are_baskets and any(map(mined.get, layouts))):
+        inherited += [*layouts, "item_separator", "record"]
     if settings.text or "text" in inherited:
         inherited += ["vocabulary"]
     defaults = {name: mined[name] for name in inherited if mined[name]}
