@@ -50,7 +50,8 @@ class Location:
             if filesystem := file_system_of_spark(address):
                 return cls(filesystem, urlparse(address).path, address)
         try:
-            return cls(*fs.FileSystem.from_uri(re.sub(r"^s3[an]:", "s3:", address)), address)
+            filesystem, path = fs.FileSystem.from_uri(re.sub(r"^s3[an]:", "s3:", address))
+            return cls(filesystem, path, address)
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"Cannot reach {address} without Spark ({error}). Copy it to a local disk.") from None
 
