@@ -66,7 +66,7 @@ def hit_rates(data, scratch):
     """One item is hidden from every basket of two or more, and `recommend` gets the month before's rules."""
     path = data.online_retail(by_month=True)
     baskets = duckdb.sql(
-        f"SELECT id, period, list_sort(items) AS items FROM '{path}/*' WHERE len(items) > 1 ORDER BY id"
+        f"SELECT id, period, list_sort(items) AS items FROM '{path}/*.parquet' WHERE len(items) > 1 ORDER BY id"
     ).df()
     random = np.random.default_rng(data.seed)
     baskets["hidden"] = [random.choice(items) for items in baskets["items"]]
