@@ -4,10 +4,12 @@ Spark puts zipped copies of its own packages first on the path. From there they 
 and their archives are read again before every task. In local mode the installed copies are the same code.
 """
 
+import gc
 import sys
 from importlib.util import find_spec
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
     with_archives = sys.path[:]
     sys.path[:] = [entry for entry in sys.path if not entry.endswith((".zip", ".jar"))]
     if not (find_spec("pyspark") and find_spec("py4j")):

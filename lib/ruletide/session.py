@@ -1,5 +1,6 @@
 """The Spark session: the user's own wherever there is one, or else a quiet local one sized to the machine."""
 
+import atexit
 import logging
 import os
 import pickle
@@ -10,6 +11,8 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ruletide.errors import InputError, RuletideError
@@ -26,13 +29,16 @@ _LOCAL_SETTINGS = {
     "spark.master": "local[*]",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
+    "spark.buffer.size": str(1 << 20),
     "spark.python.daemon.module": "ruletide.local_workers",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.session.timeZone": "UTC",
 }
+# In a lone job the JVM mostly moves bytes, for too short a time to repay its optimising compiler or Spark's own.
+_ONE_JOB_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+IgnoreUnrecognizedVMOptions"
 _ONE_JOB_SETTINGS = {
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.codegen.wholeStage": "false",
 }
@@ -69,27 +75,47 @@ def collect_arrow(frame: "DataFrame") -> "pa.Table":
     return pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
 
 
-def expect_one_job() -> None:
-    """Tune the local session, if one is started, for a process that ends with its job.
+@dataclass
+class _OneJob:
+    succeeded: bool = False
 
-    The JVM then only moves bytes, for too short a time to repay its optimising compiler or Spark's own.
-    """
-    _LOCAL_SETTINGS.update(_ONE_JOB_SETTINGS)
+
+_one_job: ContextVar[_OneJob | None] = ContextVar("one_job", default=None)
+
+
+@contextmanager
+def one_job() -> Iterator[None]:
+    """Tune a local session that starts in here for a process that ends with its job."""
+    job = _OneJob()
+    token = _one_job.set(job)
+    try:
+        yield
+        job.succeeded = True
+    finally:
+        _one_job.reset(token)
 
 
 def local_session() -> "SparkSession":
     import psutil
     from pyspark import SparkConf, SparkContext
+    from pyspark.find_spark_home import _find_spark_home
     from pyspark.java_gateway import launch_gateway
     from pyspark.sql import SparkSession
 
-    check_java()
+    from ruletide.class_archive import ClassArchive
+
+    java_version = check_java()
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     conf = SparkConf().setAll(list(_LOCAL_SETTINGS.items()))
     # Python workers do the counting, so the JVM needs only a modest share of the memory.
     conf.set("spark.driver.memory", f"{max(1024, psutil.virtual_memory().total // 4 >> 20)}m")
     conf.set("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
+    job, archive = _one_job.get(), None
+    if job and not SparkContext._gateway:
+        archive = ClassArchive(java_version, _find_spark_home())
+        conf.setAll(list(_ONE_JOB_SETTINGS.items()))
+        conf.set("spark.driver.extraJavaOptions", f"{_ONE_JOB_JAVA_OPTIONS} {archive.java_option}")
     log.info("Starting Spark")
     # Failures reach the user as exceptions, so the JVM's own output is only of use if it does not start.
     with tempfile.TemporaryFile("w+") as output:
@@ -98,11 +124,15 @@ def local_session() -> "SparkSession":
         except RuntimeError:
             output.seek(0)
             raise RuletideError(f"Spark did not start: {' '.join(output.read().split())[-400:]}") from None
-    SparkContext(conf=conf, gateway=gateway)
+    context = SparkContext(conf=conf, gateway=gateway)
+    if job and archive and archive.draft:
+        atexit.register(lambda: archive.save(gateway.proc, job.succeeded))
+        atexit.register(context.stop)
     return SparkSession.builder.getOrCreate()
 
 
-def check_java() -> None:
+def check_java() -> str:
+    """What Java says of its version."""
     import pyspark
 
     oldest = 8 if pyspark.__version__.startswith("3.") else 17
@@ -117,6 +147,7 @@ def check_java() -> None:
     version = re.search(r'version "(?:1\.)?(\d+)', answer)
     if not version or int(version[1]) < oldest:
         raise RuletideError(f"Spark cannot run on {java} ({f'Java {version[1]}' if version else 'it fails'}): {fix}")
+    return answer
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
+
 from ruletide.browse.keys import SIDES
 from ruletide.browse.labels import side_labels
 from ruletide.browse.rule_list import UNRATED, RuleList

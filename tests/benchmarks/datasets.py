@@ -10,8 +10,8 @@ from pathlib import Path
 import duckdb
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
-from ruletide.demo import newspaper
 
+from ruletide.demo import newspaper
 from tests.benchmarks.generate import SHAPES, write_baskets
 
 CHECKOUT = Path(__file__).resolve().parents[2]

@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
+
 from ruletide.browse import open_result
 from ruletide.browse.rule_list import RuleList
 from ruletide.feedback.rule import Rule
 from ruletide.feedback.weights import TERMS, choose_weights, only
-
 from tests.benchmarks.analyst import precisions, topics, was_tuned_on
 from tests.browse.folders import mined_tables, random_rules, write_tables
 from tests.e2e.reviewing import NO_BROWSER, chromium, review_server

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 import ruletide
 
 # Peers cannot choose λ from the data, so both sides are given this one.

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from ruletide.demo import newspaper
 
+from ruletide.demo import newspaper
 from tests.benchmarks.answers import MismatchError, rules_in, same_rules
 from tests.benchmarks.generate import SHAPES, write_baskets
 from tests.benchmarks.peers import duckdb_pairs

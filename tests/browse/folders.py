@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 from ruletide.schema import FORMAT_VERSION, ITEMS, TABLES
 
 RECORDS, ANTECEDENT_COUNT = 1000, 100

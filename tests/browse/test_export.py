@@ -3,6 +3,7 @@ import json
 from datetime import date
 
 import pyarrow as pa
+
 from ruletide.browse.export import csv_chunks, json_chunks
 
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from ruletide.browse import open_result
 from ruletide.browse.catalog import Selection
 from ruletide.browse.rule_list import RuleList
@@ -7,7 +8,6 @@ from ruletide.errors import InputError
 from ruletide.feedback import ranker
 from ruletide.feedback.rule import Rule
 from ruletide.feedback.weights import choose_weights, only
-
 from tests.browse.folders import SHOP, mined_tables, random_rules, write_grouped, write_shop, write_tables
 
 UP = np.array([1, 12, 2, 30, 41, 33, 50, 62, 55, 70, 88, 5])

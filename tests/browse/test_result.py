@@ -1,9 +1,9 @@
 from datetime import date
 
 import pytest
+
 from ruletide.browse import open_result
 from ruletide.errors import InputError
-
 from tests.browse.folders import RISING, SHOP, shop_tables, write_grouped, write_shop, write_tables
 
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+
 from ruletide.cli.browsing import rate, report, show
 from ruletide.errors import InputError
-
 from tests.browse.folders import SHOP, write_evaluation, write_hostile, write_shop, write_tables
 
 TEA = ["--antecedent", "tea", "--consequent", "jam"]

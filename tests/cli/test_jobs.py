@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from ruletide.cli import main
 
+from ruletide.cli import main
+from ruletide.session import check_java
 from tests.mining import table
 
 
@@ -94,3 +95,20 @@ def test_missing_java_gets_one_sentence(sales, tmp_path):
     )
     assert (done.returncode, done.stderr.count("Error: Spark needs Java")) == (1, 1)
     assert "Traceback" not in done.stderr
+
+
+def test_a_first_command_saves_classes_that_a_second_one_uses(sales, tmp_path):
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "a cache"), "RULETIDE_NO_CLASS_ARCHIVE": ""}
+    if sys.platform != "linux" or "sharing" not in check_java():
+        pytest.skip("this Java cannot archive classes, or the cache folder cannot be moved")
+    command = [sys.executable, "-m", "ruletide", *sales.split()]
+    first = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert "WARN" not in first.stdout + first.stderr
+    assert "jam → tea" in first.stdout
+    [archive] = (tmp_path / "a cache" / "ruletide").iterdir()
+
+    # With -Xshare:on the JVM stops if it cannot use the archive.
+    insisting = environment | {"SPARK_SUBMIT_OPTS": "-Xshare:on"}
+    second = subprocess.run([*command, "--top", "1"], env=insisting, capture_output=True, text=True, check=True)
+    assert "Saving" not in second.stderr
+    assert (archive.suffix, len(table("out", "rules"))) == (".jsa", 1)

@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from nbclient import NotebookClient
+
 from ruletide import cli
 from ruletide.demo.__main__ import demo
 from ruletide.demo.newspaper import generate
@@ -17,7 +18,6 @@ from ruletide.estimators import BUILT_IN
 from ruletide.ranking.measures import MEASURES
 from ruletide.schema import TABLES
 from ruletide.settings import EvaluateSettings, MineSettings
-
 from tests.docs import options
 from tests.mining import random_records
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from ruletide.browse import open_result
 
+from ruletide.browse import open_result
 from tests.browse.folders import HOSTILE, SHOP, write_evaluation, write_hostile, write_shop
 from tests.e2e.reviewing import NO_BROWSER, chromium, review_server
 

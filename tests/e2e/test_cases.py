@@ -5,10 +5,10 @@ import math
 
 import pandas as pd
 import pytest
-import ruletide
 from click.testing import CliRunner
-from ruletide import cli
 
+import ruletide
+from ruletide import cli
 from tests.mining import arrows, baskets, frame, mined, table
 
 pytestmark = pytest.mark.usefixtures("spark")

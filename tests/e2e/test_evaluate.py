@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+
 import ruletide
 from ruletide.estimators import BUILT_IN
-
 from tests.mining import random_records, table
 from tests.oracles import brute_force
 

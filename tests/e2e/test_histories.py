@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-import ruletide
 
+import ruletide
 from tests.mining import arrows, baskets, random_records, table
 
 pytestmark = pytest.mark.usefixtures("spark")

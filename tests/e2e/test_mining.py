@@ -4,13 +4,13 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-import ruletide
 from chispa import assert_df_equality
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import ruletide
 from ruletide import limits
 from ruletide.engine import intake
-
 from tests.mining import assert_equals_oracle, assert_same_tables, frame, mined, random_records, table
 from tests.oracles import brute_force, plain_plan
 

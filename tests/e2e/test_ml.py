@@ -5,14 +5,14 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-import ruletide
 from mlxtend.frequent_patterns import association_rules, fpgrowth
 from mlxtend.preprocessing import TransactionEncoder
 from pyspark.ml import Pipeline, PipelineModel, fpm
 from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.tuning import CrossValidator, ParamGridBuilder
-from ruletide.ml import FPGrowth
 
+import ruletide
+from ruletide.ml import FPGrowth
 from tests.mining import baskets, frame, random_records, table
 
 FIMI = [("retail.dat", 0.01, 0.3), ("BMS2.txt", 0.005, 0.3), ("chess.dat", 0.9, 0.95), ("mushroom.dat", 0.45, 0.9)]

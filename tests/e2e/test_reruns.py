@@ -5,8 +5,8 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
-import ruletide
 
+import ruletide
 from tests.mining import assert_same_tables, random_records, table
 
 pytestmark = pytest.mark.usefixtures("spark")

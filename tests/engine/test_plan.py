@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+
 from ruletide import limits
 from ruletide.engine.flow import Flow, Parcel, note, task_number
 from ruletide.engine.plan import plan_search, refuse_to_hold, shards_for

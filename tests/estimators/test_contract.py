@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from ruletide.errors import InputError
 from ruletide.estimators import BUILT_IN, Census, parse_rankings
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+
 from ruletide.evaluation.ranks import default_ranks
 from ruletide.evaluation.statistics import comparisons, means
 

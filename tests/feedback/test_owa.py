@@ -2,6 +2,7 @@ from math import sqrt
 
 import numpy as np
 import pytest
+
 from ruletide.feedback.owa import RunningOwa
 
 

@@ -2,6 +2,7 @@ from math import log, sqrt
 
 import numpy as np
 import pytest
+
 from ruletide.browse.keys import rules_as_table
 from ruletide.feedback.rule import Rule
 from ruletide.feedback.scoring import attraction

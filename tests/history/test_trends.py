@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from ruletide.history.trends import FALSE_DISCOVERY_RATE, TREND_NAMES, classify, discoveries
 from scipy import stats
+
+from ruletide.history.trends import FALSE_DISCOVERY_RATE, TREND_NAMES, classify, discoveries
 
 
 def trends_of(events, trials):

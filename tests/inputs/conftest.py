@@ -2,6 +2,7 @@ from collections import Counter
 
 import pyarrow as pa
 import pytest
+
 from ruletide.inputs.files import list_files
 from ruletide.inputs.reading import Reading
 from ruletide.inputs.request import FILE, Request

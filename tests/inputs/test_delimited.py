@@ -5,6 +5,7 @@ import io
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from ruletide.errors import InputError
 from ruletide.inputs import reading, scan
 

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from ruletide.errors import InputError
 from ruletide.inputs.files import list_files
 

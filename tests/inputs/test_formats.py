@@ -4,6 +4,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
+
 from ruletide.errors import InputError
 
 

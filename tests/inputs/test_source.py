@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
+
 from ruletide.errors import InputError
 from ruletide.inputs.files import list_files
 from ruletide.inputs.source import Request, check_columns, open_source

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet
+
 from ruletide.errors import InputError
 from ruletide.inputs.lists import read_items, read_truth, read_vocabulary
 from ruletide.inputs.text import NameFinder, clean_names

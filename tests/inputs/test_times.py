@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from ruletide.errors import InputError
 from ruletide.inputs.times import PeriodReader, merge_evidence, period_bounds, period_label, settle_order
 

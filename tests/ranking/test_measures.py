@@ -5,11 +5,11 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
+
 from ruletide.counting.filters import Filters
 from ruletide.ranking.in_memory import top_rules
 from ruletide.ranking.measures import Counts, measure
-from scipy import stats
-
 from tests.mining import random_records
 from tests.oracles import brute_force
 

@@ -4,11 +4,11 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from ruletide.counting.filters import Filters
 from ruletide.errors import InputError
 from ruletide.estimators import BUILT_IN, Estimator, Parameter
 from ruletide.ranking.in_memory import top_rules
-
 from tests.oracles import brute_force
 
 ITEMS = "abcdefg"

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from ruletide.recommendation.recommender import BLEND_POWER, COMMON_OFFER_POWER, Recommender
 from ruletide.records.lists import Lists
-
 from tests.oracles import brute_force
 
 ITEMS = "abcdefgh"

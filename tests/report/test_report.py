@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+
 from ruletide.browse import open_result
 from ruletide.errors import InputError
 from ruletide.report.charts import mean_curve
-
 from tests.browse.folders import SHOP, write_evaluation, write_grouped, write_shop
 
 

@@ -1,11 +1,11 @@
 import csv
 
 import pytest
+
 from ruletide.browse import open_result
 from ruletide.errors import InputError
 from ruletide.review import create_app
 from ruletide.review.server import listen
-
 from tests.browse.folders import SHOP, mined_tables, random_rules, write_evaluation, write_shop, write_tables
 
 LIKE = {"antecedent": ["tea"], "consequent": ["jam"], "relevant": True}

@@ -11,7 +11,6 @@ from unittest.mock import patch
 
 from ruletide.cli import ruletide
 from ruletide.session import get_session
-
 from tests.setups.servers import CHECKOUT, Cluster, connect_server, kill_tree
 
 Runner = Callable[[str, list[str]], None]

@@ -21,10 +21,10 @@ import click
 import duckdb
 import pandas as pd
 import psutil
+
 from ruletide.feedback.rule import Rule
 from ruletide.location import Location
 from ruletide.store.ratings import RatingStore
-
 from tests.setups.servers import connect_server, kill_tree
 
 TABLES = ("rules", "items", "periods")

@@ -4,6 +4,7 @@ import time
 
 import pandas as pd
 import pytest
+
 import ruletide
 from ruletide.errors import RuletideError
 from ruletide.location import Location

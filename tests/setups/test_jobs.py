@@ -5,9 +5,9 @@ import random
 
 import pandas as pd
 import pytest
+
 import ruletide
 from ruletide.session import get_session
-
 from tests.oracles import brute_force
 from tests.setups import runners
 

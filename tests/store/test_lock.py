@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 from pyarrow import fs
+
 from ruletide.errors import RuletideError
 from ruletide.location import Location
 from ruletide.store import lock

@@ -2,6 +2,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
 from ruletide.errors import RuletideError
 from ruletide.feedback.rule import Rule
 from ruletide.location import Location

@@ -9,6 +9,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 import pytest
+
 import ruletide
 from ruletide.errors import InputError, RuletideError
 from ruletide.feedback.rule import Rule

@@ -1,5 +1,7 @@
 """The `ruletide` command."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -27,6 +29,9 @@ def ruletide() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # Most of the objects are the libraries', and scanning them for garbage only slows a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     run_guarded(ruletide, arguments)
 
 

@@ -17,7 +17,7 @@ import ruletide
 from ruletide.cli.progress import progress
 from ruletide.errors import printable
 from ruletide.location import Location
-from ruletide.session import expect_one_job
+from ruletide.session import one_job
 from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
@@ -28,8 +28,7 @@ PREVIEW_ROWS = 5
 
 def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: str, as_json: bool) -> None:
     started = time.monotonic()
-    expect_one_job()
-    with progress():
+    with progress(), one_job():
         summary = getattr(ruletide, command)(*arguments, **options).summary
     seconds = time.monotonic() - started
     if as_json:

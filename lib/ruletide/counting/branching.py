@@ -158,11 +158,7 @@ def _partners(root: int, counts: np.ndarray, met: np.ndarray, scope: Scope, bar:
         if item == root or counts[item] < bar.floor[0] or (scope.drops_redundant and counts[item] == counts[root]):
             continue
         if scope.antecedents[item] and scope.position[item] > scope.position[root]:
-            place = extending
-            while place and scope.position[extensions[place - 1]] > scope.position[item]:
-                extensions[place] = extensions[place - 1]
-                place -= 1
-            extensions[place] = item
+            extensions[extending] = item
             extending, fewest = extending + 1, min(fewest, counts[item])
         elif scope.consequents[item]:
             others[following] = item
@@ -170,7 +166,7 @@ def _partners(root: int, counts: np.ndarray, met: np.ndarray, scope: Scope, bar:
     others = others[:following]
     if extending <= 1 or scope.longest == 2:
         others = others[counts[others] >= bar.count_at[fewest]]
-    return extensions[:extending], others
+    return extensions[np.argsort(scope.position[extensions[:extending]])], others
 
 
 @kernel

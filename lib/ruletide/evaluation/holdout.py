@@ -19,7 +19,7 @@ from ruletide.records.hashing import hash_records
 from ruletide.records.lists import Lists
 
 HELD_OUT_ONE_IN = 4
-RECORDS_FOR_HIT_RATE = 2_000
+RECORDS_FOR_HIT_RATE = 1_000
 
 
 def _draws(shard: Shard) -> np.ndarray:

@@ -24,7 +24,8 @@ class Lineup:
         # Only the distinct pairs of counts are scored: there are few of them.
         _, evidence_number = np.unique(self.rules.evidence, return_inverse=True)
         self._cell_of = row_numbers(np.column_stack([evidence_number, self.rules.antecedent_count]))
-        self._example = np.empty(self._cell_of.max(initial=-1) + 1, np.int64)
+        self._cell_sizes = np.bincount(self._cell_of)
+        self._example = np.empty(len(self._cell_sizes), np.int64)
         self._example[self._cell_of] = np.arange(len(rules))
 
     def rank(self, ranking: Ranking, parameters: Parameters, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
@@ -35,7 +36,13 @@ class Lineup:
         scores = ranking.score(self.rules.evidence[examples], self.rules.antecedent_count[examples], parameters)
         _, level = np.unique(-scores, return_inverse=True)
         # numpy sorts 16-bit keys by radix, which is several times quicker.
-        order = np.argsort(level.astype(np.min_scalar_type(len(level)))[self._cell_of], kind="stable")
+        levels = level.astype(np.min_scalar_type(len(level))).take(self._cell_of)
+        if cut.top and not cut.top_per_antecedent:
+            last_level = int(np.searchsorted(np.bincount(level, self._cell_sizes).cumsum(), cut.top))
+            contenders = np.flatnonzero(levels <= last_level)
+            order = contenders[np.argsort(levels[contenders], kind="stable")]
+        else:
+            order = np.argsort(levels, kind="stable")
         if np.isnan(scores).any():
             order = order[~np.isnan(scores)[self._cell_of[order]]]
         if cut.top_per_antecedent:
