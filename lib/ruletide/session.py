@@ -29,6 +29,7 @@ _LOCAL_SETTINGS = {
     "spark.master": "local[*]",
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
+    "spark.shuffle.compress": "false",  # packed records hardly shrink, and the disk is local
     "spark.buffer.size": str(1 << 20),
     "spark.python.daemon.module": "ruletide.local_workers",
     "spark.ui.enabled": "false",
@@ -41,6 +42,7 @@ _ONE_JOB_SETTINGS = {
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.adaptive.enabled": "false",
     "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
 }
 
 log = logging.getLogger(__name__)

@@ -9,6 +9,7 @@ from ruletide.counting.catalogue import Catalogue
 from ruletide.estimators import Parameters, Ranking
 from ruletide.ranking.order import Cut, Lineup
 from ruletide.ranking.query import Query
+from ruletide.ranking.rules import pair_keys
 from ruletide.ranking.search import Findings, search
 from ruletide.ranking.shard import Shard
 from ruletide.records.lists import Lists
@@ -66,7 +67,7 @@ class Judge:
     def __init__(self, truth: Truth, catalogue: Catalogue, findings: Findings) -> None:
         self.ranks, self.findings = truth.ranks, findings
         left, right = truth.pairs_in(catalogue)
-        self._true = left.astype(np.int64) << 32 | right
+        self._true = pair_keys(left, right)
         self._lineups: dict[int, tuple[Lineup, np.ndarray]] = {}
         # A true rule leads from the rarer item to the commoner; a file with its columns swapped does the opposite.
         self.lean = int(np.sign(catalogue.counts[right] - catalogue.counts[left]).sum())
@@ -76,7 +77,7 @@ class Judge:
         candidates = self.findings.candidates[ranking.label]
         if id(candidates) not in self._lineups:
             lineup = Lineup(candidates)
-            pairs = lineup.rules.antecedent[:, 0].astype(np.int64) << 32 | lineup.rules.consequent[:, 0]
+            pairs = pair_keys(lineup.rules.antecedent[:, 0], lineup.rules.consequent[:, 0])
             self._lineups[id(candidates)] = lineup, np.isin(pairs, self._true)
         lineup, is_true = self._lineups[id(candidates)]
         order, _ = lineup.rank(ranking, parameters, Cut(int(self.ranks[-1])))

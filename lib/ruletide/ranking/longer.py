@@ -14,7 +14,7 @@ from ruletide.errors import InputError
 from ruletide.estimators import Parameters, Ranking
 from ruletide.ranking.order import best
 from ruletide.ranking.query import Query
-from ruletide.ranking.rules import Rules, refuse_too_many, tidy
+from ruletide.ranking.rules import Rules, pair_keys, refuse_too_many, tidy
 from ruletide.ranking.shard import Shard
 
 ROWS_AT_ONCE = 200_000
@@ -29,6 +29,7 @@ class LongerSearch:
         self.longest = min(query.max_antecedent or longest_record, longest_record - 1)
         self.parameters: Parameters = ()
         self.top = query.cut.top if ranking.estimator.monotone else None
+        self.best_pairs, self.best_pair_scores = np.empty(0, np.int64), np.empty(0)
         self._refuse_endless_search()
 
         # The least confidence is a bar too, a little low so that rounding cannot shut a rule out.
@@ -94,6 +95,8 @@ class LongerSearch:
             return Rules.concatenate(found)
 
         leaders = self._lead(pair_rules)
+        if not self.query.cut.top_per_antecedent:
+            self._remember_best_pairs(leaders)
         for batch in self._by_length(roots, scope):
             leaders = self._lead(Rules.concatenate([leaders, batch]))
         is_longer = (leaders.antecedent != PADDING).sum(axis=1) > 1
@@ -137,13 +140,35 @@ class LongerSearch:
         return Rules.concatenate(survivors)
 
     def _beaten(self, rules: Rules, parts: np.ndarray) -> np.ndarray:
+        """Whether one of the given parts of each antecedent scores as high."""
+        own_scores = np.repeat(self._score(rules.count, rules.antecedent_count), len(parts))
         shorter = rules.antecedent[:, parts].reshape(-1, parts.shape[1])
         consequent = np.repeat(rules.consequent, len(parts), axis=0)
+        scores, unknown = np.full(len(shorter), np.nan), np.ones(len(shorter), bool)
+        if parts.shape[1] == 1 and len(self.best_pairs):
+            keys = pair_keys(shorter[:, 0], consequent[:, 0])
+            place = np.searchsorted(self.best_pairs, keys) % len(self.best_pairs)
+            scores = np.where(self.best_pairs[place] == keys, self.best_pair_scores[place], np.nan)
+            # A pair that is not among the best scores no more than the last of them.
+            unknown = own_scores <= self.best_pair_scores.min()
+        if unknown.any():
+            scores[unknown] = self._count_and_score(shorter[unknown], consequent[unknown])
+        return (scores >= own_scores).reshape(len(rules), -1).any(axis=1)
+
+    def _count_and_score(self, antecedent: np.ndarray, consequent: np.ndarray) -> np.ndarray:
+        """NaN for a rule that fails the filters."""
         with_and_without = np.concatenate([consequent, np.full_like(consequent, PADDING)])
-        count, antecedent_count = np.split(self.period.count(np.tile(shorter, (2, 1)), with_and_without), 2)
-        listed = each_passes(count, antecedent_count, np.repeat(rules.consequent_count, len(parts)), self.least)
-        own_scores = np.repeat(self._score(rules.count, rules.antecedent_count), len(parts))
-        return (listed & (self._score(count, antecedent_count) >= own_scores)).reshape(len(rules), -1).any(axis=1)
+        count, antecedent_count = np.split(self.period.count(np.tile(antecedent, (2, 1)), with_and_without), 2)
+        listed = each_passes(count, antecedent_count, self.item_counts[consequent[:, 0]].astype(np.int32), self.least)
+        return np.where(listed, self._score(count, antecedent_count), np.nan)
+
+    def _remember_best_pairs(self, leaders: Rules) -> None:
+        keys = pair_keys(leaders.antecedent[:, 0], leaders.consequent[:, 0])
+        order = keys.argsort()
+        self.best_pairs, self.best_pair_scores = (
+            keys[order],
+            self._score(leaders.count, leaders.antecedent_count)[order],
+        )
 
     def _lead(self, rules: Rules) -> Rules:
         """Cut to the top K, and raise the bar to the K-th."""

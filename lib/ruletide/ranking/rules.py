@@ -46,6 +46,10 @@ def refuse_too_many(rules: int) -> None:
         )
 
 
+def pair_keys(antecedent: np.ndarray, consequent: np.ndarray) -> np.ndarray:
+    return antecedent.astype(np.int64) << 32 | consequent
+
+
 def stack(sides: Sequence[np.ndarray]) -> np.ndarray:
     """The rows of all `sides`, padded to one width."""
     rows = np.full((sum(map(len, sides)), max(side.shape[1] for side in sides)), PADDING, np.int32)
