@@ -30,6 +30,7 @@ _LOCAL_SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.shuffle.compress": "false",  # packed records hardly shrink, and the disk is local
+    "spark.sql.execution.arrow.maxBytesPerBatch": str(16 << 20),
     "spark.buffer.size": str(1 << 20),
     "spark.python.daemon.module": "ruletide.local_workers",
     "spark.ui.enabled": "false",
@@ -37,7 +38,7 @@ _LOCAL_SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
 }
 # In a lone job the JVM mostly moves bytes, for too short a time to repay its optimising compiler or Spark's own.
-_ONE_JOB_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+IgnoreUnrecognizedVMOptions"
+_ONE_JOB_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms320m -Xmn160m -XX:MinHeapFreeRatio=10 -XX:+IgnoreUnrecognizedVMOptions"
 _ONE_JOB_SETTINGS = {
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.adaptive.enabled": "false",

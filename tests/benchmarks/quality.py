@@ -42,6 +42,11 @@ def recall_on_news():
     show("Mean walk-forward recall", pd.concat(tables, axis=1).loc[estimators])
 
 
+def held_out_on_retail(data):
+    table = means(data.online_retail(by_month=True), **BY_MONTH)["held_out_confidence"]
+    show("Held-out confidence on Online Retail, month to next month", table.loc[list(BUILT_IN)].T)
+
+
 def chosen_lambda(data):
     bakery = {"record": "Transaction", "item": "Item", "where": "Item != 'NONE'", "time": "Date", "period": "month"}
     sets = {
@@ -96,6 +101,7 @@ def hit_rates(data, scratch):
 if __name__ == "__main__":
     datasets = Datasets(CHECKOUT / "out" / "bench-data", scale=1, seed=0)
     recall_on_news()
+    held_out_on_retail(datasets)
     chosen_lambda(datasets)
     with tempfile.TemporaryDirectory() as folder:
         hit_rates(datasets, Path(folder))

@@ -67,7 +67,7 @@ def test_each_group_and_period_is_mined_apart(sales, tmp_path):
     [
         ({"PAIRS_WORTH_A_TASK": 1}, {"estimator": ["direct", "shared", "predictive"]}),
         ({"PAIRS_WORTH_A_TASK": 1}, {"max_antecedent": 3}),
-        ({"ENTRIES_IN_A_TASK": 1500}, {"estimator": ["direct", "beta"], "min_lift": 1.1}),
+        ({"ENTRIES_IN_A_TASK": 700}, {"estimator": ["direct", "beta"], "min_lift": 1.1}),
     ],
     ids=["copied", "copied-longer", "split"],
 )

@@ -1,6 +1,6 @@
 """A period's items, numbered in the order of their names, and its records in those numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,12 +43,14 @@ class Catalogue:
     def encode(self, chunks: list[Chunk]) -> Lists:
         """The chunks' records in this catalogue's numbers. The list is emptied, so they are not held twice."""
         numbers = self.numbers(pa.chunked_array([chunk.inventory.names for chunk in chunks])).astype(np.uint32)
-        parts = []
-        while chunks:
-            chunk = chunks.pop()
-            numbers, own = np.split(numbers, [len(numbers) - len(chunk.inventory.names)])
-            parts.append(Lists(chunk.records.starts, own.take(chunk.records.values)))
-        return Lists.drain(parts)
+        ends = np.cumsum([len(chunk.inventory.names) for chunk in chunks])
+
+        def renumbered() -> Iterator[Lists]:
+            for own in reversed(np.split(numbers, ends[:-1])):
+                records = chunks.pop().records
+                yield Lists(records.starts, own.take(records.values))
+
+        return Lists.joined(renumbered(), sum(len(chunk.records.values) for chunk in chunks))
 
 
 def assemble(chunks: list[Chunk]) -> tuple[Catalogue, Lists]:

@@ -175,3 +175,15 @@ def sweep(
             highest = 0
 
     return kept[: 3 * size], kept_evidence[:size], census[: 3 * cells], allowed_pairs, watched_pairs
+
+
+@kernel
+def unbeaten(count: np.ndarray, antecedent_count: np.ndarray, top: int) -> np.ndarray:
+    """The sweep's cut for pairs that several sweeps kept. They come by antecedent count, and then by name."""
+    strongest = [(0, 0, 0) for _ in range(0)]
+    kept = np.empty(len(count), np.bool_)
+    for pair in range(len(count)):
+        key: Any = (np.int64(count[pair]), np.int64(antecedent_count[pair]), 0)
+        kept[pair] = len(strongest) < top or key > strongest[0]
+        _keep_best(strongest, top, key)
+    return kept

@@ -163,7 +163,7 @@ class _Cache:
         self.frame = frame
         # Some hosted services forbid caching. There the input is read twice.
         with suppress(Exception):
-            frame.persist(StorageLevel.MEMORY_AND_DISK_DESER)
+            frame.persist(StorageLevel.DISK_ONLY)  # read once or twice, and mostly from the page cache
             weakref.finalize(self, _release, frame).atexit = False
 
 

@@ -10,7 +10,7 @@ from ruletide import limits
 from ruletide.counting.catalogue import Catalogue, assemble
 from ruletide.engine.flow import Flow, Parcel, grouped, note
 from ruletide.engine.parts import Part
-from ruletide.engine.plan import Plan, plan_search, refuse_to_hold
+from ruletide.engine.plan import MOST_COPIES, Plan, plan_search, refuse_to_hold
 from ruletide.engine.splitting import split
 from ruletide.ranking.query import Query
 from ruletide.ranking.search import Findings
@@ -38,6 +38,12 @@ class _Share(NamedTuple):
     findings: list[Findings]
 
 
+def _merged(found: list[list[Findings]]) -> list[Findings]:
+    merged = [Findings.merge(parts) for parts in zip(*found, strict=True)]
+    found.clear()
+    return merged
+
+
 @dataclass(frozen=True)
 class _Searcher:
     work: Work
@@ -61,18 +67,19 @@ class _Searcher:
 
     def finish_shares(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         for _, alike in groupby(parcels, lambda parcel: parcel.turn):
-            shares = []
+            catalogue = None
+            found: list[list[Findings]] = []
             for parcel in alike:
                 if isinstance(parcel.content, Part):
                     yield parcel
-                else:
-                    shares.append(parcel.content)
-            if shares:
-                catalogue = next(share.catalogue for share in shares if share.catalogue is not None)
-                merged = [Findings.merge(parts) for parts in zip(*(share.findings for share in shares), strict=True)]
-                unit = shares[0].unit
-                shares.clear()
-                yield from self._finished(unit, catalogue, merged)
+                    continue
+                unit, own_catalogue, findings = parcel.content
+                catalogue = catalogue if own_catalogue is None else own_catalogue
+                found.append(findings)
+                if len(found) > MOST_COPIES:
+                    found = [[each.thinned() for each in _merged(found)]]
+            if catalogue is not None:
+                yield from self._finished(unit, catalogue, _merged(found))
 
     def _finished(self, unit: Unit, catalogue: Catalogue, findings: list[Findings]) -> Iterator[Parcel]:
         task, turn = self.destinations[unit]

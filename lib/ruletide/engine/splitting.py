@@ -1,12 +1,16 @@
 """A unit too large for one task. Each shard owns some antecedents, and gets only the records that hold them.
 
 1. One task builds the catalogue from the chunks' inventories.
-2. Tasks that each hold some chunks send every shard its records. An item in so many records that they would
-   swamp its shard is counted here instead, and its shard gets the counts.
-3. Shards search.
+2. Senders, which each hold some chunks, pass the records on. An item in so many records that they would swamp
+   its shard is counted here instead, and its shard gets the counts.
+3. Each receiver spools the records of several shards to its disk, and searches one shard at a time. A record
+   holds items of many shards, so this moves far fewer copies of it than a task for each shard would.
 """
 
 import math
+import os
+import pickle
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import count
@@ -24,7 +28,9 @@ from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.lists import Lists
 from ruletide.records.units import Unit, UnitSize
 
-INVENTORIES_AT_ONCE = 8
+INVENTORIES_AT_ONCE = 4
+SHARDS_IN_A_TASK = 12
+FEWEST_RECEIVERS = 6
 
 
 class _PartialCounts(NamedTuple):
@@ -37,6 +43,7 @@ class _PartialCounts(NamedTuple):
 class _Splitter:
     unit: Unit
     senders: int
+    receivers: int
     shards: int
     heavy_reach: int
     search: Callable[[Unit, int, Shard], Parcel]
@@ -62,35 +69,47 @@ class _Splitter:
         for sender, content, _ in parcels:
             if isinstance(content, Catalogue):
                 catalogue = content
-                owner, is_heavy = deal(catalogue, self.shards), catalogue.reach > self.heavy_reach
-                for shard in range(sender, self.shards, self.senders):
-                    yield Parcel(shard, replace(catalogue, labels=None) if shard else catalogue)
+                receiver_of, is_heavy = (
+                    deal(catalogue, self.shards) % self.receivers,
+                    catalogue.reach > self.heavy_reach,
+                )
+                for receiver in range(sender, self.receivers, self.senders):
+                    yield Parcel(receiver, replace(catalogue, labels=None) if receiver else catalogue)
                 continue
             records = catalogue.encode([content])
-            # A record may be listed twice in a row, for two items of one shard.
-            holders = Lists(records.starts, np.where(is_heavy, self.shards, owner).astype(np.uint32)[records.values])
-            holders = holders.inverted(np.arange(self.shards + 1) < self.shards)
-            for shard in np.flatnonzero(holders.lengths).tolist():
-                listed = holders.values[holders.starts[shard] : holders.starts[shard + 1]]
-                yield Parcel(shard, records.take(listed[np.append(True, listed[1:] != listed[:-1])]))
+            # A record is listed once for each of its items that the receiver owns.
+            wanted_by = np.where(is_heavy, self.receivers, receiver_of).astype(np.uint32)[records.values]
+            holders = Lists(records.starts, wanted_by).inverted(np.arange(self.receivers + 1) < self.receivers)
+            for receiver in np.flatnonzero(holders.lengths).tolist():
+                listed = holders.values[holders.starts[receiver] : holders.starts[receiver + 1]]
+                yield Parcel(receiver, records.take(listed[np.append(True, listed[1:] != listed[:-1])]))
             for partial in _count_where_they_lie(records, is_heavy):
-                yield Parcel(int(owner[partial.antecedent]), partial)
+                yield Parcel(int(receiver_of[partial.antecedent]), partial)
 
     def receive(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        pieces: list[Lists] = []
         sums: dict[int, np.ndarray] = {}
-        catalogue = None
-        for shard, content, _ in parcels:  # noqa: B007  all of a task's parcels name its shard
-            if isinstance(content, Catalogue):
-                catalogue = content
-            elif isinstance(content, Lists):
-                pieces.append(content)
-            else:
-                sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
-        if catalogue is not None:
-            records = Lists.drain(pieces)
-            sums = {item: np.pad(counts, (0, len(catalogue) - len(counts))) for item, counts in sums.items()}
-            yield self.search(self.unit, shard, Shard(catalogue, records, deal(catalogue, self.shards) == shard, sums))
+        catalogue, pieces, entries = None, 0, 0
+        # Spark names its own scratch folders to its Python workers, and clears them.
+        with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as spool:
+            for receiver, content, _ in parcels:  # noqa: B007  all of a task's parcels name it
+                if isinstance(content, Catalogue):
+                    catalogue = content
+                elif isinstance(content, Lists):
+                    pickle.dump(content, spool, protocol=5)
+                    pieces, entries = pieces + 1, entries + len(content.values)
+                else:
+                    sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
+            if catalogue is None:
+                return
+            owner = deal(catalogue, self.shards)
+            for shard in range(receiver, self.shards, self.receivers):
+                spool.seek(0)
+                owned = owner == shard
+                light = owned & (catalogue.reach <= self.heavy_reach)
+                records = Lists.joined((pickle.load(spool).holding(light) for _ in range(pieces)), entries)
+                own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
+                yield self.search(self.unit, shard, Shard(catalogue, records, owned, own_sums))
+                del records
 
 
 def _merged(inventories: Iterator[Inventory]) -> list[Inventory]:
@@ -121,8 +140,10 @@ def _added(sums: np.ndarray, partial: _PartialCounts) -> np.ndarray:
 def split(chunks: Flow, unit: Unit, size: UnitSize, search: Callable[[Unit, int, Shard], Parcel], cores: int) -> Flow:
     """The parcels that `search` makes of each of the unit's shards."""
     senders = max(cores, math.ceil(2 * size.entries / limits.ENTRIES_IN_A_TASK))
-    splitter = _Splitter(unit, senders, shards_for(size, cores), limits.ENTRIES_IN_A_TASK // 8, search)
+    shards = shards_for(size, cores)
+    receivers = min(shards, max(cores, FEWEST_RECEIVERS, math.ceil(shards / SHARDS_IN_A_TASK)))
+    splitter = _Splitter(unit, senders, receivers, shards, limits.ENTRIES_IN_A_TASK // 2, search)
     own = chunks.route({unit.address: [0]})
     catalogues = own.then(splitter.take_inventories).shuffle(1).then(splitter.make_catalogue)
     sent = catalogues.union(own.then(splitter.spread)).shuffle(senders, ordered=True).then(splitter.send)
-    return sent.shuffle(splitter.shards).then(splitter.receive)
+    return sent.shuffle(receivers).then(splitter.receive)

@@ -32,6 +32,7 @@ def top_rules(
     catalogue, encoded = assemble([Chunk.pack(rows, np.arange(rows.size), items.dictionary, None, None)])
     owner = deal(catalogue, shards)
     found = Findings.merge([search(Shard(catalogue, encoded, owner == shard), query) for shard in range(shards)])
+    found = found.thinned() if shards > 1 else found
     schema = table_schema("rules", measures=ALWAYS_WRITTEN)
     parts = rule_rows(catalogue, *next(found.listed(query)), ALWAYS_WRITTEN)
     return pa.concat_tables([schema.empty_table(), *(build_table(schema, part()) for part in parts)])

@@ -11,7 +11,7 @@ from ruletide.estimators import Census, Parameters, Ranking
 from ruletide.ranking.consequents import with_longer_consequents
 from ruletide.ranking.order import Cut, best
 from ruletide.ranking.query import Query
-from ruletide.ranking.rules import Rules, refuse_too_many
+from ruletide.ranking.rules import Rules, refuse_too_many, sort_keys, sort_order
 from ruletide.ranking.shard import Shard
 from ruletide.records.lists import Lists
 
@@ -24,6 +24,8 @@ class Findings:
     census: Census
     pairs: int = 0
     watched_pairs: int = 0
+    # If not 0, the candidates are pairs ranked by their counts, and this many of them will be listed at most.
+    top: int = 0
 
     @classmethod
     def merge(cls, parts: Sequence["Findings"]) -> "Findings":
@@ -36,7 +38,17 @@ class Findings:
                 merged[identity] = Rules.concatenate(pieces)
             candidates[label] = merged[identity]
         census = Census.merge([part.census for part in parts])
-        return cls(candidates, census, sum(part.pairs for part in parts), sum(part.watched_pairs for part in parts))
+        met = sum(part.pairs for part in parts), sum(part.watched_pairs for part in parts)
+        return cls(candidates, census, *met, parts[0].top)
+
+    def thinned(self) -> "Findings":
+        """Without the candidates that other shards' candidates have beaten."""
+        if not self.top:
+            return self
+        rules = next(iter(self.candidates.values()))
+        rules = rules[sort_order(sort_keys(rules.antecedent_count, rules.antecedent[:, 0], rules.consequent[:, 0]))]
+        rules = rules[pairs.unbeaten(rules.count, rules.antecedent_count, self.top)]
+        return replace(self, candidates=dict.fromkeys(self.candidates, rules))
 
     def listed(self, query: Query) -> Iterator[tuple[Ranking, Parameters, Rules, np.ndarray]]:
         """Each ranking with its parameters, its listed rules and their scores."""
@@ -65,7 +77,9 @@ def _search_pairs(shard: Shard, query: Query, watched: Lists | None) -> Findings
         # Parameters are fitted to all of a period's pairs, so a list of antecedents does not change any score.
         nothing = replace(query, rankings=[], consequents=shard.catalogue.names[:0])
         census = Census.merge([census, _sweep(shard, nothing, shard.owned & ~allowed, None)[1]])
-    return Findings({label: sweeps[kind][0] for label, kind in kinds.items()}, census, met_pairs, watched_pairs)
+    top = query.cut.top if list(sweeps) == [(False, True)] else None
+    candidates = {label: sweeps[kind][0] for label, kind in kinds.items()}
+    return Findings(candidates, census, met_pairs, watched_pairs, top or 0)
 
 
 def _sweep(shard: Shard, query: Query, allowed: np.ndarray, watched: Lists | None) -> tuple[Rules, Census, int, int]:

@@ -1,5 +1,6 @@
 """Many lists of small integers in two flat arrays: records of items, or each item's records."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,16 +27,15 @@ class Lists(NamedTuple):
         return cls.of(np.bincount(keys, minlength=size), values[np.argsort(keys, kind="stable")])
 
     @classmethod
-    def drain(cls, parts: list["Lists"]) -> "Lists":
-        """All the parts' lists, in no promised order. `parts` is emptied on the way, so they are not held twice."""
-        values = np.empty(sum(len(part.values) for part in parts), np.uint32)
+    def joined(cls, parts: Iterable["Lists"], most_values: int) -> "Lists":
+        """The parts are taken one at a time, and room that is not filled takes no memory, so none is held twice."""
+        values = np.empty(most_values, np.uint32)
         lengths, filled = [np.empty(0, np.uint32)], 0
-        while parts:
-            part = parts.pop()
+        for part in parts:
             values[filled : filled + len(part.values)] = part.values
             lengths.append(part.lengths)
             filled += len(part.values)
-        return cls.of(np.concatenate(lengths), values)
+        return cls.of(np.concatenate(lengths), values[:filled])
 
     @property
     def size(self) -> int:
@@ -48,6 +48,10 @@ class Lists(NamedTuple):
     def take(self, chosen: np.ndarray) -> "Lists":
         taken = Lists.of(self.starts[1:][chosen] - self.starts[chosen], np.empty(0))
         return Lists(taken.starts, _copy_lists(self, chosen.astype(np.int64), int(taken.starts[-1])))
+
+    def holding(self, wanted: np.ndarray) -> "Lists":
+        """The lists that hold a wanted value."""
+        return self.take(np.flatnonzero(_holds_any(self, wanted)))
 
     def inverted(self, wanted: np.ndarray) -> "Lists":
         """For each wanted value, the lists that hold it."""
@@ -74,6 +78,17 @@ def _copy_lists(lists: Lists, chosen: np.ndarray, total: int) -> np.ndarray:
             values[filled] = lists.values[position]
             filled += np.uint64(1)
     return values
+
+
+@kernel
+def _holds_any(lists: Lists, wanted: np.ndarray) -> np.ndarray:
+    # A running count, as a loop over each short list would be mispredicted at every end.
+    before = np.zeros(len(lists.values) + 1, np.uint32)
+    total = np.uint32(0)
+    for position, value in enumerate(lists.values):
+        total += wanted[value]
+        before[position + 1] = total
+    return before[lists.starts[1:]] != before[lists.starts[:-1]]
 
 
 @kernel
