@@ -38,7 +38,11 @@ _LOCAL_SETTINGS = {
     "spark.sql.session.timeZone": "UTC",
 }
 # In a lone job the JVM mostly moves bytes, for too short a time to repay its optimising compiler or Spark's own.
-_ONE_JOB_JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms320m -Xmn160m -XX:MinHeapFreeRatio=10 -XX:+IgnoreUnrecognizedVMOptions"
+# The heap starts small and grows only as it must.
+_ONE_JOB_JAVA_OPTIONS = (
+    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms320m -Xmn160m -XX:MinHeapFreeRatio=10 "
+    "-XX:+IgnoreUnrecognizedVMOptions"
+)
 _ONE_JOB_SETTINGS = {
     "spark.sql.artifact.isolation.enabled": "false",
     "spark.sql.adaptive.enabled": "false",
