@@ -153,7 +153,7 @@ class LongerSearch:
             unknown = own_scores <= self.best_pair_scores.min()
         if unknown.any():
             scores[unknown] = self._count_and_score(shorter[unknown], consequent[unknown])
-        return (scores >= own_scores).reshape(len(rules), -1).any(axis=1)
+        return np.any((scores >= own_scores).reshape(len(rules), -1), axis=1)
 
     def _count_and_score(self, antecedent: np.ndarray, consequent: np.ndarray) -> np.ndarray:
         """NaN for a rule that fails the filters."""
