@@ -112,3 +112,11 @@ def test_a_first_command_saves_classes_that_a_second_one_uses(sales, tmp_path):
     second = subprocess.run([*command, "--top", "1"], env=insisting, capture_output=True, text=True, check=True)
     assert "Saving" not in second.stderr
     assert (archive.suffix, len(table("out", "rules"))) == (".jsa", 1)
+
+
+def test_a_wrong_column_in_a_condition_gets_no_stack_trace(sales):
+    command = [sys.executable, "-m", "ruletide", *sales.split(), "--where", "lower(itm) = 'tea'"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "The columns are: id, item, day" in done.stderr
+    assert len(done.stderr) < 600

@@ -40,6 +40,8 @@ def progress() -> Iterator[None]:
     console, log = Console(stderr=True), logging.getLogger("ruletide")
     handler = _LiveLine() if console.is_terminal else logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    # PySpark logs a bad --where with its whole stack, before we can explain it.
+    logging.getLogger("SQLQueryContextLogger").disabled = True
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
