@@ -23,7 +23,7 @@ def sides(found: list) -> list[str]:
         ("mle", (), 0.5),
         ("beta", (1, 3), 6 / 14),
         ("lower-bound", (0.01,), 0.1940),
-        ("shared", (2,), (3 + 2 / 2) / 12),
+        ("shared", (2,), 4.936 / 12),  # w is 3 + 2/2 = 4, and then 3 + 2w/5 three times
     ],
 )
 def test_scores_of_five_in_ten(estimator, parameters, score):
