@@ -147,3 +147,18 @@ def test_a_period_that_has_no_rules_any_more_loses_its_old_ones(out):
     assert mine(["c"]).summary.recomputed == ["two"]
     assert list(table(out, "rules").period) == ["one", "one"]
     assert first_file.stat().st_mtime_ns == written
+
+
+def test_a_row_of_totals_is_not_taken_for_a_record(tmp_path, out):
+    (tmp_path / "in.csv").write_text("id,a,b\n1,1,1\n2,1,0\nTotal,2,1\n")
+    options = {"one_hot": True, "record": "id", "out": out}
+    with pytest.raises(ruletide.InputError, match="row of totals"):
+        ruletide.mine(tmp_path / "in.csv", **options)
+    assert ruletide.mine(tmp_path / "in.csv", where="id != 'Total'", **options).summary.records == 2
+
+
+def test_a_code_fence_is_not_a_name(tmp_path, out):
+    (tmp_path / "names.txt").write_text("```text\ntea\njam\n```\n")
+    texts = pd.DataFrame({"text": ["tea and jam ``` ```text"]})
+    ruletide.mine(texts, text="text", vocabulary=tmp_path / "names.txt", out=out)
+    assert list(table(out, "items").item) == ["jam", "tea"]

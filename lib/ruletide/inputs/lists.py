@@ -98,7 +98,8 @@ def _read_text(path: Path, encoding: str) -> str:
     if content.startswith((b"PAR1", b"PK\x03\x04")):
         raise InputError(f"{path} is not a text file. Save it as CSV.")
     blocks = Reading(os.fspath(path), encoding, content=content).blocks()
-    return normal_form("".join(block.text for block in blocks))
+    # A list that was pasted from a page may keep its code fence.
+    return re.sub(r"(?m)^```\w*$", "", normal_form("".join(block.text for block in blocks)))
 
 
 def _rows(text: str, separator: str, path: Path, start: int = 0) -> list[tuple[int, list[str]]]:

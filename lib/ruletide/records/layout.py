@@ -13,6 +13,7 @@ from ruletide.inputs.text import NameFinder, clean_names
 from ruletide.inputs.times import PeriodReader
 
 ID_SEPARATOR = "\x1f"
+_TOTALS = pa.array(["total", "totals", "grand total", "sum", "all"])
 _PRESENT = pa.array(["true", "t", "yes", "y", "x"])
 _ABSENT = pa.array(["false", "f", "no", "n", "?", "-", "na", "nan", "null"])
 
@@ -52,6 +53,8 @@ class Layout:
 
     def mentions(self, rows: pa.RecordBatch) -> Mentions:
         if self.one_hot:
+            for name in self.record:
+                _refuse_totals(_single(rows, name), name)
             return _one_hot(rows, [name for name in rows.schema.names if name not in (*self.columns, FILE)])
         if self.item:
             return Mentions(np.ones(len(rows), np.int64), _single(rows, self.item))
@@ -114,6 +117,16 @@ def _one_hot(rows: pa.RecordBatch, names: list[str]) -> Mentions:
     item = np.repeat(np.arange(len(names), dtype=np.int32), list(map(len, holders)))
     items = pa.DictionaryArray.from_arrays(item[np.argsort(row, kind="stable")], pa.array(names))
     return Mentions(np.bincount(row, minlength=len(rows)), items)
+
+
+def _refuse_totals(ids: pa.Array, name: str) -> None:
+    """A pivot table's last row would pass for a record that holds every item."""
+    totals = ids.filter(pc.is_in(clean_names(ids, True), _TOTALS))
+    if len(totals):
+        raise InputError(
+            f"The row whose {name} is {totals[0].as_py()!r} looks like a row of totals, not a record. "
+            "Delete it, or leave it out with --where."
+        )
 
 
 def _is_present(column: pa.Array, name: str) -> np.ndarray:
