@@ -61,7 +61,8 @@ class Job:
         self.settings = settings
         self.addresses = addresses_in(data)
         self.frame = None if self.addresses else data
-        paths = [*self.addresses, *(getattr(settings, name, None) for name in ("truth", "vocabulary", "out"))]
+        options = ("out", "truth", "vocabulary", "antecedents", "consequents")
+        paths = [*self.addresses, *(getattr(settings, name, None) for name in options)]
         if not all(map(is_local, filter(None, paths))):
             self.spark  # noqa: B018  its file systems reach the rest
         self.side_files = SideFiles(settings)
