@@ -23,7 +23,7 @@ from ruletide.runs.sinks import Sink
 from ruletide.schema import WHOLE
 from ruletide.session import collect_arrow, get_session
 from ruletide.settings import RecommendSettings
-from ruletide.store.folder import ResultFolder
+from ruletide.store.folder import ResultFolder, latest_complete
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -71,7 +71,7 @@ class RuleSource:
         labels = list(dict.fromkeys(row["period"] for row in self.periods))
         require(labels, "The result has no periods, and so no rules to recommend from.")
         if period is None:
-            period = next((row["period"] for row in reversed(self.periods) if row["complete"]), labels[-1])
+            period = latest_complete(self.periods)
         elif period not in labels:
             raise unknown("period", period, map(str, labels))
         matching = [label for label in self.rankings if estimator in (None, label, label.partition(":")[0])]
