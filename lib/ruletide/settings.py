@@ -47,6 +47,9 @@ class InputSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     out: Path | None = option(None, "DIR", "The result folder: a local path or a URI.")
+    to_tables: str | None = option(
+        None, "PREFIX", "Also save each table in Spark's catalog, as PREFIX and its name.", min_length=1
+    )
     items: str | None = option(None, "COL", "A row is a record; COL is an array, or text to split.")
     item_separator: str | None = option(None, "TEXT", "What parts the items in a text.  [default: ,]", min_length=1)
     record: Names = option([], "COL", "The record's id. With --item, a row is one item of a record. Repeatable.")

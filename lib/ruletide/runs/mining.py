@@ -102,6 +102,7 @@ class Mining(Job):
         """Changes with anything but the records that could change a period's files."""
         unrelated = {
             "out",
+            "to_tables",
             "keep_stored",
             "follow_input",
             "trends",
