@@ -1,13 +1,14 @@
 import os
-import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.kernel_cache import cache_folder
+
 # numba checks no bounds unless told to. Checked kernels get their own cache, or the command would load them too.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["NUMBA_CACHE_DIR"] = str(Path(tempfile.gettempdir()) / "ruletide-checked-kernels")
+os.environ["NUMBA_CACHE_DIR"] = str(cache_folder())
 os.environ["RULETIDE_NO_CLASS_ARCHIVE"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
