@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ruletide.errors import InputError, RuletideError
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # Spark Connect does not tell how many cores it has.
 ASSUMED_CORES = 8
 
+_CATALOG = "spark.sql.catalogImplementation"
 _LOCAL_SETTINGS = {
     "spark.app.name": "ruletide",
     "spark.master": "local[*]",
@@ -53,15 +54,29 @@ _ONE_JOB_SETTINGS = {
 log = logging.getLogger(__name__)
 
 
-def get_session() -> "SparkSession":
+def get_session(catalog: bool = False) -> "SparkSession":
+    """With `catalog`, a session that is created here has a lasting one. An existing session stays as it is."""
     from pyspark.sql import SparkSession
 
     if session := SparkSession.getActiveSession():
         return session
-    is_provided = "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ
-    if is_provided or getattr(SparkSession, "_instantiatedSession", None):
+    if "SPARK_REMOTE" in os.environ or getattr(SparkSession, "_instantiatedSession", None):
         return SparkSession.builder.getOrCreate()
-    return local_session()
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        return SparkSession.builder.config(map=_lasting_catalog() if catalog else {}).getOrCreate()
+    return local_session(catalog)
+
+
+def _lasting_catalog() -> dict[str, Any]:
+    """The settings for Hive's metastore, unless the user has chosen a catalog or Spark was built without Hive."""
+    from pyspark import SparkConf, SparkContext
+
+    SparkContext._ensure_initialized()
+    jvm: Any = SparkContext._jvm
+    has_hive = jvm.org.apache.spark.util.Utils.classIsLoadable("org.apache.spark.sql.hive.HiveSessionStateBuilder")
+    # Where no metastore is configured Hive embeds Derby, which would leave a derby.log in the working folder.
+    jvm.System.getProperties().putIfAbsent("derby.stream.error.file", os.devnull)
+    return {_CATALOG: SparkConf().get(_CATALOG, "hive" if has_hive else "in-memory")}
 
 
 def cores(spark: "SparkSession") -> int:
@@ -102,7 +117,7 @@ def one_job() -> Iterator[None]:
         _one_job.reset(token)
 
 
-def local_session() -> "SparkSession":
+def local_session(catalog: bool = False) -> "SparkSession":
     import psutil
     from pyspark import SparkConf, SparkContext
     from pyspark.find_spark_home import _find_spark_home
@@ -131,7 +146,8 @@ def local_session() -> "SparkSession":
         except RuntimeError:
             output.seek(0)
             raise RuletideError(f"Spark did not start: {' '.join(output.read().split())[-400:]}") from None
-    context = SparkContext(conf=conf, gateway=gateway)
+    SparkContext._ensure_initialized(gateway=gateway)
+    context = SparkContext(conf=conf.setAll(list(_lasting_catalog().items())) if catalog else conf)
     if job and archive and archive.draft:
         atexit.register(lambda: archive.save(gateway.proc, job.succeeded))
         atexit.register(context.stop)
