@@ -1,21 +1,30 @@
-"""Spark's own file systems, with its credentials, behind Arrow's interface. Only small files pass through here."""
+"""Spark's own file systems, with its credentials, behind Arrow's interface. They work from any thread."""
 
+import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import wraps
 from typing import Any
-from urllib.parse import urlparse
 
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyarrow import fs
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
+# What crosses py4j in one call. The driver's heap holds several copies of it, for each thread that reads.
+BYTES_IN_A_CALL = 2 << 20
 
-def file_system_of_spark(address: str) -> fs.FileSystem | None:
-    """None where there is no JVM to ask, as over Spark Connect."""
-    spark = SparkSession.getActiveSession()
-    return fs.PyFileSystem(_Hadoop(spark, address)) if spark and hasattr(spark, "_jsc") else None
+
+def locate(address: str) -> tuple[fs.FileSystem, str, str] | None:
+    """The file system, the path on it and the full URI. None where there is no JVM to ask, as over Spark Connect."""
+    # A session is active only in the thread that made it.
+    spark = SparkSession.getActiveSession() or getattr(SparkSession, "_instantiatedSession", None)
+    if not hasattr(spark, "_jsc"):
+        return None
+    hadoop = _Hadoop(spark, address)
+    return fs.PyFileSystem(hadoop), hadoop.start, hadoop.root + (hadoop.start or "/")
 
 
 def _with_python_errors(method: Callable[..., Any]) -> Callable[..., Any]:
@@ -26,6 +35,8 @@ def _with_python_errors(method: Callable[..., Any]) -> Callable[..., Any]:
         except Py4JJavaError as error:
             cause = error.java_exception.toString()
             raise (FileNotFoundError if "FileNotFound" in cause else OSError)(cause) from None
+        except PySparkException as error:  # PySpark's name for some of Java's, such as an unknown host
+            raise OSError(str(error)) from None
 
     return call
 
@@ -33,16 +44,24 @@ def _with_python_errors(method: Callable[..., Any]) -> Callable[..., Any]:
 class _Hadoop(fs.FileSystemHandler):
     @_with_python_errors
     def __init__(self, spark: Any, address: str) -> None:
-        self.jvm, self.root = spark._jvm, "{0.scheme}://{0.netloc}".format(urlparse(address))
-        self.files = self._path("/").getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+        self.jvm, self.gateway = spark._jvm, spark.sparkContext._gateway
+        # py4j asks the JVM about each part of a dotted name, so each class is looked up once.
+        self.path_class = self.jvm.org.apache.hadoop.fs.Path
+        # Without its slash, a root such as s3a://bucket means the user's home folder there.
+        given = self.path_class(address.rstrip("/") + "/")
+        self.files = given.getFileSystem(spark._jsparkSession.sessionState().newHadoopConf())
+        qualified = self.files.makeQualified(given)
+        self.start = qualified.toUri().getPath().rstrip("/")
+        self.root = qualified.toString().rstrip("/").removesuffix(self.start)
 
     def _path(self, path: str) -> Any:
-        return self.jvm.org.apache.hadoop.fs.Path(self.root + path)
+        return self.path_class(self.root + (path or "/"))
 
     def _info(self, status: Any, path: str) -> fs.FileInfo:
-        return fs.FileInfo(
-            path, fs.FileType.Directory if status.isDirectory() else fs.FileType.File, size=status.getLen()
-        )
+        changed = status.getModificationTime() * 1_000_000
+        if status.isDirectory():
+            return fs.FileInfo(path, fs.FileType.Directory, mtime_ns=changed)
+        return fs.FileInfo(path, fs.FileType.File, mtime_ns=changed, size=status.getLen())
 
     def get_type_name(self) -> str:
         return "hadoop"
@@ -50,22 +69,30 @@ class _Hadoop(fs.FileSystemHandler):
     def normalize_path(self, path: str) -> str:
         return path
 
-    @_with_python_errors
     def get_file_info(self, paths: list[str]) -> list[fs.FileInfo]:
-        return [
-            self._info(self.files.getFileStatus(self._path(path)), path)
-            if self.files.exists(self._path(path))
-            else fs.FileInfo(path, fs.FileType.NotFound)
-            for path in paths
-        ]
+        return [self._look_up(path) for path in paths]
+
+    def _look_up(self, path: str) -> fs.FileInfo:
+        try:
+            return self._info(self._status(path), path)
+        except FileNotFoundError:
+            return fs.FileInfo(path, fs.FileType.NotFound)
+
+    @_with_python_errors
+    def _status(self, path: str) -> Any:
+        return self.files.getFileStatus(self._path(path))
 
     @_with_python_errors
     def get_file_info_selector(self, selector: fs.FileSelector) -> list[fs.FileInfo]:
-        folder = selector.base_dir
-        if selector.allow_not_found and not self.files.exists(self._path(folder)):
+        if selector.allow_not_found and not self.files.exists(self._path(selector.base_dir)):
             return []
-        statuses = self.files.listStatus(self._path(folder))
-        return [self._info(status, f"{folder}/{status.getPath().getName()}") for status in statuses]
+        return list(self._entries(selector.base_dir.rstrip("/"), selector.recursive))
+
+    def _entries(self, folder: str, is_recursive: bool) -> Iterator[fs.FileInfo]:
+        for status in self.files.listStatus(self._path(folder)):
+            yield (entry := self._info(status, f"{folder}/{status.getPath().getName()}"))
+            if is_recursive and not entry.is_file:
+                yield from self._entries(entry.path, is_recursive)
 
     @_with_python_errors
     def create_dir(self, path: str, recursive: bool) -> None:
@@ -83,7 +110,7 @@ class _Hadoop(fs.FileSystemHandler):
         if self.files.exists(place) and self.files.getScheme() in ("hdfs", "webhdfs"):
             # Only this form of rename replaces a file there in one step.
             options = self.jvm.org.apache.hadoop.fs.Options.Rename
-            overwrite = SparkSession.active().sparkContext._gateway.new_array(options, 1)  # type: ignore[union-attr]
+            overwrite = self.gateway.new_array(options, 1)
             overwrite[0] = options.OVERWRITE
             context = self.jvm.org.apache.hadoop.fs.FileContext
             context.getFileContext(self.files.getUri(), self.files.getConf()).rename(origin, place, overwrite)
@@ -94,11 +121,8 @@ class _Hadoop(fs.FileSystemHandler):
 
     @_with_python_errors
     def open_input_file(self, path: str) -> pa.NativeFile:
-        stream = self.files.open(self._path(path))
-        try:
-            return pa.BufferReader(bytes(self.jvm.org.apache.commons.io.IOUtils.toByteArray(stream)))
-        finally:
-            stream.close()
+        size = self._status(path).getLen()
+        return pa.PythonFile(_Download(self.jvm, self.files.open(self._path(path)), size), mode="r")
 
     open_input_stream = open_input_file
 
@@ -107,14 +131,54 @@ class _Hadoop(fs.FileSystemHandler):
 
     @_with_python_errors
     def _create(self, path: str, content: bytes) -> None:
-        stream = self.files.create(self._path(path), True)
-        stream.write(bytearray(content))
-        stream.close()
+        with closing(self.files.create(self._path(path), True)) as stream:
+            for start in range(0, len(content), BYTES_IN_A_CALL):
+                stream.write(content[start : start + BYTES_IN_A_CALL])
 
     def _unused(self, *_: object, **__: object) -> None:
         raise OSError("ruletide does not do this on Spark's file systems")
 
     copy_file = delete_dir_contents = delete_root_dir_contents = open_append_stream = _unused
+
+
+class _Download(io.RawIOBase):
+    """Fetches only what is read."""
+
+    def __init__(self, jvm: Any, stream: Any, size: int) -> None:
+        self.jvm, self.stream, self.size, self.position = jvm, stream, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    seekable = readable
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self.position = offset + {io.SEEK_SET: 0, io.SEEK_CUR: self.position, io.SEEK_END: self.size}[whence]
+        return self.position
+
+    def read(self, size: int = -1) -> bytes:
+        end = self.size if size < 0 else min(self.size, self.position + size)
+        starts = range(self.position, end, BYTES_IN_A_CALL)
+        content = b"".join(self._fetch(start, min(BYTES_IN_A_CALL, end - start)) for start in starts)
+        self.position += len(content)
+        return content
+
+    @_with_python_errors
+    def _fetch(self, start: int, size: int) -> bytes:
+        """As text, because py4j decodes an array of bytes one by one."""
+        text = self.jvm.java.io.ByteArrayOutputStream()
+        self.stream.seek(start)
+        with closing(self.jvm.java.util.Base64.getEncoder().wrap(text)) as encoder:
+            copied = self.jvm.org.apache.commons.io.IOUtils.copyLarge(self.stream, encoder, 0, size)
+        if copied < size:
+            raise OSError("a file became shorter while it was being read")
+        return base64.b64decode(text.toString())
+
+    @_with_python_errors
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self.stream.close()
 
 
 class _Upload(io.BytesIO):

@@ -35,7 +35,7 @@ def literal_path(path: str) -> str:
 class Location:
     filesystem: fs.FileSystem
     path: str
-    # How Spark reaches the same place.
+    # How Spark reaches the same place. Only a root ends with a slash.
     uri: str = ""
 
     @classmethod
@@ -43,12 +43,15 @@ class Location:
         address = os.fspath(address)
         if is_local(address):
             return cls(fs.LocalFileSystem(), local_path(address), f"file:{local_path(address)}")
-        address = address.rstrip("/")
         if "pyspark" in sys.modules:
-            from ruletide.hadoop import file_system_of_spark
+            from ruletide.hadoop import locate
 
-            if filesystem := file_system_of_spark(address):
-                return cls(filesystem, urlparse(address).path, address)
+            try:
+                if found := locate(address):
+                    return cls(*found)
+            except OSError as error:
+                raise InputError(f"Spark cannot reach {address} ({error}). Check it, and Spark's settings.") from None
+        address = address.rstrip("/")
         try:
             filesystem, path = fs.FileSystem.from_uri(re.sub(r"^s3[an]:", "s3:", address))
             return cls(filesystem, path, address)
@@ -60,7 +63,7 @@ class Location:
         return isinstance(self.filesystem, fs.LocalFileSystem)
 
     def __truediv__(self, name: str) -> "Location":
-        return Location(self.filesystem, f"{self.path}/{name}", f"{self.uri}/{name}")
+        return Location(self.filesystem, f"{self.path}/{name}", f"{self.uri.removesuffix('/')}/{name}")
 
     @property
     def parent(self) -> "Location":
