@@ -156,8 +156,8 @@ class MineSettings(RuleSettings):
         [], "NAME|all", "Measures to write beside support, confidence and lift. Repeatable."
     )
     trends: bool = flag("Also write each rule's history and trend.")
-    keep_stored: bool = flag("Keep stored periods that the input no longer has, or has less than half of.")
-    follow_input: bool = flag("Remove or shrink such periods.")
+    keep_stored: bool = flag("Keep stored periods that the input lacks, wholly or in part.")
+    follow_input: bool = flag("Remove or shrink such periods. With --keep-stored, keep those that are wholly absent.")
 
     @model_validator(mode="after")
     def _check_mining(self) -> Self:
@@ -167,7 +167,6 @@ class MineSettings(RuleSettings):
             "--classic lists every rule above a threshold: give --min-support or --min-count.",
         )
         require(not self.classic or self.estimator in ([], ["mle"]), "--classic ranks by mle. Leave out --estimator.")
-        require(not (self.keep_stored and self.follow_input), "Give --keep-stored or --follow-input, not both.")
         require(self.truth or not self.ranks, "--ranks needs --truth, the pairs to measure recall by.")
         return self
 

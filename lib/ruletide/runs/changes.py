@@ -4,15 +4,17 @@ import hashlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ruletide.engine.parts import period_file
 from ruletide.errors import require
 from ruletide.records.packing import Tally
-from ruletide.records.units import Unit, UnitSize, natural_order
+from ruletide.records.units import Unit, UnitSize, natural_order, rows_by_key
 from ruletide.runs.job import Job, Reading, key_types, listing
+from ruletide.runs.keeping import Difference, Holding, by_period, partial_periods
 from ruletide.settings import MineSettings
 from ruletide.store.folder import ResultFolder
-from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry
+from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry, Stamps, files_by_period
 
 # A condition that calls one of these can select other rows of an unchanged file.
 _VOLATILE = re.compile(r"current_|curdate|now\s*\(|localtimestamp|unix_timestamp|rand|uuid|shuffle", re.IGNORECASE)
@@ -46,9 +48,11 @@ class Changes:
     unchanged: list[Period]
     kept: list[Period]
     removed: list[Period]
+    kept_files: dict[Period, Stamps]
 
     def ledger(self, mined: dict[Period, PeriodEntry]) -> Ledger:
-        return Ledger(self.digest, self.survey.context, self.survey.files, self.periods | mined, self.kept)
+        survey = self.survey
+        return Ledger(self.digest, survey.context, survey.files, self.periods | mined, self.kept, self.kept_files)
 
 
 def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None) -> Changes:
@@ -57,7 +61,8 @@ def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFo
     # With --trends, a rule that is newly listed anywhere needs its counts in every period.
     survey = _survey(job, stored, damaged, may_skip_files=stored.settings == digest and not settings.trends)
     is_same = (stored.settings, stored.reading) == (digest, survey.context)
-    kept = _periods_to_keep(settings, stored, survey, is_same)
+    kept = _periods_to_keep(job, settings, stored, survey, folder) if folder else []
+    _check_keeping(kept, settings, is_same)
 
     def is_unchanged(period: Period) -> bool:
         is_sound = is_same and period in stored.periods and period not in damaged
@@ -69,8 +74,16 @@ def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFo
     periods = {period: entry for period, entry in stored.periods.items() if period not in removed} | recomputed
     periods |= {period: replace(periods[period], days=entry.days) for period, entry in fresh.items()}
     unchanged = periods.keys() - recomputed.keys() - set(kept)
+    sources = stored.sources()
     return Changes(
-        digest, survey, periods, *(sorted(each, key=natural_order) for each in (recomputed, unchanged, kept, removed))
+        digest,
+        survey,
+        periods,
+        recomputed=sorted(recomputed, key=natural_order),
+        unchanged=sorted(unchanged, key=natural_order),
+        kept=sorted(kept, key=natural_order),
+        removed=sorted(removed, key=natural_order),
+        kept_files={period: sources.get(period, {}) for period in kept if not stored.has_forgotten_files(period)},
     )
 
 
@@ -83,23 +96,66 @@ def _with_files_missing(stored: Ledger, folder: ResultFolder) -> set[Period]:
     }
 
 
-def _periods_to_keep(settings: MineSettings, stored: Ledger, survey: Survey, is_same: bool) -> list[Period]:
-    lost = stored.lost(survey.periods, survey.reread)
-    if not lost or settings.follow_input:
-        return []
+def _periods_to_keep(
+    job: Job, settings: MineSettings, stored: Ledger, survey: Survey, folder: ResultFolder
+) -> list[Period]:
     if not settings.keep_stored:
-        raise stored.loss_error(lost, survey.periods)
+        if not settings.follow_input and (lost := stored.lost(survey.periods, survey.reread)):
+            raise stored.loss_error(lost, survey.periods)
+        return []
+    absent = [period for period in stored.periods if period in survey.reread and period not in survey.periods]
+    return absent if settings.follow_input else absent + partial_periods(_differences(job, stored, survey, folder))
+
+
+def _check_keeping(kept: list[Period], settings: MineSettings, is_same: bool) -> None:
+    periods = listing(sorted(kept, key=natural_order))
     require(
-        not settings.trends,
-        f"--trends needs the records of every period, and the input lacks those of {listing(lost)}. "
+        not (kept and settings.trends),
+        f"--trends needs the records of every period, and the input lacks those of {periods}. "
         "Give the whole input, or leave out --trends or --keep-stored.",
     )
     require(
-        is_same,
-        f"--keep-stored cannot keep {listing(lost)}: they were mined with other settings. "
-        "Use the same settings, give the whole input, or choose another --out.",
+        is_same or not kept,
+        f"--keep-stored cannot keep {periods}: they were mined with other settings. Use the same settings, "
+        "give the whole input, choose another --out, or match the input with --follow-input alone.",
     )
-    return lost
+
+
+def _differences(job: Job, stored: Ledger, survey: Survey, folder: ResultFolder) -> list[Difference]:
+    """The periods that both the result and the input have, with other records."""
+    names_are_evidence = bool(job.files)
+    old_files, new_files = stored.sources(), files_by_period(survey.files if names_are_evidence else {})
+    least = job.settings.min_records  # type: ignore[attr-defined]
+    # periods/ has no row for a group under --min-records.
+    new_groups = by_period({unit: size.records for unit, size in survey.sizes.items() if size.records >= least})
+    old_groups = by_period(_stored_groups(folder)) if folder.by == list(job.layout.by) else new_groups
+    return [
+        Difference(
+            period,
+            Holding(entry, old_groups[period], old_files.get(period, {})),
+            Holding(survey.periods[period], new_groups[period], new_files[period]),
+            stored.has_forgotten_files(period),
+        ).with_moves_followed(partial(_entry_from, job, survey, period))
+        for period, entry in stored.periods.items()
+        if period in survey.periods and not entry.has_records_of(survey.periods[period])
+    ]
+
+
+def _stored_groups(folder: ResultFolder) -> dict[Unit, int]:
+    if not folder.has("periods"):
+        return {}
+    table = folder.read("periods")
+    records = table["records"].to_pylist()
+    keys = rows_by_key([table[name] for name in ("period", *folder.by)])
+    return {Unit(key[0], key[1:]): records[rows[0]] for key, rows in keys.items()}
+
+
+def _entry_from(job: Job, survey: Survey, period: Period, paths: list[str]) -> PeriodEntry | None:
+    """What a period would hold with these files alone."""
+    chosen = set(paths)
+    evidence = [entry.date_evidence for entry in survey.files.values()]
+    reading = job.read([file for file in job.files if file.path in chosen], evidence)
+    return _period_entries(reading.intake.tally).get(period)
 
 
 def _survey(job: Job, stored: Ledger, damaged: set[Period], may_skip_files: bool) -> Survey:

@@ -1,5 +1,6 @@
 """What a result was mined from, so that the next run can tell which periods have changed."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from ruletide.errors import InputError
 
 Period = str | None
+Stamps = dict[str, str]  # by the files' paths
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class PeriodEntry:
     rules: int = 0
     tables: list[str] = field(default_factory=list)  # those that have a file for it
 
+    def has_records_of(self, other: "PeriodEntry") -> bool:
+        """The fingerprint leaves out the dates, so like baskets of another day would pass on it alone."""
+        return (self.fingerprint, self.days) == (other.fingerprint, other.days)
+
 
 @dataclass(frozen=True)
 class Ledger:
@@ -33,9 +39,12 @@ class Ledger:
     periods: dict[Period, PeriodEntry] = field(default_factory=dict)
     # Periods that are stored as they once were, and not as the files now have them.
     kept: list[Period] = field(default_factory=list)
+    # The files that those were mined from. Early ledgers lack this.
+    kept_files: dict[Period, Stamps] = field(default_factory=dict)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"periods": [[period, asdict(entry)] for period, entry in self.periods.items()]}
+        periods = [[period, asdict(entry)] for period, entry in self.periods.items()]
+        return asdict(self) | {"periods": periods, "kept_files": list(self.kept_files.items())}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any] | None) -> "Ledger":
@@ -43,7 +52,15 @@ class Ledger:
             return cls()
         files = {path: FileEntry(**entry) for path, entry in stored["files"].items()}
         periods = {period: PeriodEntry(**entry) for period, entry in stored["periods"]}
-        return cls(stored["settings"], stored["reading"], files, periods, stored["kept"])
+        kept_files = dict(stored.get("kept_files", []))
+        return cls(stored["settings"], stored["reading"], files, periods, stored["kept"], kept_files)
+
+    def sources(self) -> dict[Period, Stamps]:
+        """The files that each period was mined from."""
+        return files_by_period(self.files) | self.kept_files
+
+    def has_forgotten_files(self, period: Period) -> bool:
+        return period in self.kept and period not in self.kept_files
 
     def lost(self, fresh: dict[Period, PeriodEntry], reread: Iterable[Period]) -> list[Period]:
         """The stored periods among `reread` that are gone from the input, or have lost over half their records."""
@@ -65,3 +82,11 @@ class Ledger:
             "Nothing was changed. Add --keep-stored to keep what is stored, as when you feed only new files, "
             "or --follow-input to match the input."
         )
+
+
+def files_by_period(files: dict[str, FileEntry]) -> defaultdict[Period, Stamps]:
+    periods: defaultdict[Period, Stamps] = defaultdict(dict)
+    for path, entry in files.items():
+        for period in entry.periods:
+            periods[period][path] = entry.stamp
+    return periods
