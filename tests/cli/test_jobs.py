@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 
+import click
 import pytest
 
-from ruletide.cli import main
+from ruletide.cli import COMMANDS, main
 from ruletide.session import check_java
 from tests.mining import table
 
@@ -47,10 +48,38 @@ def run(command, capsys):
 )
 def test_wrong_options_fail_before_spark_starts(sales, capsys, monkeypatch, options, message):
     monkeypatch.setattr("ruletide.runs.job.get_session", lambda: pytest.fail("Spark was started"))
-    status, _, error = run(f"{sales} {options}", capsys)
+    command = sales.removesuffix(" --out out") if "--out" in options else sales
+    status, _, error = run(f"{command} {options}", capsys)
     assert (status, error.count("\n")) == (2, 1)
     assert message in error
     assert os.listdir() == ["sales.csv"]
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+def test_an_option_that_takes_one_value_is_refused_twice(command, capsys):
+    for option in command.params:
+        if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+            name = option.opts[0]
+            status, _, error = run(f"{command.name} absent {name} 1 {name}=2", capsys)
+            assert (status, error) == (2, f"Error: {name} takes one value, and was given 2 times. Give it once.\n")
+
+
+def test_a_weight_is_refused_twice(capsys):
+    assert "one weight twice" in run("show absent --weight words=1 --weight words=0", capsys)[2]
+
+
+@pytest.mark.usefixtures("spark")
+def test_recommend_chooses_the_estimator_as_show_does(sales, capsys):
+    def used(name):
+        shown = json.loads(run(f"show out --estimator {name} --format json", capsys)[1])
+        printed = run(f"recommend out sales.csv --estimator {name} --out next --json", capsys)[1]
+        assert f"under {shown[0]['ranking']}." in json.loads(printed)["notes"][0]
+        return {(rule["ranking"], rule["parameter"] == 5) for rule in shown}
+
+    run(f"{sales} --estimator direct:5 --estimator direct --estimator additive:5", capsys)
+    assert used("direct") == {("direct", False)}
+    assert used("direct:5") == {("direct:5", True)}
+    assert used("additive:5") == {("additive", True)}
 
 
 @pytest.mark.usefixtures("spark")

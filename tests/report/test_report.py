@@ -69,3 +69,35 @@ def test_another_path(tmp_path):
     assert Path(result.report(tmp_path / "mail" / "shop.html")).read_text().startswith("<!doctype html>")
     with pytest.raises(InputError, match="cannot be written"):
         result.report(tmp_path / "mail")
+
+
+@pytest.mark.parametrize("name", ["sales.csv", "mine.html", "shop/manifest.json", "shop/report.html"])
+def test_only_a_report_is_replaced(tmp_path, name):
+    result, file = open_result(write_shop(tmp_path / "shop")), tmp_path / name
+    if not file.exists():
+        file.write_text("<!doctype html><title>Notes on the ruletide report</title>")
+    before = file.read_bytes()
+    with pytest.raises(InputError, match="not a ruletide report"):
+        result.report(file)
+    assert file.read_bytes() == before
+
+
+def test_reports_are_replaced_whatever_wrote_them(tmp_path):
+    result, file = open_result(write_shop(tmp_path / "shop")), tmp_path / "old.html"
+    file.write_text(
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<title>old · ruletide report</title>',
+        "utf-8",
+    )
+    for _ in range(2):
+        assert "<title>shop ·" in Path(result.report(file)).read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["shop/rules/a.html", "other/items/b/a.html", "link/a.html", "shop/history"])
+def test_no_report_is_dropped_among_tables(tmp_path, name):
+    result = open_result(write_shop(tmp_path / "shop", trends=False))
+    write_shop(tmp_path / "other")
+    (tmp_path / "link").symlink_to(tmp_path / "shop" / "rules")
+    with pytest.raises(InputError, match="belongs to the result"):
+        result.report(tmp_path / name)
+    assert not (tmp_path / name).exists()
+    assert Path(result.report(tmp_path / "rules" / "a.html")).exists()

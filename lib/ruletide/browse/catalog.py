@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from ruletide.browse.keys import MISSING, as_text
 from ruletide.browse.labels import ItemNames
 from ruletide.errors import InputError, unknown
+from ruletide.store.choosing import newest_first, rankings_named
 from ruletide.store.folder import ResultFolder
 
 EVERYTHING = pc.scalar(True)
@@ -67,8 +68,8 @@ class Catalog:
     @cached_property
     def newest_first(self) -> list[str]:
         """The order for reading: the latest complete period leads, and partial ones come last."""
-        backwards = self.periods[::-1]
-        return sorted(backwards, key=lambda period: (period == MISSING, period in self.incomplete))
+        periods = self.folder.read("periods", ["period", "complete"]).to_pylist()
+        return [MISSING if period is None else period for period in newest_first(periods)]
 
     def group_values(self, column: str) -> list[str]:
         return sorted({cell[column] for cell in self._cells})
@@ -94,13 +95,8 @@ class Catalog:
     def _rankings(self, estimator: str | None) -> tuple[str, ...]:
         if estimator is None:
             return ()
-        if estimator not in self.rankings and estimator in self.folder.manifest["settings"].get("estimator", []):
-            estimator = estimator.partition(":")[0]  # As typed when mining, where it was that estimator's only use.
-        # A ranking is labelled NAME or NAME:VALUE, where NAME is its estimator.
-        matching = tuple(ranking for ranking in self.rankings if estimator in (ranking, ranking.partition(":")[0]))
-        if not matching:
-            raise unknown("estimator", estimator, self.rankings, str(self.folder.location))
-        return (estimator,) if estimator in matching else matching
+        as_mined = self.folder.manifest["settings"].get("estimator") or []
+        return rankings_named(estimator, self.rankings, as_mined, str(self.folder.location))
 
     def _group(self, group: object) -> tuple[tuple[str, str], ...]:
         """`group` is a value, values in the order of --by, COLUMN=VALUE texts, or a mapping."""

@@ -5,18 +5,28 @@ from typing import Any
 
 import click
 
+from ruletide.cli.command import Command
+from ruletide.errors import printable, require
+
+
+def _weights(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    weights = dict(pair.partition("=")[::2] for pair in given)
+    require(len(weights) == len(given), "--weight names one weight twice. Give each once.")
+    return weights
+
+
 folder_argument = click.argument("folder", metavar="DIR")
 weight_option = click.option(
     "--weight",
     "weights",
     multiple=True,
     metavar="NAME=VALUE",
-    callback=lambda _context, _option, given: dict(pair.partition("=")[::2] for pair in given),
+    callback=_weights,
     help="A relevance weight from 0 to 1: similar, words, omega1 to omega6, dislike or breadth. Repeatable.",
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @folder_argument
 @click.option("--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True)
 @click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Rows to show.  [default: 20; csv, json: all]")
@@ -41,7 +51,7 @@ def show(folder: str, style: str, limit: int | None, **choice: Any) -> None:
     show_result(open_result(folder), style, limit, choice)
 
 
-@click.command()
+@click.command(cls=Command)
 @folder_argument
 @click.option("--antecedent", multiple=True, required=True, metavar="ITEM", help="By name or label. Repeatable.")
 @click.option("--consequent", multiple=True, required=True, metavar="ITEM", help="By name or label.")
@@ -55,7 +65,6 @@ def rate(
     if relevant + not_relevant + clear != 1:
         raise click.UsageError("Give exactly one of --relevant, --not-relevant and --clear.")
     from ruletide.browse import open_result
-    from ruletide.errors import printable
 
     result = open_result(folder)
     rule = result.rate(antecedent, consequent, None if clear else relevant)
@@ -63,7 +72,7 @@ def rate(
     click.echo(f"{outcome}: {printable(result.items.describe(rule))}")
 
 
-@click.command()
+@click.command(cls=Command)
 @folder_argument
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: 8765, or any free one]")
 @click.option("--browser/--no-browser", default=True, help="Open the page in a browser.  [default: open it]")
@@ -84,12 +93,11 @@ def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]
     serve(create_app(open_result(folder), weights), port, announce)
 
 
-@click.command()
+@click.command(cls=Command)
 @folder_argument
 @click.option("--out", metavar="FILE", help="Where to write it.  [default: DIR/report.html]")
 def report(folder: str, out: str | None) -> None:
     """Write one HTML file about a result, which opens offline."""
     from ruletide.browse import open_result
-    from ruletide.errors import printable
 
     click.echo(f"Report: {printable(open_result(folder).report(out))}")

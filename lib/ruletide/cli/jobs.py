@@ -5,10 +5,11 @@ from typing import Any, get_origin
 
 import click
 
+from ruletide.cli.command import Command
 from ruletide.settings import EvaluateSettings, InputSettings, MineSettings, RecommendSettings, spelled
 
 
-class _JobCommand(click.Command):
+class _JobCommand(Command):
     """Lists options under the headings of the settings that declare them."""
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:

@@ -18,7 +18,8 @@ from ruletide.cli.progress import progress
 from ruletide.errors import printable
 from ruletide.location import Location
 from ruletide.session import one_job
-from ruletide.store.folder import ResultFolder, latest_complete
+from ruletide.store.choosing import newest_first
+from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
     from ruletide.runs.job import Summary
@@ -62,7 +63,7 @@ def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: fl
 def _latest(folder: ResultFolder) -> pc.Expression:
     """The first ranking, in the largest group of the latest complete period."""
     rows = folder.read("periods").to_pylist()
-    period = latest_complete(rows)
+    period = newest_first(rows)[0]
     unit = max((row for row in rows if row["period"] == period), key=lambda row: row["records"])
     condition = pc.field("ranking") == folder.manifest["rankings"][0]
     for name in ("period", *folder.by):

@@ -15,6 +15,7 @@ from ruletide.browse.histories import with_trends
 from ruletide.errors import InputError
 from ruletide.location import Location
 from ruletide.report.charts import curve_charts, scatter_chart
+from ruletide.report.destination import check_destination
 from ruletide.report.movers import movers
 from ruletide.report.network import network_chart
 from ruletide.store.folder import ResultFolder
@@ -32,6 +33,7 @@ def write_report(folder: ResultFolder, path: str | os.PathLike[str] | None = Non
     page = render_report(folder).encode()
     try:
         file = folder.location / "report.html" if path is None else Location.of(path)
+        check_destination(file)
         file.write(page)
     except (OSError, pa.ArrowInvalid) as error:
         raise InputError(f"The report cannot be written: {error}. Name a writable file with --out.") from error

@@ -23,7 +23,8 @@ from ruletide.runs.sinks import Sink
 from ruletide.schema import WHOLE
 from ruletide.session import collect_arrow, get_session
 from ruletide.settings import RecommendSettings
-from ruletide.store.folder import ResultFolder, latest_complete
+from ruletide.store.choosing import newest_first, rankings_named
+from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -71,13 +72,12 @@ class RuleSource:
         labels = list(dict.fromkeys(row["period"] for row in self.periods))
         require(labels, "The result has no periods, and so no rules to recommend from.")
         if period is None:
-            period = latest_complete(self.periods)
+            period = newest_first(self.periods)[0]
         elif period not in labels:
             raise unknown("period", period, map(str, labels))
-        matching = [label for label in self.rankings if estimator in (None, label, label.partition(":")[0])]
-        if not matching:
-            raise unknown("estimator", str(estimator), self.rankings, "the result")
-        return period, matching[0]
+        if estimator is None:
+            return period, self.rankings[0]
+        return period, rankings_named(estimator, self.rankings, self.settings["estimator"], "the result")[0]
 
 
 class Recommending(Job):

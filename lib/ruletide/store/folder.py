@@ -15,11 +15,6 @@ from ruletide.schema import FORMAT_VERSION
 MANIFEST = "manifest.json"
 
 
-def latest_complete(periods: list[dict[str, Any]]) -> str | None:
-    """Given the rows of periods/, which are in time order. The last period stands in if none is complete."""
-    return next((row for row in reversed(periods) if row["complete"]), periods[-1])["period"]
-
-
 class ResultFolder:
     """What `mine`, `evaluate` or `recommend` wrote under `--out`."""
 
