@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from ruletide.schema import TABLES
 from ruletide.session import executor_errors
 from ruletide.settings import EvaluateSettings, MineSettings, RecommendSettings, read_job_file
 from ruletide.store.folder import ResultFolder
+from ruletide.store.publishing import Prefix, Publisher
 from ruletide.store.update import updating
 
 if TYPE_CHECKING:
@@ -27,16 +29,19 @@ _RECENT: deque[Sink] = deque(maxlen=8)
 class Result:
     """A job's tables. Each is a Spark DataFrame under its own name, such as `result.rules` or `result.metrics`.
 
-    Without `out=`, the input has been read, and the rest is computed when it is first asked for.
+    Without `out=` or `to_tables=`, the input has been read, and the rest is computed when it is first asked for.
     """
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, tables: Sequence[str]) -> None:
         self._job = job
         self._summary: Summary | None = None
         with executor_errors():
             job.check_input()
+            publisher = _checked_publisher(job, tables)
             if job.settings.out:
-                self.write(job.settings.out)
+                self._write(job.settings.out, publisher)
+            elif publisher:
+                self.summary.notes.extend(publisher.publish(self.table))
             else:
                 job.whole_input  # noqa: B018  bad input should fail here
 
@@ -69,6 +74,9 @@ class Result:
 
     def write(self, out: str | os.PathLike[str]) -> None:
         """Write a result folder, or bring one up to date."""
+        self._write(out, None)
+
+    def _write(self, out: str | os.PathLike[str], publisher: Publisher | None) -> None:
         job = self._job
         with executor_errors(), updating(Location.of(out), job.command) as update:
             sink = FolderSink(lambda: job.spark, update)
@@ -84,6 +92,8 @@ class Result:
                 from ruletide.report import write_report
 
                 write_report(ResultFolder(update.folder))
+            if publisher:  # under the lock, so that no other run changes the files meanwhile
+                summary.notes += publisher.publish(self.table)
         self._summary = summary
 
     @cached_property
@@ -103,15 +113,16 @@ def mine(data: Any = None, **options: Any) -> Result:
     settings = MineSettings.load(options)
     from ruletide.runs.mining import Mining
 
-    return Result(Mining(_input(data, options), settings))
+    job = Mining(_input(data, options), settings)
+    return Result(job, job.table_names)
 
 
 def evaluate(data: Any = None, **options: Any) -> Result:
     """Compare estimators on `data`: by recall with `truth=`, and otherwise by how rules hold in the next period."""
     settings = EvaluateSettings.load(options)
-    from ruletide.runs.evaluating import Evaluating
+    from ruletide.runs import evaluating
 
-    return Result(Evaluating(_input(data, options), settings))
+    return Result(evaluating.Evaluating(_input(data, options), settings), evaluating.TABLES)
 
 
 def recommend(rules: "str | os.PathLike[str] | Result", data: Any = None, **options: Any) -> Result:
@@ -119,8 +130,20 @@ def recommend(rules: "str | os.PathLike[str] | Result", data: Any = None, **opti
     settings = RecommendSettings.load(options)
     from ruletide.runs.recommending import Recommending, RuleSource
 
-    source = RuleSource.in_spark(rules._job, rules.table) if isinstance(rules, Result) else RuleSource.in_folder(rules)
-    return Result(Recommending(source, _input(data, options), settings))
+    if isinstance(rules, Result):
+        source = RuleSource.in_spark(rules._job, rules.table)
+    else:
+        source = RuleSource.in_folder(rules, catalog=bool(settings.to_tables))
+    return Result(Recommending(source, _input(data, options), settings), ["recommendations"])
+
+
+def _checked_publisher(job: Job, tables: Sequence[str]) -> Publisher | None:
+    if not job.settings.to_tables:
+        return None
+    prefix = Prefix.parse(job.settings.to_tables)
+    publisher = Publisher(job.spark, prefix, job.command, tables, getattr(job.settings, "from_table", None))
+    publisher.check()
+    return publisher
 
 
 def _input(data: Any, options: dict[str, Any]) -> Any:

@@ -43,11 +43,14 @@ def run(command, capsys):
         ("--truth absent.csv", "no file absent.csv"),
         ("--encoding klingon", "no --encoding klingon"),
         ("--config absent.toml", "Cannot read the job file"),
+        ("--to-tables a`;b", "cannot start a table's name"),
+        ("--to-tables ${env:HOME}.sales_", "cannot start a table's name"),
+        ("--to-tables analytics..", "cannot start a table's name"),
         ("--out .", "not a ruletide result"),
     ],
 )
 def test_wrong_options_fail_before_spark_starts(sales, capsys, monkeypatch, options, message):
-    monkeypatch.setattr("ruletide.runs.job.get_session", lambda: pytest.fail("Spark was started"))
+    monkeypatch.setattr("ruletide.runs.job.get_session", lambda **_: pytest.fail("Spark was started"))
     command = sales.removesuffix(" --out out") if "--out" in options else sales
     status, _, error = run(f"{command} {options}", capsys)
     assert (status, error.count("\n")) == (2, 1)

@@ -71,7 +71,7 @@ class Job:
 
     @cached_property
     def spark(self) -> "SparkSession":
-        return getattr(self.frame, "sparkSession", None) or get_session()
+        return getattr(self.frame, "sparkSession", None) or get_session(catalog=bool(self.settings.to_tables))
 
     @cached_property
     def files(self) -> list[InputFile]:

@@ -44,9 +44,9 @@ class RuleSource:
     read: Callable[[str | None, str], pa.Table]
 
     @classmethod
-    def in_folder(cls, address: str | os.PathLike[str]) -> "RuleSource":
+    def in_folder(cls, address: str | os.PathLike[str], catalog: bool) -> "RuleSource":
         if not is_local(os.fspath(address)):
-            get_session()  # its file systems reach the folder
+            get_session(catalog)  # its file systems reach the folder
         folder = ResultFolder(Location.of(address))
         require(folder.has("rules"), f"{folder.location} has no rules. Name a folder that `ruletide mine` wrote.")
 
