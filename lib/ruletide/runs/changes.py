@@ -1,6 +1,7 @@
 """What a run into a stored result has to read and mine again."""
 
 import hashlib
+import logging
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -49,6 +50,7 @@ class Changes:
     kept: list[Period]
     removed: list[Period]
     kept_files: dict[Period, Stamps]
+    notes: list[str]
 
     def ledger(self, mined: dict[Period, PeriodEntry]) -> Ledger:
         survey = self.survey
@@ -61,8 +63,10 @@ def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFo
     # With --trends, a rule that is newly listed anywhere needs its counts in every period.
     survey = _survey(job, stored, damaged, may_skip_files=stored.settings == digest and not settings.trends)
     is_same = (stored.settings, stored.reading) == (digest, survey.context)
-    kept = _periods_to_keep(job, settings, stored, survey, folder) if folder else []
+    kept, notes = _periods_to_keep(job, settings, stored, survey, folder) if folder else ([], [])
     _check_keeping(kept, settings, is_same)
+    for note in notes:
+        logging.getLogger(__name__).warning(note)
 
     def is_unchanged(period: Period) -> bool:
         is_sound = is_same and period in stored.periods and period not in damaged
@@ -84,6 +88,7 @@ def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFo
         kept=sorted(kept, key=natural_order),
         removed=sorted(removed, key=natural_order),
         kept_files={period: sources.get(period, {}) for period in kept if not stored.has_forgotten_files(period)},
+        notes=notes,
     )
 
 
@@ -98,13 +103,14 @@ def _with_files_missing(stored: Ledger, folder: ResultFolder) -> set[Period]:
 
 def _periods_to_keep(
     job: Job, settings: MineSettings, stored: Ledger, survey: Survey, folder: ResultFolder
-) -> list[Period]:
+) -> tuple[list[Period], list[str]]:
     if not settings.keep_stored:
         if not settings.follow_input and (lost := stored.lost(survey.periods, survey.reread)):
             raise stored.loss_error(lost, survey.periods)
-        return []
+        return [], []
     absent = [period for period in stored.periods if period in survey.reread and period not in survey.periods]
-    return absent if settings.follow_input else absent + partial_periods(_differences(job, stored, survey, folder))
+    in_part, notes = partial_periods([] if settings.follow_input else _differences(job, stored, survey, folder))
+    return absent + in_part, notes
 
 
 def _check_keeping(kept: list[Period], settings: MineSettings, is_same: bool) -> None:

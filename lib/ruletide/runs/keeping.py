@@ -4,7 +4,6 @@ Records are not stored, so a period cannot be added to. One that the input both 
 mining it would lose the old records, and keeping it would ignore the new.
 """
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,8 +14,6 @@ from ruletide.errors import InputError
 from ruletide.records.units import Unit
 from ruletide.runs.job import listing
 from ruletide.store.ledger import Period, PeriodEntry, Stamps
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -94,18 +91,17 @@ class Difference:
         return len(set.intersection(*parts)), basename(old) == basename(new)
 
 
-def partial_periods(differences: list[Difference]) -> list[Period]:
-    """The periods that the input falls short of. It must add nothing to them."""
+def partial_periods(differences: list[Difference]) -> tuple[list[Period], list[str]]:
+    """The periods that the input falls short of, and sentences for the summary. It must add nothing to them."""
     partial = [each for each in differences if each.lacks()]
     if conflicts := [each for each in partial if each.brings()]:
         raise _conflict_error(conflicts)
-    if unproven := [each.period for each in partial if each.may_be_rewritten]:
-        log.warning(
-            "Keeping %s as stored: the input has fewer records of the same days, and they are not used. "
-            "If some are new or corrected, give the whole period, or add --follow-input.",
-            listing(unproven),
-        )
-    return [each.period for each in partial]
+    unproven = [each.period for each in partial if each.may_be_rewritten]
+    note = (
+        f"Keeping {listing(unproven)} as stored: the input has fewer records of the same days, and they are not used. "
+        "If some are new or corrected, give the whole period, or add --follow-input."
+    )
+    return [each.period for each in partial], [note] if unproven else []
 
 
 def _conflict_error(conflicts: list[Difference]) -> InputError:
