@@ -1,7 +1,7 @@
 """A unit too large for one task. Each shard owns some antecedents, and gets only the records that hold them.
 
 1. One task builds the catalogue from the chunks' inventories.
-2. Senders, which each hold some chunks, pass the records on. An item in so many records that they would swamp
+2. Senders, which each get some of the records, pass them on. An item in so many records that they would swamp
    its shard is counted here instead, and its shard gets the counts.
 3. Each receiver spools the records of several shards to its disk, and searches one shard at a time. A record
    holds items of many shards, so this moves far fewer copies of it than a task for each shard would.
@@ -13,7 +13,6 @@ import pickle
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,8 @@ import numpy as np
 from ruletide import limits
 from ruletide.counting.catalogue import Catalogue
 from ruletide.counting.pairs import count_together
-from ruletide.engine.flow import Flow, Parcel, task_number
+from ruletide.engine.dealing import deal_records, in_batches, require_same_records
+from ruletide.engine.flow import Flow, Parcel
 from ruletide.engine.plan import shards_for
 from ruletide.ranking.shard import Shard, deal
 from ruletide.records.chunk import Chunk, Inventory
@@ -29,6 +29,7 @@ from ruletide.records.lists import Lists
 from ruletide.records.units import Unit, UnitSize
 
 INVENTORIES_AT_ONCE = 4
+ENTRIES_SENT_AT_ONCE = 3_000_000
 SHARDS_IN_A_TASK = 12
 FEWEST_RECEIVERS = 6
 
@@ -61,22 +62,21 @@ class _Splitter:
             yield Parcel(sender, catalogue)
 
     def spread(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for sender, chunk in zip(count(task_number()), self._chunks(parcels)):
-            yield Parcel(sender % self.senders, chunk, turn=1)
+        for chunk in self._chunks(parcels):
+            for sender, piece in deal_records(chunk, self.senders):
+                yield Parcel(sender, piece, turn=1)
 
     def send(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         """The catalogue comes first, then the chunks."""
-        for sender, content, _ in parcels:
-            if isinstance(content, Catalogue):
-                catalogue = content
-                receiver_of, is_heavy = (
-                    deal(catalogue, self.shards) % self.receivers,
-                    catalogue.reach > self.heavy_reach,
-                )
-                for receiver in range(sender, self.receivers, self.senders):
-                    yield Parcel(receiver, replace(catalogue, labels=None) if receiver else catalogue)
-                continue
-            records = catalogue.encode([content])
+        if not (first := next(parcels, None)):
+            return
+        sender, catalogue, _ = first
+        receiver_of, is_heavy = deal(catalogue, self.shards) % self.receivers, catalogue.reach > self.heavy_reach
+        for receiver in range(sender, self.receivers, self.senders):
+            yield Parcel(receiver, replace(catalogue, labels=None) if receiver else catalogue)
+        for chunks in in_batches((parcel.content for parcel in parcels), ENTRIES_SENT_AT_ONCE):
+            records = catalogue.encode(chunks)
+            require_same_records(records.values.max(initial=0) < len(catalogue), self.unit)
             # A record is listed once for each of its items that the receiver owns.
             wanted_by = np.where(is_heavy, self.receivers, receiver_of).astype(np.uint32)[records.values]
             holders = Lists(records.starts, wanted_by).inverted(np.arange(self.receivers + 1) < self.receivers)
@@ -108,8 +108,17 @@ class _Splitter:
                 light = owned & (catalogue.reach <= self.heavy_reach)
                 records = Lists.joined((pickle.load(spool).holding(light) for _ in range(pieces)), entries)
                 own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
-                yield self.search(self.unit, shard, Shard(catalogue, records, owned, own_sums))
-                del records
+                share = Shard(catalogue, records, owned, own_sums)
+                require_same_records(_has_every_record(share), self.unit)
+                yield self.search(self.unit, shard, share)
+                del records, share
+
+
+def _has_every_record(shard: Shard) -> bool:
+    counts = shard.holders.lengths
+    for item, together in shard.summed_counts.items():
+        counts[item] = together[item]
+    return np.array_equal(counts[shard.owned], shard.catalogue.counts[shard.owned])
 
 
 def _merged(inventories: Iterator[Inventory]) -> list[Inventory]:

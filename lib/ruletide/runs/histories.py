@@ -1,10 +1,11 @@
 """`mine --trends`: every listed rule is counted in every period of its group, where the records lie."""
 
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import cycle, groupby, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,13 +13,13 @@ import pyarrow as pa
 
 from ruletide import limits
 from ruletide.counting.catalogue import assemble
-from ruletide.engine.flow import Batches, Flow, Parcel, grouped, task_number
+from ruletide.engine.dealing import deal_records, in_batches, require_same_records
+from ruletide.engine.flow import Batches, Flow, Parcel, grouped
 from ruletide.engine.parts import WHOLE_TABLE, Tables
 from ruletide.engine.plan import Plan, balance, cost
 from ruletide.errors import require
 from ruletide.history.watchlist import Watchlist
 from ruletide.ranking.shard import Shard
-from ruletide.records.chunk import Chunk
 from ruletide.records.units import Unit, UnitSize, rows_by_key
 from ruletide.session import cores
 
@@ -43,7 +44,9 @@ def put_histories(
     complete = [period for period in dict.fromkeys(unit.period for unit in units) if period not in incomplete]
     machines = cores(sink.session())
     plan = balance(costs, sum(size.entries for size in sizes.values()), machines, most_shares=machines)
-    historian = _Historian(dict(records), complete[-2:] if len(complete) > 1 else [], plan, tables)
+    hands = _hands({unit: cost(sizes[unit]) / costs[unit.group] for unit in units}, plan)
+    entries = {unit: size.entries for unit, size in sizes.items()}
+    historian = _Historian(dict(records), entries, complete[-2:] if len(complete) > 1 else [], plan, hands, tables)
 
     rules = sink.frame("rules").select("period", "antecedent", "consequent", *(f"`{name}`" for name in tables.by))
     watchlists = Flow(
@@ -55,21 +58,23 @@ def put_histories(
     sink.put(counts.shuffle(1, ordered=True).then(historian.tell))
 
 
-def _in_shards(chunks: Iterator[Chunk]) -> Iterator[Shard]:
-    held: list[Chunk] = []
-    for chunk in chunks:
-        held.append(chunk)
-        if 4 * sum(len(each.records.values) for each in held) > limits.ENTRIES_IN_A_TASK:
-            yield Shard.whole(*assemble(held))
-    if held:
-        yield Shard.whole(*assemble(held))
+def _hands(shares: Mapping[Unit, float], plan: Plan[Group]) -> dict[Unit, list[int]]:
+    """The tasks that count each unit. Its group's tasks take turns, and a large share of the work goes to several."""
+    turns = {group: cycle(tasks) for group, tasks in plan.tasks_of.items()}
+    hands = {}
+    for unit, share in shares.items():
+        tasks = len(plan.tasks_of[unit.group])
+        hands[unit] = list(islice(turns[unit.group], min(tasks, math.ceil(2 * share * tasks))))
+    return hands
 
 
 @dataclass(frozen=True)
 class _Historian:
     records: dict[Group, dict[str | None, int]]
+    entries: dict[Unit, int]
     latest_two: list[str | None]
     plan: Plan[Group]
+    hands: dict[Unit, list[int]]
     tables: Tables
 
     def list_rules(self, batches: Batches) -> Iterator[Parcel]:
@@ -94,10 +99,10 @@ class _Historian:
             yield from (Parcel(task, (group, watchlist)) for task in self.plan.tasks_of[group])
 
     def spread(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for number, (_, (unit, chunk), _) in zip(count(task_number()), parcels):
-            if unit.period in self.records.get(unit.group, ()):
-                tasks = self.plan.tasks_of[unit.group]
-                yield Parcel(tasks[number % len(tasks)], (unit, chunk), turn=1 + unit.address)
+        for _, (unit, chunk), _ in parcels:
+            if tasks := self.hands.get(unit):
+                for hand, piece in deal_records(chunk, len(tasks)):
+                    yield Parcel(tasks[hand], (unit, piece), turn=1 + unit.address)
 
     def count(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         """The watchlists come first, and then the chunks, a unit at a time."""
@@ -109,17 +114,22 @@ class _Historian:
                 if task == self.plan.tasks_of[key][0]:
                     yield Parcel(0, (key, watchlists[key]), turns[key])
             elif key.group in watchlists:
-                shards = _in_shards(parcel.content[1] for parcel in alike)
-                counts = sum(map(watchlists[key.group].count_in, shards))
-                yield Parcel(0, (key.group, (key.period, counts)), turns[key.group] + 1)
+                for chunks in in_batches((parcel.content[1] for parcel in alike), limits.ENTRIES_IN_A_TASK // 4):
+                    shard = Shard.whole(*assemble(chunks))
+                    counted = key.period, len(shard.records.values), watchlists[key.group].count_in(shard)
+                    yield Parcel(0, (key.group, counted), turns[key.group] + 1)
 
     def tell(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         for group, alike in groupby((parcel.content for parcel in parcels), lambda content: content[0]):
             _, watchlist = next(alike)
             places = {period: place for place, period in enumerate(self.records[group])}
             counts = np.zeros((2, len(watchlist), len(places)), np.int32)
-            for _, (period, partial) in alike:  # noqa: B031  the rest, after the watchlist
+            entries = dict.fromkeys(places, 0)
+            for _, (period, seen, partial) in alike:  # noqa: B031  the rest, after the watchlist
                 counts[:, :, places[period]] += partial
+                entries[period] += seen
+            for period, seen in entries.items():
+                require_same_records(seen == self.entries[Unit(period, group)], Unit(period, group))
             records = np.array(list(self.records[group].values()))
             tables = {
                 "history": watchlist.history_rows(counts, pa.array(list(places), pa.string()), records),
