@@ -11,6 +11,7 @@ import numpy as np
 from ruletide.counting.bitsets import bits_within, count_common, scratch_rows
 from ruletide.counting.filters import Thresholds, passes
 from ruletide.counting.itemsets import PADDING
+from ruletide.counting.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_drawn
 from ruletide.counting.pairs import count_together
 from ruletide.jit import inner_kernel, kernel
 from ruletide.records.lists import Lists
@@ -40,6 +41,7 @@ class Scope(NamedTuple):
     drops_redundant: bool
     # For each root, set when an antecedent of the longest length is frequent enough to be extended further.
     goes_deeper: np.ndarray
+    meter: Meter
 
 
 class Tree(NamedTuple):
@@ -91,6 +93,8 @@ def _descend(tree: Tree, depth: int, scope: Scope, bar: Bar) -> None:
         return
     for word in range(tree.bits.shape[1]):
         tree.bits[depth, word] = tree.bits[above, word] & tree.partner_bits[added, word]
+    later_ones = sizes[EXTENSIONS, above] - choice if depth + 1 < scope.longest else 1
+    count_work(scope.meter, depth, later_ones + sizes[CONSEQUENTS, above])
 
     size, fewest = 0, antecedent_count
     for later in range(choice + 1, sizes[EXTENSIONS, above] if depth + 1 < scope.longest else 0):
@@ -132,15 +136,25 @@ def _report(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, s
             for column in range(scope.longest):
                 found[size, 3 + column] = tree.items[column] if column <= depth else PADDING
             size += 1
+            count_rule(scope.meter, depth)
     return size
 
 
 @inner_kernel
+def _must_hand_over(scope: Scope, found: np.ndarray, size: int) -> bool:
+    """Whether `found` might not hold one more antecedent's rules, or the meter asks for a pause."""
+    return size + len(scope.item_counts) > len(found) or scope.meter.totals[COMPARISONS] >= scope.meter.totals[PAUSE]
+
+
+@inner_kernel
 def _walk(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, size: int) -> tuple[int, int]:
-    """Go on depth first until the tree is done (depth -1) or `found` might not hold one more antecedent's rules."""
-    while depth >= 0 and size + len(scope.item_counts) <= len(found):
+    """Go on depth first until the tree is done (depth -1) or it is time to hand over."""
+    while depth >= 0 and not _must_hand_over(scope, found, size):
         if tree.sizes[CONSEQUENTS, depth] == 0 or tree.tried[depth] == tree.sizes[EXTENSIONS, depth]:
             depth -= 1
+            continue
+        if not is_drawn(scope.meter, depth + 1):
+            tree.tried[depth] += 1
             continue
         depth += 1
         _descend(tree, depth, scope, bar)
@@ -194,7 +208,7 @@ def _plant(
 def search(
     records: Lists, holders: Lists, roots: np.ndarray, scope: Scope, bar: Bar, found: np.ndarray
 ) -> Iterator[int]:
-    """Fill `found` with (count, antecedent count, consequent, antecedent...), yielding how many when full."""
+    """Fill `found` with (count, antecedent count, consequent, antecedent...), yielding how many at each hand-over."""
     items = len(scope.item_counts)
     counts, met, scratch = np.zeros(items, np.int32), np.empty(items + 1, np.uint32), scratch_rows(items)
     size = 0
@@ -214,7 +228,7 @@ def search(
                 depth = 0
                 while depth >= 0:
                     depth, size = _walk(tree, depth, scope, bar, found, size)
-                    if size + items > len(found):
+                    if _must_hand_over(scope, found, size):
                         yield size
                         size = 0
         for place in range(distinct):

@@ -1,6 +1,7 @@
 """The optional filters, applied exactly: thresholds are fractions, and counts are never divided."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -29,13 +30,21 @@ class Filters:
     significance: float | None = None
 
     def thresholds(self, records: int, rules_tested: float = 1) -> Thresholds:
+        p_value = 1.0 if self.significance is None else self.significance / max(rules_tested, 1)
         return Thresholds(
             records,
-            max(self.count, math.ceil(_as_typed(self.support) * records), 1),
+            max(self.count, math.ceil(_as_typed(self.support) * records), _least_significant(records, p_value), 1),
             _as_typed(self.confidence).as_integer_ratio(),
             _as_typed(self.lift).as_integer_ratio(),
-            1.0 if self.significance is None else self.significance / max(rules_tested, 1),
+            p_value,
         )
+
+
+def _least_significant(records: int, p_value: float) -> int:
+    """No lower count can pass Fisher's test: at best both sides lie in just those records, and p is 1 in C(N, c)."""
+    # Halved, so that rounding cannot shut a rule out. A p that is too small for a float reads as 0, and passes.
+    needed = -math.log(2 * max(p_value, 1e-305))
+    return bisect_left(range(records // 2 + 1), needed, key=lambda count: _log_choose.py_func(records, count))
 
 
 def _as_typed(number: float) -> Fraction:

@@ -10,11 +10,13 @@ from ruletide import limits
 from ruletide.counting import branching
 from ruletide.counting.filters import each_passes
 from ruletide.counting.itemsets import PADDING
+from ruletide.counting.meter import Meter
 from ruletide.errors import InputError
 from ruletide.estimators import Parameters, Ranking
+from ruletide.ranking.budget import Budget
 from ruletide.ranking.order import best
 from ruletide.ranking.query import Query
-from ruletide.ranking.rules import Rules, pair_keys, refuse_too_many, tidy
+from ruletide.ranking.rules import Rules, pair_keys, tidy
 from ruletide.ranking.shard import Shard
 
 ROWS_AT_ONCE = 200_000
@@ -74,43 +76,61 @@ class LongerSearch:
         position[np.argsort(self.item_counts, kind="stable")] = np.arange(len(owned))
         # Frequent roots first: they have few extensions and strong rules, so the bar rises cheaply.
         roots = np.argsort(-self.item_counts, kind="stable")
-        roots = roots[(owned & allowed)[roots]]
+        roots = roots[allowed[roots]]
         scope = branching.Scope(
             self.item_counts,
             position,
             allowed,
-            self.period.catalogue.among(self.query.consequents),
+            self._possible_consequents(),
             self.least,
             2,
             self.longest,
             self.ranking.estimator.monotone and not self.query.keep_redundant,
             np.zeros(len(owned), bool),
+            Meter.start(self.longest),
         )
+        self.budget = Budget(self.period, self.query, scope, self.bar, roots, owned, self.top)
+        batches = self._by_length(roots[owned[roots]], scope)
         if not self.top:
-            found, total = [own_pairs], len(own_pairs)
-            for batch in self._by_length(roots, scope):
-                found.append(batch)
-                total += len(batch)
-                refuse_too_many(total)
-            return Rules.concatenate(found)
+            return self._gather(own_pairs, batches)
 
         leaders = self._lead(pair_rules)
         if not self.query.cut.top_per_antecedent:
             self._remember_best_pairs(leaders)
-        for batch in self._by_length(roots, scope):
-            leaders = self._lead(Rules.concatenate([leaders, batch]))
+        leaders = self._lead(self._gather(leaders, batches))
         is_longer = (leaders.antecedent != PADDING).sum(axis=1) > 1
         return leaders[is_longer | owned[leaders.antecedent[:, 0]]]
 
+    def _possible_consequents(self) -> np.ndarray:
+        """Even a certain rule has a lift of only N / (its consequent's count)."""
+        lift, per = self.least.lift
+        highest = self.least.records * per // lift if lift else self.least.records
+        return self.period.catalogue.among(self.query.consequents) & (self.item_counts <= highest)
+
+    def _gather(self, first: Rules, batches: Iterator[Rules]) -> Rules:
+        held, fresh = [first], 0
+        for batch in batches:
+            held.append(batch)
+            fresh += len(batch)
+            # Ranking a very long list again for each batch would take quadratic time.
+            if self.top and fresh and (self.top <= ROWS_AT_ONCE or fresh >= max(self.top, len(held[0])) // 4):
+                held, fresh = [self._lead(Rules.concatenate(held))], 0
+            self.budget.check(held)
+        return Rules.concatenate(held)
+
     def _by_length(self, roots: np.ndarray, scope: branching.Scope) -> Iterator[Rules]:
         """Short antecedents first, so that the bar is high before the search gets wide. Else in long strides."""
-        shortest, longest = 2, 3 if self.top else 12
+        shortest, longest, found = 2, 3 if self.top else 12, 0
         while shortest <= self.longest and len(roots):
             scope.goes_deeper[:] = False
-            stride = scope._replace(shortest=shortest, longest=min(longest, self.longest))
-            yield from map(self._improving, self._batches(roots, stride))
+            found_before, found = found, 0
+            for batch in self._batches(roots, scope._replace(shortest=shortest, longest=min(longest, self.longest))):
+                found += len(improving := self._improving(batch))
+                yield improving
             roots = roots[scope.goes_deeper[roots]]
-            shortest, longest = longest + 1, longest + 1 if self.top else 2 * longest
+            # Each stride walks the shorter antecedents again, which pays only while rules keep coming.
+            stride = 1 if found > found_before else 2 * (longest + 1 - shortest)
+            shortest, longest = longest + 1, longest + stride if self.top else 2 * longest
 
     def _batches(self, roots: np.ndarray, scope: branching.Scope) -> Iterator[Rules]:
         rows = max(2 * self.top, 4096) if self.top else ROWS_AT_ONCE
@@ -132,10 +152,13 @@ class LongerSearch:
         for length in np.unique(lengths).tolist():
             alike = rules[lengths == length]
             for size in range(length - 1, 0, -1):
+                if not len(alike):
+                    break
+                self.budget.pay_for_parts(len(alike) * math.comb(length, size))
                 parts = np.array(list(combinations(range(length), size)))
                 step = max(1, ROWS_AT_ONCE // len(parts))
                 beaten = [self._beaten(alike[first : first + step], parts) for first in range(0, len(alike), step)]
-                alike = alike[~np.concatenate(beaten)] if beaten else alike
+                alike = alike[~np.concatenate(beaten)]
             survivors.append(alike)
         return Rules.concatenate(survivors)
 

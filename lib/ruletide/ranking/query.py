@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cache
 
 import pyarrow as pa
 
@@ -41,12 +42,16 @@ class Query:
         """Every rule that the period's items could form, seen or not: the search has in effect tried them all."""
         left, right = catalogue.among(self.antecedents), catalogue.among(self.consequents)
         either, left_only, right_only = (int(items.sum()) for items in (left & right, left & ~right, right & ~left))
+
+        @cache
+        def antecedents_of(items: int) -> int:
+            lengths = range(1, min(self.max_antecedent or items, items, 1000) + 1)
+            return sum(math.comb(items, length) for length in lengths)
+
         tested = 0
         for size in range(1, min(self.max_consequent or len(catalogue), either + right_only) + 1):
             for shared in range(min(size, either) + 1):
-                remaining = left_only + either - shared
-                lengths = range(1, min(self.max_antecedent or remaining, remaining, 1000) + 1)
-                antecedents = sum(math.comb(remaining, length) for length in lengths)
+                antecedents = antecedents_of(left_only + either - shared)
                 tested += math.comb(either, shared) * math.comb(right_only, size - shared) * antecedents
                 if tested > 1e300:
                     return 1e300

@@ -11,6 +11,9 @@ from ruletide.counting.itemsets import PADDING
 from ruletide.errors import InputError
 from ruletide.schema import ITEMS
 
+# A size foreseen from a sample must pass its limit by this factor for the search to be refused.
+FORESIGHT_MARGIN = 1.25
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -29,20 +32,30 @@ class Rules:
     def __getitem__(self, chosen: np.ndarray | slice) -> "Rules":
         return Rules(*(column[chosen] for column in vars(self).values()))
 
+    @property
+    def width(self) -> int:
+        """The items that each row has room for."""
+        return self.antecedent.shape[1] + self.consequent.shape[1]
+
     @classmethod
     def concatenate(cls, parts: Sequence["Rules"]) -> "Rules":
         if len(parts) == 1:
             return parts[0]
-        refuse_too_many(sum(map(len, parts)))
+        refuse_too_many(sum(map(len, parts)), max(part.width for part in parts))
         antecedents, consequents, *counts = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(stack(antecedents), stack(consequents), *map(np.concatenate, counts))
 
 
-def refuse_too_many(rules: int) -> None:
-    if rules > limits.RULES_IN_A_PERIOD:
+def most_rules(width: int) -> int:
+    """How many rules a period may have. Each takes four bytes for an item, and for each of its four counts."""
+    return limits.BYTES_OF_RULES // (4 * (width + 4))
+
+
+def refuse_too_many(rules: float, width: int) -> None:
+    if rules > most_rules(width):
         raise InputError(
-            f"One period has more than {limits.RULES_IN_A_PERIOD:,} rules to rank, which is the limit. "
-            "Ask for fewer with --top, --min-count, --min-confidence or --max-antecedent."
+            f"One period has more than {most_rules(width):,} rules of up to {width} items to rank, which is the limit. "
+            "Ask for fewer with a higher --min-support or --min-count, a lower --max-antecedent, or a small --top."
         )
 
 

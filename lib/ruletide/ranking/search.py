@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ruletide import limits
 from ruletide.counting import pairs
 from ruletide.estimators import Census, Parameters, Ranking
 from ruletide.ranking.consequents import with_longer_consequents
 from ruletide.ranking.order import Cut, best
 from ruletide.ranking.query import Query
-from ruletide.ranking.rules import Rules, refuse_too_many, sort_keys, sort_order
+from ruletide.ranking.rules import Rules, most_rules, refuse_too_many, sort_keys, sort_order
 from ruletide.ranking.shard import Shard
 from ruletide.records.lists import Lists
 
@@ -93,7 +92,7 @@ def _sweep(shard: Shard, query: Query, allowed: np.ndarray, watched: Lists | Non
         cut.top_per_antecedent or 0,
         any(estimator.splits_records for estimator in estimators),
         all(estimator.strict for estimator in estimators),
-        limits.RULES_IN_A_PERIOD,
+        most_rules(2),
     )
     antecedents = np.flatnonzero(allowed)
     kept, evidence, census, met_pairs, watched_pairs = pairs.sweep(
@@ -105,7 +104,7 @@ def _sweep(shard: Shard, query: Query, allowed: np.ndarray, watched: Lists | Non
         watched or Lists.of(np.empty(0, int), np.empty(0)),
         sieve,
     )
-    refuse_too_many(len(evidence))
+    refuse_too_many(len(evidence), 2)
     antecedent, consequent, count = kept.reshape(-1, 3).T.copy()
     item_counts = catalogue.counts.astype(np.int32)
     rules = Rules(
@@ -127,7 +126,8 @@ def _search_longer(shard: Shard, query: Query) -> Findings:
     single = query
     if query.max_consequent != 1:
         # A rule can pass these though the shorter rules that lead to it do not.
-        single = replace(query, cut=Cut(), filters=replace(query.filters, lift=0, significance=None))
+        least_count = query.thresholds(shard.catalogue).shared
+        single = replace(query, cut=Cut(), filters=replace(query.filters, count=least_count, lift=0, significance=None))
     searches = [LongerSearch(whole, single, ranking) for ranking in query.rankings]
     found = Findings.merge([_search_pairs(whole, single, None)])
 

@@ -1,0 +1,55 @@
+"""Measuring a search as it goes, or foreseeing its size by following a sample of its branches."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.jit import inner_kernel
+from ruletide.records.hashing import mix
+
+COMPARISONS, PAUSE, RULES, DEEPEST, DRAWS = range(5)
+# What it costs to enter a branch, in comparisons.
+COST_OF_A_BRANCH = 8
+
+
+class Meter(NamedTuple):
+    """The search hands over to its caller when totals[COMPARISONS] reaches totals[PAUSE]."""
+
+    totals: np.ndarray
+    # By depth: how many branches the current one stands for, and how many there have been.
+    weight: np.ndarray
+    branches: np.ndarray
+    samples: int  # 0 to follow every branch
+
+    @classmethod
+    def start(cls, longest: int, samples: int = 0, pause: float = math.inf) -> "Meter":
+        totals, depths = np.zeros(5), max(longest, 1)
+        totals[PAUSE] = pause
+        return cls(totals, np.ones(depths), np.zeros(depths), samples)
+
+
+@inner_kernel
+def is_drawn(meter: Meter, depth: int) -> bool:
+    """Russian roulette. The more branches a depth has had, the fewer are followed, each standing for those left out.
+
+    So the totals are unbiased, and their cost grows only with the logarithm of the search's size.
+    """
+    if not meter.samples:
+        return True
+    inherited = meter.weight[depth - 1]
+    meter.branches[depth] += inherited
+    meter.weight[depth] = max(inherited, meter.branches[depth] / meter.samples)
+    meter.totals[DRAWS] += 1
+    return mix(np.uint64(meter.totals[DRAWS])) / 2.0**64 * meter.weight[depth] <= inherited
+
+
+@inner_kernel
+def count_work(meter: Meter, depth: int, comparisons: int) -> None:
+    meter.totals[COMPARISONS] += meter.weight[depth] * (COST_OF_A_BRANCH + comparisons)
+
+
+@inner_kernel
+def count_rule(meter: Meter, depth: int) -> None:
+    meter.totals[RULES] += meter.weight[depth]
+    meter.totals[DEEPEST] = max(meter.totals[DEEPEST], depth)
