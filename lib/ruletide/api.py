@@ -133,7 +133,7 @@ def recommend(rules: "str | os.PathLike[str] | Result", data: Any = None, **opti
     if isinstance(rules, Result):
         source = RuleSource.in_spark(rules._job, rules.table)
     else:
-        source = RuleSource.in_folder(rules, catalog=bool(settings.to_tables))
+        source = RuleSource.in_folder(rules, catalog=settings.uses_catalog)
     return Result(Recommending(source, _input(data, options), settings), ["recommendations"])
 
 
@@ -141,7 +141,7 @@ def _checked_publisher(job: Job, tables: Sequence[str]) -> Publisher | None:
     if not job.settings.to_tables:
         return None
     prefix = Prefix.parse(job.settings.to_tables)
-    publisher = Publisher(job.spark, prefix, job.command, tables, getattr(job.settings, "from_table", None))
+    publisher = Publisher(job.spark, prefix, job.command, tables, job.settings.from_table)
     publisher.check()
     return publisher
 

@@ -32,13 +32,20 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-Names = Annotated[list[str], BeforeValidator(_as_list)]
+def _as_name(value: Any) -> Any:
+    """Under --no-header, and in pandas, a column may be called by a number."""
+    return str(value) if type(value) is int else value
+
+
+Name = Annotated[str, BeforeValidator(_as_name)]
+Names = Annotated[list[Name], BeforeValidator(_as_list)]
 Path = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
 Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Limit = Annotated[Positive | Literal["all"], BeforeValidator(_lower)]
 Period = Annotated[Literal["day", "week", "month", "quarter", "half-year", "year"], BeforeValidator(_lower)]
 
 DEFAULT_TOP = 10_000
+LAYOUTS = ("items", "item", "text", "one_hot", "wide", "baskets")
 
 
 class InputSettings(BaseModel):
@@ -47,22 +54,37 @@ class InputSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     out: Path | None = option(None, "DIR", "The result folder: a local path or a URI.")
+    from_table: str | None = option(
+        None, "NAME", "Read this table of Spark's catalog, in place of INPUT.", min_length=1
+    )
     to_tables: str | None = option(
         None, "PREFIX", "Also save each table in Spark's catalog, as PREFIX and its name.", min_length=1
     )
-    items: str | None = option(None, "COL", "A row is a record; COL is an array, or text to split.")
+    items: Name | None = option(None, "COL", "A row is a record; COL is an array, or text to split.")
     item_separator: str | None = option(None, "TEXT", "What parts the items in a text.  [default: ,]", min_length=1)
     record: Names = option([], "COL", "The record's id. With --item, a row is one item of a record. Repeatable.")
-    item: str | None = option(None, "COL", "The item in a row, with --record.")
-    text: str | None = option(None, "COL", "A row is a text; its items are the names found in it.")
+    item: Name | None = option(None, "COL", "The item in a row, with --record.")
+    text: Name | None = option(None, "COL", "A row is a text; its items are the names found in it.")
     vocabulary: Path | None = option(None, "FILE", "The names to find, with aliases.  [default: those in --truth]")
     one_hot: bool = flag("A column per item.")
-    label: str | None = option(None, "COL", "A readable name for each item.")
+    wide: bool = flag("A row under a header is a record, and each cell an item. --record names an id column.")
+    baskets: bool = flag("A line is a record and every cell an item, whatever the file looks like.")
+    ignore: Names = option([], "COL", "Leave this column out of --wide or --one-hot. Repeatable.")
+    no_header: bool = flag("The first row is data. The columns are called 1, 2 and so on.")
+    sheet: Name | None = option(None, "NAME", "The sheet to read, where a workbook has several.")
+    label: Name | None = option(None, "COL", "A readable name for each item.")
     where: str | None = option(None, "SQL", "Use only the rows that meet this condition.")
     by: Names = option([], "COL", "Treat each group, such as a store, apart. Repeatable.")
+    time_zone: str | None = option(
+        None, "NAME", "The zone in which instants fall on days.  [default: UTC; for a Spark table, its session's]"
+    )
     encoding: str = option("utf-8", "NAME", "The encoding of text files.")
     fold_case: bool = flag("Treat items that differ by letter case alone as one.")
     skip_bad_rows: bool = flag("Count and skip malformed rows and unreadable dates, instead of stopping.")
+
+    @property
+    def uses_catalog(self) -> bool:
+        return bool(self.from_table or self.to_tables)
 
     @classmethod
     def load(cls, options: Mapping[str, Any]) -> Self:
@@ -91,13 +113,17 @@ class InputSettings(BaseModel):
 
     @model_validator(mode="after")
     def _check_layout(self) -> Self:
-        layouts = [spelled(name) for name in ("items", "item", "text", "one_hot") if getattr(self, name)]
+        layouts = [spelled(name) for name in LAYOUTS if getattr(self, name)]
         require(len(layouts) < 2, f"{' and '.join(layouts)} describe different layouts. Give one of them.")
         require(not self.item or self.record, "--item needs --record, the column that says which rows belong together.")
-        require(layouts or not self.record, "--record needs --item, the column with each row's item.")
+        has_columns = layouts and not self.baskets
+        require(has_columns or not self.record, "--record needs --item, the column with each row's item, or --wide.")
+        require(has_columns or not self.ignore, "--ignore needs --wide or --one-hot. A basket file has no columns.")
         require(not self.label or self.item or self.items, "--label needs --item or --items.")
         require(not self.vocabulary or self.text, "--vocabulary needs --text, the column to search.")
-        require(self.items or not (layouts and self.item_separator), "--item-separator goes with --items.")
+        require(
+            self.items or not (has_columns and self.item_separator), "--item-separator goes with --items or baskets."
+        )
         require(
             not self.text or self.vocabulary or getattr(self, "truth", None),
             "--text needs the names to look for: give --vocabulary or --truth.",
@@ -108,10 +134,10 @@ class InputSettings(BaseModel):
 class PeriodSettings(InputSettings):
     """Periods"""
 
-    time: str | None = option(None, "COL", "The date or time of each row.")
+    time: Name | None = option(None, "COL", "The date or time of each row.")
     period: Period | None = option(None, "UNIT", "day, week, month, quarter, half-year or year, with --time.")
     time_format: str | None = option(None, "FORMAT", "How dates are spelled, such as %d/%m/%Y.  [default: detected]")
-    period_column: str | None = option(None, "COL", "Ready-made period labels.")
+    period_column: Name | None = option(None, "COL", "Ready-made period labels.")
     min_records: Positive = option(1, "N", "Skip periods and groups with fewer records.")
 
     @model_validator(mode="after")
@@ -204,4 +230,6 @@ def read_job_file(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise InputError(f"The job file {path} is not UTF-8, which TOML requires. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise InputError(f'The job file {path} is not valid TOML: {error}. Lines look like: items = "basket"') from None
-    return {name.lower().replace("-", "_"): value for name, value in options.items()}
+    named = {name.lower().replace("-", "_"): value for name, value in options.items()}
+    require(len(named) == len(options), f"The job file {path} gives one option under two spellings. Keep one.")
+    return named

@@ -101,12 +101,12 @@ def test_a_correction_to_a_partly_archived_period_is_not_ignored(shop):
     shop.refuses(r"changes to \S*2\.csv, but lacks \S*1\.csv")
 
 
-def test_data_frames_are_judged_by_their_days_and_groups(shop, caplog):
+def test_data_frames_are_judged_by_their_days_and_groups(shop):
     shop.options = BY_MONTH | {"by": "store"}
     shop.mine(sales(("01-01", 2), ("01-31", 9), ("02-01", 4)))
     moved_on = shop.mine(sales(("01-31", 9), ("02-01", 4), ("02-02", 1)))
     assert (moved_on.kept, shop.records()) == (["2024-01"], {"2024-01": 11, "2024-02": 5})
-    assert "Keeping 2024-01 as stored" in caplog.text
+    assert "Keeping 2024-01 as stored" in moved_on.notes[0]
     shop.refuses(
         "has the records of 2024-02-03, but lacks the records of 2024-02-01 to 2024-02-02", sales(("02-03", 9))
     )

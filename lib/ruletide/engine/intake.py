@@ -1,26 +1,28 @@
 """Reading the input once, into cached chunks and a tally for the driver."""
 
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import partial, reduce
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from ruletide.engine.feeds import Feed, file_feeds
 from ruletide.engine.flow import Batches, Flow, Parcel, grouped, note, task_number
-from ruletide.inputs.request import Request
-from ruletide.inputs.source import Source, open_source
+from ruletide.engine.judging import filtered
+from ruletide.engine.spark_tables import table_feed
+from ruletide.read.files import InputFile
+from ruletide.read.request import Request
+from ruletide.read.source import Source
 from ruletide.records.chunk import Chunk
 from ruletide.records.layout import Layout
+from ruletide.records.one_hot import refuse_numbers
 from ruletide.records.packing import Packer, Tally
 from ruletide.records.units import Unit, UnitSize
 from ruletide.session import cores
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-log = logging.getLogger(__name__)
+    from pyspark.sql import DataFrame, SparkSession
 
 BYTES_WORTH_A_TASK = 2 << 20
 # Where a row is one item, a task joins the records of about this much input.
@@ -37,32 +39,35 @@ class Intake:
     types: dict[str, pa.DataType]
 
 
-def take_in(spark: "SparkSession", data: Any, layout: Layout, request: Request) -> Intake:
-    """`data` is a list of input files, or a Spark or pandas DataFrame."""
-    paths = [file.path for file in data] if isinstance(data, list) else []
-    log.info("Reading %s", f"{len(paths):,} file{'s' * (len(paths) != 1)}" if paths else "the DataFrame")
-    tasks = cores(spark)
-    if paths:
-        tasks = min(tasks, 1 + sum(file.size for file in data) // BYTES_WORTH_A_TASK)
-    source = open_source(spark, data, replace(request, tasks=tasks))
-    is_one_task = bool(paths) and tasks == 1
-    buckets = _buckets(source) if layout.item else 1
-    frame = source.frame.coalesce(1) if is_one_task else source.frame
+def take_in(spark: "SparkSession", source: Source, layout: Layout) -> Intake:
+    """Read a source of files."""
+    size = sum(file.size for file in source.files)
+    tasks = min(cores(spark), 1 + size // BYTES_WORTH_A_TASK)
+    with file_feeds(spark, source, tasks) as feeds:
+        return _take(source, feeds, layout, tasks, 1 + size // BYTES_IN_A_BUCKET, tasks == len(feeds) == 1)
 
-    flow = Flow(frame, partial(_pack, source.decode, layout, paths, buckets), is_one_task)
+
+def take_in_table(table: "DataFrame", files: Sequence[InputFile], request: Request, layout: Layout) -> Intake:
+    source, feed = table_feed(table, files, request)
+    buckets = 1 + feed.frame.count() // ROWS_IN_A_BUCKET if layout.item else 1
+    return _take(source, [feed], layout, cores(table.sparkSession), buckets, is_one_task=False)
+
+
+def _take(source: Source, feeds: list[Feed], layout: Layout, tasks: int, buckets: int, is_one_task: bool) -> Intake:
+    buckets = buckets if layout.item else 1
+    flows = []
+    for frame, decode in (filtered(feed, source) for feed in feeds):
+        pack = partial(_pack, decode, layout, source.paths, buckets)
+        flows.append(Flow(frame.coalesce(1) if is_one_task else frame, pack, is_one_task))
+    flow = reduce(Flow.union, flows)
     if layout.item:
         flow = flow.shuffle(max(tasks, buckets)).then(partial(_join_fragments, layout.keeps_ids))
     chunks, tallies = flow.then(_measure).keep()
     total = Tally()
     for tally in tallies:
         total.add(tally)
-    return Intake(chunks, total, source.types)
-
-
-def _buckets(source: Source) -> int:
-    if source.size is None:
-        return 1 + source.frame.count() // ROWS_IN_A_BUCKET
-    return 1 + source.size // BYTES_IN_A_BUCKET
+    refuse_numbers(total.marks, total.rows)
+    return Intake(chunks, total, source.columns.requested)
 
 
 def _pack(decode: Callable, layout: Layout, paths: list[str], buckets: int, batches: Batches) -> Iterator[Parcel]:

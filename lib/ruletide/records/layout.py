@@ -8,14 +8,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError
-from ruletide.inputs.request import FILE, ITEMS, LINE
-from ruletide.inputs.text import NameFinder, clean_names
-from ruletide.inputs.times import PeriodReader
+from ruletide.read.cells import split_cells
+from ruletide.read.dates import PeriodReader
+from ruletide.read.names import NameFinder, clean_names
+from ruletide.read.request import CELLS, FILE, ITEMS, LINE
+from ruletide.records.one_hot import Marks, marked_items, refuse_totals
 
 ID_SEPARATOR = "\x1f"
-_TOTALS = pa.array(["total", "totals", "grand total", "sum", "all"])
-_PRESENT = pa.array(["true", "t", "yes", "y", "x"])
-_ABSENT = pa.array(["false", "f", "no", "n", "?", "-", "na", "nan", "null"])
+# What databases, R and pandas write for no value.
+_NO_ID = pa.array(["NULL", "null", "Null", r"\N", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "<NA>"])
+_TOTALS = pa.array(
+    case(word) + colon
+    for word in ("total", "totals", "grand total", "subtotal")
+    for case in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+)
 
 
 class Mentions(NamedTuple):
@@ -34,6 +41,7 @@ class Layout:
     text: str | None = None
     finder: NameFinder | None = None
     one_hot: bool = False
+    wide: bool = False
     label: str | None = None
     fold_case: bool = False
     time: str | None = None
@@ -49,18 +57,18 @@ class Layout:
 
     @property
     def is_baskets(self) -> bool:
-        return not (self.items or self.item or self.text or self.one_hot)
+        return not (self.items or self.item or self.text or self.one_hot or self.wide)
 
-    def mentions(self, rows: pa.RecordBatch) -> Mentions:
+    def mentions(self, rows: pa.RecordBatch, marks: Marks) -> Mentions:
+        """`marks` gains what the columns of a one-hot table hold."""
         if self.one_hot:
-            for name in self.record:
-                _refuse_totals(_single(rows, name), name)
-            return _one_hot(rows, [name for name in rows.schema.names if name not in (*self.columns, FILE)])
+            columns = {name: _single(rows, name) for name in rows.schema.names if name not in (*self.columns, FILE)}
+            return Mentions(*marked_items(columns, marks))
         if self.item:
             return Mentions(np.ones(len(rows), np.int64), _single(rows, self.item))
         if self.text and self.finder:
             return _flattened(self.finder.find(_single(rows, self.text)))
-        return self._listed(rows[self.items or ITEMS])
+        return self._listed(rows[CELLS if self.wide else self.items or ITEMS])
 
     def labels(self, rows: pa.RecordBatch, lengths: np.ndarray) -> pa.Array | None:
         """A label for each mention."""
@@ -73,12 +81,23 @@ class Layout:
             raise InputError(f"With --items, --label {self.label} must list one label for each item of the row.")
         return labels.items
 
+    def totals(self, rows: pa.RecordBatch) -> np.ndarray:
+        """Which rows a spreadsheet has added as sums."""
+        is_total = np.zeros(len(rows), bool)
+        for name in self.record:
+            ids = _single(rows, name)
+            if self.one_hot:
+                refuse_totals(ids, name)
+            elif ids.type == pa.string():
+                is_total |= pc.is_in(pc.ascii_trim_whitespace(ids), _TOTALS).to_numpy(zero_copy_only=False)
+        return is_total
+
     def ids(self, rows: pa.RecordBatch, first_number: int) -> pa.Array:
         """Each row's record id, null if all its parts are. Rows with no id column are numbered."""
         if not self.record:
             numbers = rows[LINE] if self.is_baskets else pa.array(np.arange(len(rows)) + first_number)
             return numbers.cast(pa.string())
-        parts = [clean_names(_single(rows, name), False) for name in self.record]
+        parts = [_id_part(_single(rows, name)) for name in self.record]
         if len(parts) == 1:
             return parts[0]
         joined = pc.binary_join_element_wise(*parts, ID_SEPARATOR, null_handling="replace")
@@ -89,14 +108,7 @@ class Layout:
             if not hasattr(column.type, "value_type") or pa.types.is_nested(column.type.value_type):
                 raise InputError(f"--items needs an array of single values, or text, and the column is {column.type}.")
             return _flattened(column)
-        texts = clean_names(column, False)
-        split = pc.split_pattern(texts, self.separator)
-        if not pc.starts_with(texts, "[").true_count:
-            return _flattened(split)
-        # Lists as pandas and JSON write them into a CSV cell.
-        is_list = pc.match_substring_regex(texts, r"""^\[\s*(["'].*["']\s*)?\]$""")
-        inner = pc.replace_substring_regex(texts, r"""^\[\s*["']?|["']?\s*\]$""", "")
-        return _flattened(pc.if_else(is_list, pc.split_pattern_regex(inner, r"""["']\s*,?\s*["']"""), split))
+        return _flattened(split_cells(clean_names(column, False), self.separator))
 
 
 def _single(rows: pa.RecordBatch, name: str) -> pa.Array:
@@ -105,41 +117,11 @@ def _single(rows: pa.RecordBatch, name: str) -> pa.Array:
     return rows[name]
 
 
+def _id_part(column: pa.Array) -> pa.Array:
+    names = clean_names(column, False)
+    is_null = pc.is_in(names, _NO_ID) if column.type == pa.string() else None
+    return pc.if_else(is_null, None, names) if is_null and is_null.true_count else names
+
+
 def _flattened(lists: pa.Array) -> Mentions:
     return Mentions(pc.list_value_length(lists).fill_null(0).to_numpy(), lists.flatten())
-
-
-def _one_hot(rows: pa.RecordBatch, names: list[str]) -> Mentions:
-    if not names:
-        raise InputError("--one-hot found no item columns: every column is named by another option.")
-    holders = [np.flatnonzero(_is_present(_single(rows, name), name)) for name in names]
-    row = np.concatenate(holders)
-    item = np.repeat(np.arange(len(names), dtype=np.int32), list(map(len, holders)))
-    items = pa.DictionaryArray.from_arrays(item[np.argsort(row, kind="stable")], pa.array(names))
-    return Mentions(np.bincount(row, minlength=len(rows)), items)
-
-
-def _refuse_totals(ids: pa.Array, name: str) -> None:
-    """A pivot table's last row would pass for a record that holds every item."""
-    totals = ids.filter(pc.is_in(clean_names(ids, True), _TOTALS))
-    if len(totals):
-        raise InputError(
-            f"The row whose {name} is {totals[0].as_py()!r} looks like a row of totals, not a record. "
-            "Delete it, or leave it out with --where."
-        )
-
-
-def _is_present(column: pa.Array, name: str) -> np.ndarray:
-    if pa.types.is_boolean(column.type):
-        return column.fill_null(False).to_numpy(zero_copy_only=False)
-    encoded = column if pa.types.is_dictionary(column.type) else column.dictionary_encode()
-    values = clean_names(encoded.dictionary, True)
-    is_number = pc.match_substring_regex(values, r"^\d+([.,]\d+)?$")
-    is_known = pc.or_(is_number, pc.or_(pc.is_in(values, _PRESENT), pc.is_in(values, _ABSENT)))
-    if (stray := pc.index(is_known, False).as_py()) >= 0:
-        raise InputError(
-            f"--one-hot takes every column as an item, but {name!r} holds {encoded.dictionary[stray].as_py()!r}, "
-            "not 0, 1, true or false. If it is an id, name it with --record."
-        )
-    present = pc.or_(pc.is_in(values, _PRESENT), pc.and_(is_number, pc.match_substring_regex(values, "[1-9]")))
-    return present.take(encoded.indices).fill_null(False).to_numpy(zero_copy_only=False)

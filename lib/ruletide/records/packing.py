@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +12,15 @@ import pyarrow.compute as pc
 
 from ruletide import limits
 from ruletide.errors import InputError
-from ruletide.inputs.request import FILE
-from ruletide.inputs.text import clean_names
-from ruletide.inputs.times import Evidence, merge_evidence, period_label
+from ruletide.read.dates import Evidence, merge_evidence
+from ruletide.read.names import clean_names
+from ruletide.read.periods import period_label
+from ruletide.read.request import FILE
 from ruletide.records.chunk import Chunk
 from ruletide.records.hashing import hash_texts
 from ruletide.records.layout import Layout
 from ruletide.records.lists import Lists
+from ruletide.records.one_hot import Marks
 from ruletide.records.units import ONLY_PERIOD, Unit, UnitSize
 
 
@@ -30,11 +33,13 @@ class Tally:
     units: defaultdict[Unit, UnitSize] = field(default_factory=lambda: defaultdict(UnitSize))
     days: defaultdict[str | None, set[int]] = field(default_factory=lambda: defaultdict(set))
     file_periods: defaultdict[int, set[str | None]] = field(default_factory=lambda: defaultdict(set))
+    marks: Marks = field(default_factory=Counter)
     date_evidence: defaultdict[int, Evidence] = field(default_factory=lambda: defaultdict(dict))
 
     def add(self, other: "Tally") -> None:
         self.rows += other.rows
         self.dropped += other.dropped
+        self.marks += other.marks
         for unit, size in other.units.items():
             self.units[unit].add(size)
         for period, days in other.days.items():
@@ -67,7 +72,7 @@ class Packer:
     def pack(self, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
         held: list[pa.RecordBatch] = []
         size = 0
-        for batch in batches:
+        for batch in filter(len, batches):
             held.append(batch)
             size += batch.nbytes
             if size >= limits.BYTES_IN_A_CHUNK:
@@ -82,14 +87,16 @@ class Packer:
         held.clear()
         ids = layout.ids(rows, self.first_row_number + self.tally.rows) if layout.item or layout.keeps_ids else None
         self.tally.rows += len(rows)
+        rows, ids = self._without(rows, ids, layout.totals(rows), "rows of totals")
+        if layout.item and ids is not None:
+            rows, ids = self._without(rows, ids, ids.is_null().to_numpy(zero_copy_only=False), "rows with no record id")
+        if not len(rows):
+            return
         units, unit_of = self._units(rows)
-        lengths, mentioned = layout.mentions(rows)
+        lengths, mentioned = layout.mentions(rows, self.tally.marks)
         names, items = number_names(mentioned, layout.fold_case)
         self.tally.dropped["empty or null items"] += int(np.count_nonzero(items == len(names)))
 
-        if layout.item and ids is not None:
-            self.tally.dropped["rows with no record id"] += ids.null_count
-            unit_of[ids.is_null().to_numpy(zero_copy_only=False)] = len(units)
         labels = layout.labels(rows, lengths)
         uses = None if labels is None else _LabelUses(np.repeat(unit_of, lengths), items, names, labels, len(units))
         if layout.item:
@@ -106,6 +113,12 @@ class Packer:
                 records, chosen, names, uses and uses.pop(unit), None if ids is None else ids.take(chosen)
             )
             yield units[unit], bucket, chunk
+
+    def _without(self, rows: pa.RecordBatch, ids: Any, unwanted: np.ndarray, reason: str) -> tuple[pa.RecordBatch, Any]:
+        if not unwanted.any():
+            return rows, ids
+        self.tally.dropped[reason] += int(unwanted.sum())
+        return rows.filter(~unwanted), ids and ids.filter(~unwanted)
 
     def _units(self, rows: pa.RecordBatch) -> tuple[list[Unit], np.ndarray]:
         """The units that the rows belong to, and each row's number among them; len(units) for a row that is skipped."""
@@ -136,7 +149,7 @@ class Packer:
 
         days, valid = np.empty(len(rows), np.int32), np.empty(len(rows), bool)
         for file, run in runs:
-            read = layout.calendar.days(rows[layout.time][run], self.paths[file] if file >= 0 else "")
+            read = layout.calendar.days(rows[layout.time][run], self.paths[file])
             days[run], valid[run] = read.days, read.valid
             self.tally.date_evidence[file] = merge_evidence([self.tally.date_evidence[file], read.evidence])
         self.tally.dropped["rows with an unreadable date"] += int(np.count_nonzero(~valid))
@@ -167,7 +180,7 @@ def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
 
 def _gather_by_id(ids: pa.Array, unit_of: np.ndarray, items: np.ndarray) -> tuple[Lists, pa.Array, np.ndarray]:
     """Rows with one id in one unit as one list, with each list's id and unit."""
-    encoded = ids.fill_null("").dictionary_encode()
+    encoded = ids.dictionary_encode()
     keys = pa.array(unit_of * len(encoded.dictionary) + encoded.indices.to_numpy()).dictionary_encode()
     unit, id_number = np.divmod(keys.dictionary.to_numpy(), len(encoded.dictionary))
     return Lists.grouped(keys.indices.to_numpy(), items, len(unit)), encoded.dictionary.take(id_number), unit

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ruletide.inputs.text import clean_names
+from ruletide.read.names import clean_names
 from ruletide.records.chunk import Chunk
 
 ONLY_PERIOD = "all"

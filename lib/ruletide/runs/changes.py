@@ -1,14 +1,14 @@
 """What a run into a stored result has to read and mine again."""
 
 import hashlib
-import logging
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ruletide.engine.parts import period_file
 from ruletide.errors import require
+from ruletide.read.filtering import is_volatile
+from ruletide.read.source import READER_VERSION
 from ruletide.records.packing import Tally
 from ruletide.records.units import Unit, UnitSize, natural_order, rows_by_key
 from ruletide.runs.job import Job, Reading, key_types, listing
@@ -16,9 +16,6 @@ from ruletide.runs.keeping import Difference, Holding, by_period, partial_period
 from ruletide.settings import MineSettings
 from ruletide.store.folder import ResultFolder
 from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry, Stamps, files_by_period
-
-# A condition that calls one of these can select other rows of an unchanged file.
-_VOLATILE = re.compile(r"current_|curdate|now\s*\(|localtimestamp|unix_timestamp|rand|uuid|shuffle", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -54,19 +51,20 @@ class Changes:
 
     def ledger(self, mined: dict[Period, PeriodEntry]) -> Ledger:
         survey = self.survey
-        return Ledger(self.digest, survey.context, survey.files, self.periods | mined, self.kept, self.kept_files)
+        return Ledger(
+            self.digest, survey.context, survey.files, self.periods | mined, self.kept, self.kept_files, READER_VERSION
+        )
 
 
 def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None) -> Changes:
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     damaged = _with_files_missing(stored, folder) if folder else set()
     # With --trends, a rule that is newly listed anywhere needs its counts in every period.
-    survey = _survey(job, stored, damaged, may_skip_files=stored.settings == digest and not settings.trends)
+    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.trends
+    survey = _survey(job, stored, damaged, may_skip_files)
     is_same = (stored.settings, stored.reading) == (digest, survey.context)
     kept, notes = _periods_to_keep(job, settings, stored, survey, folder) if folder else ([], [])
     _check_keeping(kept, settings, is_same)
-    for note in notes:
-        logging.getLogger(__name__).warning(note)
 
     def is_unchanged(period: Period) -> bool:
         is_sound = is_same and period in stored.periods and period not in damaged
@@ -129,7 +127,7 @@ def _check_keeping(kept: list[Period], settings: MineSettings, is_same: bool) ->
 
 def _differences(job: Job, stored: Ledger, survey: Survey, folder: ResultFolder) -> list[Difference]:
     """The periods that both the result and the input have, with other records."""
-    names_are_evidence = bool(job.files)
+    names_are_evidence = any(not file.in_table for file in job.files)
     old_files, new_files = stored.sources(), files_by_period(survey.files if names_are_evidence else {})
     least = job.settings.min_records  # type: ignore[attr-defined]
     # periods/ has no row for a group under --min-records.
@@ -171,7 +169,7 @@ def _survey(job: Job, stored: Ledger, damaged: set[Period], may_skip_files: bool
         path: entry for path, entry in stored.files.items() if path in current and current[path].stamp == entry.stamp
     }
     is_read = "whole_input" in vars(job)
-    if not (may_skip_files and unchanged) or is_read or _VOLATILE.search(job.settings.where or ""):
+    if not (may_skip_files and unchanged) or is_read or is_volatile(job.settings.where or ""):
         return _survey_all(job, stored)
 
     touched = {period for path, entry in stored.files.items() if path not in unchanged for period in entry.periods}

@@ -20,7 +20,7 @@ from ruletide.evaluation.truth import Truth
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runs.evaluating_work import HoldoutWork, RecallWork, Scorecard
 from ruletide.runs.evaluation_tables import Tabulator
-from ruletide.runs.job import Job, Summary, key_types, summary_of
+from ruletide.runs.job import Job, Summary, key_types
 from ruletide.runs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
 from ruletide.runs.setup import query_of
 from ruletide.runs.sinks import Sink
@@ -48,7 +48,7 @@ class Evaluating(Job):
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         intake, settings = self.whole_input.intake, self.settings
-        summary = summary_of(self.whole_input)
+        summary = self.summary_of(self.whole_input)
         sizes = thick_enough(intake.tally.units, settings.min_records, summary)
         require(sizes, f"No period has {settings.min_records:,} records. Lower --min-records.")
         tables = self.tables(TABLES, key_types(intake.types, self.layout.by))

@@ -1,5 +1,6 @@
 """What the three jobs share: finding the input, reading it, and telling what happened."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,13 +9,17 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pyarrow as pa
 
-from ruletide.engine.intake import Intake, take_in
+from ruletide.engine.intake import Intake, take_in, take_in_table
 from ruletide.engine.parts import Tables
+from ruletide.engine.spark_tables import open_table
 from ruletide.errors import InputError, require
-from ruletide.inputs.files import InputFile, list_files
-from ruletide.inputs.source import check_columns
-from ruletide.inputs.times import Evidence, merge_evidence, settle_order
 from ruletide.location import is_local
+from ruletide.read.dates import Evidence, merge_evidence, settle_order
+from ruletide.read.files import InputFile
+from ruletide.read.frames import DATAFRAME, pandas_as_files
+from ruletide.read.listing import list_input
+from ruletide.read.source import Source
+from ruletide.records.layout import Layout
 from ruletide.runs.setup import SideFiles, layout_of, request_of
 from ruletide.runs.sinks import Sink
 from ruletide.schema import TEXT, table_schema
@@ -23,6 +28,8 @@ from ruletide.settings import InputSettings
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -59,8 +66,9 @@ class Job:
 
     def __init__(self, data: Any, settings: InputSettings, keeps_ids: bool = False) -> None:
         self.settings = settings
-        self.addresses = addresses_in(data)
-        self.frame = None if self.addresses else data
+        require(data is None or not settings.from_table, "Give INPUT or --from-table, not both.")
+        self.addresses = [] if settings.from_table else addresses_in(data)
+        self.frame: Any = None if self.addresses else data
         options = ("out", "truth", "vocabulary", "antecedents", "consequents")
         paths = [*self.addresses, *(getattr(settings, name, None) for name in options)]
         if not all(map(is_local, filter(None, paths))):
@@ -68,20 +76,40 @@ class Job:
         self.side_files = SideFiles(settings)
         self.layout = replace(layout_of(settings, self.side_files), keeps_ids=keeps_ids)
         self.request = request_of(settings, self.layout)
+        self._sources: dict[tuple[str, ...], Source] = {}
+        # The input's files; none for a DataFrame, or for a table that does not tell them.
+        self.files, self.passed_over = list_input(self.addresses)
+        if settings.from_table:
+            self.frame, self.files = open_table(self.spark, settings.from_table)
 
     @cached_property
     def spark(self) -> "SparkSession":
-        return getattr(self.frame, "sparkSession", None) or get_session(catalog=bool(self.settings.to_tables))
-
-    @cached_property
-    def files(self) -> list[InputFile]:
-        """The input's files; none for a DataFrame. A result folder inside the input is not part of it."""
-        spark = None if all(map(is_local, self.addresses)) else self.spark
-        return list_files(self.addresses, spark, outside=self.settings.out)
+        return getattr(self.frame, "sparkSession", None) or get_session(self.settings.uses_catalog)
 
     def check_input(self) -> None:
         """Fail now, if a look at one file shows that the run would."""
-        check_columns(self.files[:1], self.request)
+        if self.addresses:
+            self._source(self.files if self.request.is_baskets else [max(self.files, key=lambda file: file.size)])
+
+    def _source(self, files: list[InputFile]) -> Source:
+        if (paths := tuple(file.path for file in files)) not in self._sources:
+            self._sources[paths] = Source.of_files(files or pandas_as_files(self.frame, self.request), self.request)
+        return self._sources[paths]
+
+    def _take_in(self, files: list[InputFile], layout: Layout) -> Intake:
+        place = self.settings.from_table or DATAFRAME
+        log.info("Reading %s", f"{len(files):,} file{'s' * (len(files) != 1)}" if files else place)
+        if hasattr(self.frame, "sparkSession"):
+            return take_in_table(self.frame, files, self.request, layout)
+        source = self._source(files)  # before Spark starts, which takes seconds
+        return take_in(self.spark, source, layout)
+
+    def summary_of(self, reading: Reading | None) -> Summary:
+        notes = [f"Passed over, as no data: {listing(self.passed_over, 20)}."] * bool(self.passed_over)
+        if not reading:
+            return Summary(notes=notes)
+        tally = reading.intake.tally
+        return Summary(len(reading.files), tally.rows, dropped=dict(tally.dropped), notes=notes)
 
     @cached_property
     def whole_input(self) -> Reading:
@@ -96,14 +124,13 @@ class Job:
 
     def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = ()) -> Reading:
         """`other_evidence` is what files that are not read now have shown about the order of day and month."""
-        data = files if self.addresses else self.frame
-        intake = take_in(self.spark, data, self.layout, self.request)
+        intake = self._take_in(files, self.layout)
         own = merge_evidence(intake.tally.date_evidence.values())
         evidence = merge_evidence([own, *other_evidence])
         day_first = settle_order(evidence)
         if "either" in own and not day_first and self.layout.calendar:  # the first reading put the day first
             layout = replace(self.layout, calendar=replace(self.layout.calendar, day_first=False))
-            intake = take_in(self.spark, data, layout, self.request)
+            intake = self._take_in(files, layout)
         return Reading(intake, files, day_first if "either" in evidence else None)
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
@@ -126,11 +153,6 @@ def key_types(types: Mapping[str, pa.DataType], columns: Iterable[str]) -> dict[
     return {name: types[name] if any(test(types[name]) for test in exact) else TEXT for name in columns}
 
 
-def summary_of(reading: Reading) -> Summary:
-    tally = reading.intake.tally
-    return Summary(len(reading.files), tally.rows, dropped=dict(tally.dropped))
-
-
 def listing(values: Iterable[object], most: int = 5) -> str:
     values = list(values)
     more = f" and {len(values) - most:,} more" if len(values) > most else ""
@@ -141,7 +163,9 @@ def addresses_in(data: Any) -> list[str]:
     if hasattr(data, "columns"):
         return []
     given = list(data) if isinstance(data, list | tuple) else [data]
-    require(given and data is not None, "Name the input: files, folders or globs, or `input` in the job file.")
+    require(
+        given and data is not None, "Name the input: files, folders or globs, `input` in the job file, or --from-table."
+    )
     require(
         all(isinstance(address, str | os.PathLike) for address in given),
         "The input must be a Spark or pandas DataFrame, or paths. For lists of items, pass "

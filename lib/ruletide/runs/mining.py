@@ -16,7 +16,7 @@ from ruletide.evaluation.ranks import curve_ranks
 from ruletide.evaluation.truth import Truth
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runs.changes import Changes, find_changes
-from ruletide.runs.job import Job, Reading, Summary, key_types, summary_of
+from ruletide.runs.job import Job, Reading, Summary, key_types
 from ruletide.runs.mining_work import MiningWork
 from ruletide.runs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
 from ruletide.runs.reports import UnitReport
@@ -53,7 +53,8 @@ class Mining(Job):
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         changes = find_changes(self, self.settings, self._digest(), sink.stored)
         reading, untouched = changes.survey.reading, {*changes.unchanged, *changes.kept}
-        summary = summary_of(reading) if reading else Summary()
+        summary = self.summary_of(reading)
+        summary.notes += changes.notes
         summary.recomputed, summary.unchanged = changes.recomputed, changes.unchanged
         summary.kept, summary.removed = changes.kept, changes.removed
 

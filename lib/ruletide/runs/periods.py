@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ruletide.engine.parts import Tables
 from ruletide.errors import InputError
-from ruletide.inputs.periods import Period, period_bounds
+from ruletide.read.periods import Period, period_bounds
 from ruletide.records.units import Unit, UnitSize, natural_order
 from ruletide.runs.job import Summary, listing
 from ruletide.runs.reports import UnitReport

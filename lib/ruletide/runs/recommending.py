@@ -13,16 +13,16 @@ import pyarrow.compute as pc
 from ruletide import limits
 from ruletide.engine.parts import Tables
 from ruletide.errors import require, unknown
-from ruletide.inputs.files import BASKET_EXTENSIONS, extension
 from ruletide.location import Location, is_local
+from ruletide.read.files import BASKET_EXTENSIONS, split_name
 from ruletide.recommendation.recommender import Recommender
 from ruletide.records.units import rows_by_key
-from ruletide.runs.job import Job, Summary, addresses_in, key_types, listing, summary_of
+from ruletide.runs.job import Job, Summary, addresses_in, key_types, listing
 from ruletide.runs.matching import Matcher
 from ruletide.runs.sinks import Sink
 from ruletide.schema import WHOLE
 from ruletide.session import collect_arrow, get_session
-from ruletide.settings import RecommendSettings
+from ruletide.settings import LAYOUTS, RecommendSettings
 from ruletide.store.choosing import newest_first, rankings_named
 from ruletide.store.folder import ResultFolder
 
@@ -111,7 +111,7 @@ class Recommending(Job):
         matcher = Matcher(recommenders, tables, ids, self.settings.top)
         counts: Counter[str] = sum(sink.put(reading.intake.chunks.then(matcher.match)), Counter())
 
-        summary = summary_of(reading)
+        summary = self.summary_of(reading)
         summary.records = sum(size.records for size in reading.intake.tally.units.values())
         summary.rules, summary.recommendations = len(rules), counts["recommendations"]
         summary.notes.append(f"Used the {len(rules):,} rules of {self.period} under {self.ranking}.")
@@ -124,19 +124,19 @@ class Recommending(Job):
 
 
 def _are_basket_files(data: Any) -> bool:
-    addresses = addresses_in(data)
-    return bool(addresses) and all(extension(address) in BASKET_EXTENSIONS for address in addresses)
+    addresses = [] if data is None else addresses_in(data)
+    return bool(addresses) and all(split_name(address)[1] in BASKET_EXTENSIONS for address in addresses)
 
 
 def _inherit(settings: RecommendSettings, mined: dict[str, Any], are_baskets: bool) -> RecommendSettings:
     """Records are read as they were for mining, unless the options say otherwise."""
     inherited = ["by", "fold_case"]
-    layouts = ["items", "item", "text", "one_hot"]
-    if not any(getattr(settings, name) for name in layouts) and not (are_baskets and any(map(mined.get, layouts))):
-        inherited += [*layouts, "item_separator", "record"]
+    is_table = any(mined.get(name) for name in LAYOUTS if name != "baskets")
+    if not any(getattr(settings, name) for name in LAYOUTS) and not (are_baskets and is_table):
+        inherited += [*LAYOUTS, "item_separator", "record", "ignore", "no_header"]
     if settings.text or "text" in inherited:
         inherited += ["vocabulary"]
-    defaults = {name: mined[name] for name in inherited if mined[name]}
+    defaults = {name: mined[name] for name in inherited if mined.get(name)}
     if defaults.get("text") and "vocabulary" not in defaults:
         require(settings.vocabulary, "The rules were mined from text. Give --text and --vocabulary.")
     return RecommendSettings.load(defaults | settings.model_dump(exclude_unset=True))

@@ -1,21 +1,25 @@
 """From settings to what the engine takes. Everything here runs, and can fail, before Spark starts."""
 
 import codecs
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+from zoneinfo import available_timezones
 
 import pyarrow as pa
 
 from ruletide.counting.filters import Filters
 from ruletide.errors import InputError, require, unknown
 from ruletide.estimators import parse_rankings
-from ruletide.inputs.lists import read_items, read_truth, read_vocabulary
-from ruletide.inputs.request import Request
-from ruletide.inputs.text import NameFinder, clean_names
-from ruletide.inputs.times import PeriodReader
 from ruletide.ranking.measures import ALWAYS_WRITTEN, MEASURES
 from ruletide.ranking.order import Cut
 from ruletide.ranking.query import Query
+from ruletide.read.dates import PeriodReader
+from ruletide.read.names import NameFinder, clean_names
+from ruletide.read.request import Request
+from ruletide.read.side_files import read_items, read_truth, read_vocabulary
 from ruletide.records.layout import Layout
 from ruletide.settings import DEFAULT_TOP, InputSettings, PeriodSettings, RuleSettings
 
@@ -58,30 +62,51 @@ def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
         text=settings.text,
         finder=NameFinder(side_files.vocabulary, settings.fold_case) if settings.text else None,
         one_hot=settings.one_hot,
+        wide=settings.wide,
         label=settings.label,
         fold_case=settings.fold_case,
         by=tuple(dict.fromkeys(settings.by)),
     )
     if isinstance(settings, PeriodSettings):
-        calendar = settings.period and PeriodReader(settings.period, settings.time_format, None, settings.skip_bad_rows)
+        calendar = settings.period and PeriodReader(
+            settings.period, settings.time_format, None, settings.skip_bad_rows, _zone(settings)
+        )
         layout = replace(layout, time=settings.time, calendar=calendar, period_column=settings.period_column)
     require(
         not (layout.is_baskets and layout.columns),
-        "Say where the items are: --items, --record with --item, --text or --one-hot.",
+        "Say where the items are: --items, --record with --item, --text, --one-hot or --wide.",
     )
     return layout
 
 
 def request_of(settings: InputSettings, layout: Layout) -> Request:
+    kind: Any = "one-hot" if layout.one_hot else "wide" if layout.wide else "columns"
     return Request(
         layout.columns,
-        every_column=layout.one_hot,
-        baskets=layout.is_baskets,
+        layout=("baskets" if settings.baskets else "lines") if layout.is_baskets else kind,
+        ignore=tuple(settings.ignore),
+        has_header=not settings.no_header,
+        sheet=settings.sheet,
+        list_column=layout.items,
+        time_zone=_zone(settings),
         item_separator=settings.item_separator and layout.separator,
         where=settings.where,
         encoding=settings.encoding,
         skip_bad_rows=settings.skip_bad_rows,
     )
+
+
+def _zone(settings: InputSettings) -> str | None:
+    """As Arrow spells it. An abbreviation is refused, since EST has no summer time and CST means three things."""
+    name = settings.time_zone
+    if name is None or re.fullmatch(r"[-+][01]\d:[0-5]\d", name):
+        return name
+    zones = {zone.lower(): zone for zone in sorted(available_timezones()) if "/" in zone or zone in ("UTC", "GMT")}
+    if name.lower() not in zones:
+        nearest = [zone for key, zone in zones.items() if key.endswith("/" + name.lower().replace(" ", "_"))]
+        example = next(iter(nearest + get_close_matches(name, zones.values(), 1)), "Europe/London")
+        raise InputError(f"There is no --time-zone {name!r}. Name one such as {example}, or an offset such as +09:00.")
+    return zones[name.lower()]
 
 
 def query_of(settings: RuleSettings, side_files: SideFiles, default_estimators: Sequence[str]) -> Query:

@@ -41,6 +41,7 @@ class Ledger:
     kept: list[Period] = field(default_factory=list)
     # The files that those were mined from. Early ledgers lack this.
     kept_files: dict[Period, Stamps] = field(default_factory=dict)
+    reader: int = 1  # the version of the rules by which the files were read
 
     def to_json(self) -> dict[str, Any]:
         periods = [[period, asdict(entry)] for period, entry in self.periods.items()]
@@ -53,7 +54,9 @@ class Ledger:
         files = {path: FileEntry(**entry) for path, entry in stored["files"].items()}
         periods = {period: PeriodEntry(**entry) for period, entry in stored["periods"]}
         kept_files = dict(stored.get("kept_files", []))
-        return cls(stored["settings"], stored["reading"], files, periods, stored["kept"], kept_files)
+        return cls(
+            stored["settings"], stored["reading"], files, periods, stored["kept"], kept_files, stored.get("reader", 1)
+        )
 
     def sources(self) -> dict[Period, Stamps]:
         """The files that each period was mined from."""

@@ -1,1 +1,0 @@
-"""Files and DataFrames, as people save them, turned into Arrow batches."""

@@ -1,0 +1,141 @@
+"""The columns of an input whose files may differ, and each file's rows brought under them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.errors import InputError, require
+from ruletide.read.files import InputFile
+from ruletide.read.names import as_text
+from ruletide.read.request import CELLS, FILE, ITEMS, LINE, Request, column_key, find_columns
+from ruletide.read.shapes import check_wide
+from ruletide.read.types import TEXT_LIST, Types, common_type, conform, plain_type, settled
+
+# What R, pandas and databases write in the cells that a short row leaves over.
+_PADDING = pa.array(["", "NA", "nan", "NaN", "None", "NULL", "null", r"\N"])
+
+
+@dataclass(frozen=True)
+class Columns:
+    requested: Types = field(default_factory=dict)  # under the names that the user typed
+    available: Types = field(default_factory=dict)  # under the files' own names
+    extra: Types = field(default_factory=dict)  # read for --where alone
+
+    @classmethod
+    def of(cls, schemas: Sequence[tuple[InputFile, pa.Schema]], request: Request) -> "Columns":
+        requested: Types = dict.fromkeys(request.columns, pa.null())
+        available: Types = {}
+        for file, schema in schemas:
+            titles = schema.names + _from_folders(file, schema.names)
+            types = [*map(plain_type, schema.types), *[pa.string()] * (len(titles) - len(schema))]
+            if request.is_baskets and schema.names != [ITEMS, LINE]:
+                raise InputError(
+                    f"Say which columns of {file.path} hold the items, with --items, --record and --item, --text, "
+                    f"--one-hot or --wide. Its columns are: {', '.join(titles[:40])}."
+                )
+            names = [*request.columns, *[ITEMS, LINE] * request.is_baskets]
+            found = {name: types[at] for name, at in zip(names, find_columns(names, titles, file.path), strict=True)}
+            if request.layout == "one-hot":
+                found |= {titles[at]: types[at] for at in request.item_positions(schema.names)}
+            _widen(requested, found, file.path)
+            _widen(available, dict(zip(titles, types, strict=True)), None)
+            if request.layout == "wide" and request.has_header:
+                check_wide([titles[at] for at in request.item_positions(schema.names)], file.path)
+        find_columns(request.ignore, list(available), schemas[0][0].path)
+        require(FILE not in requested, f"The column name {FILE!r} is reserved. Rename that column.")
+        requested |= {CELLS: TEXT_LIST} if request.layout == "wide" else {}
+        return cls(*({name: settled(kind) for name, kind in types.items()} for types in (requested, available)))
+
+    @property
+    def types(self) -> Types:
+        return self.extra | self.requested
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in self.types if name != CELLS]
+
+    def reading(self, titles: Iterable[str]) -> "Columns":
+        return replace(self, extra={title: self.available[title] for title in titles})
+
+    def select(self, file: InputFile, number: int, titles: Sequence[str], request: Request) -> "Selection":
+        # A table's partition columns are in its schema, but not in its files.
+        given = set(map(column_key, file.partition if file.in_table else _from_folders(file, titles)))
+        names = [name for name in self.names if column_key(name) not in given]
+        items = request.item_positions(titles)
+        if request.layout == "one-hot":
+            # A file may lack an item's column, since none of its records hold that item, but it may not bring one.
+            known, present = set(map(column_key, self.names)), set(map(column_key, titles))
+            for title in (titles[at] for at in items if column_key(titles[at]) not in known):
+                raise InputError(
+                    f"{file.path} has a column {title!r} that other files lack. Give all the same columns."
+                )
+            names = [name for name in names if name in request.columns or column_key(name) in present]
+        positions = find_columns(names, titles, file.path) + (items if request.layout == "wide" else [])
+        # With no column at all there would be no count of rows.
+        return Selection(
+            file, number, names, positions or [0], len(positions) - len(names), self.types, request.time_zone
+        )
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What is read of one file. `positions` are those of `names`, then those of a wide row's `cells` cells."""
+
+    file: InputFile
+    number: int
+    names: list[str]
+    positions: list[int]
+    cells: int
+    types: Types
+    time_zone: str | None
+
+    def conform(self, table: pa.Table) -> Iterator[pa.RecordBatch]:
+        given = {column_key(name): value for name, value in self.file.partition.items()}
+        for batch in table.to_batches():
+            read = dict(zip(self.names, batch.columns, strict=False))
+            if CELLS in self.types:
+                read[CELLS] = _side_by_side(batch.columns[len(self.names) :][: self.cells], len(batch))
+            columns = []
+            for name, kind in self.types.items():
+                values = read[name] if name in read else pa.repeat(given.get(column_key(name)), len(batch))
+                try:
+                    columns.append(conform(values, kind, self.time_zone))
+                except pa.ArrowException as error:
+                    raise InputError(f"Column {name!r} of {self.file.path} does not fit the others: {error}") from None
+            yield pa.record_batch([*columns, np.full(len(batch), self.number, np.int32)], [*self.types, FILE])
+
+
+def _from_folders(file: InputFile, titles: Sequence[str]) -> list[str]:
+    """A file's own column wins over a folder of that name."""
+    own = set(map(column_key, titles))
+    return [name for name in file.partition if column_key(name) not in own]
+
+
+def _side_by_side(columns: Sequence[pa.Array], size: int) -> pa.ListArray:
+    """Each row's filled cells as one list."""
+    require(columns, "--wide found no item columns: every column is named by another option.")
+    is_list = [pa.types.is_list(column.type) for column in columns]
+    rows = np.concatenate(
+        [pc.list_parent_indices(one) if is_list[at] else np.arange(size) for at, one in enumerate(columns)]
+    )
+    cells = pa.concat_arrays([as_text(one.flatten() if is_list[at] else one) for at, one in enumerate(columns)])
+    is_filled = pc.and_not(cells.is_valid(), pc.is_in(pc.utf8_trim_whitespace(cells), _PADDING))
+    filled = np.flatnonzero(is_filled.to_numpy(zero_copy_only=False))
+    filled = filled[np.argsort(rows[filled], kind="stable")]
+    return pa.ListArray.from_arrays(
+        np.searchsorted(rows[filled], np.arange(size + 1)).astype(np.int32), cells.take(filled)
+    )
+
+
+def _widen(types: Types, more: Types, path: str | None) -> None:
+    """Make `types` hold another file's values too. Without a path to blame, a clash is left for the reader to find."""
+    spelled = {column_key(name): name for name in types}
+    for name, kind in more.items():
+        name = name if name in types else spelled.get(column_key(name), name)
+        if (known := types.setdefault(name, kind)) != kind:
+            common = common_type(known, kind)
+            require(common or not path, f"Column {name!r} is {kind} in {path} but {known} in the files before it.")
+            types[name] = common or known

@@ -1,0 +1,165 @@
+"""CSV and its relatives, read as text columns."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from ruletide.errors import require
+from ruletide.read.header import find_header, numbered_header, rows_of
+from ruletide.read.request import Request, column_key
+from ruletide.read.shapes import check_table
+from ruletide.read.text import LONGEST_ROW, BadRows, Block
+from ruletide.read.types import TEXT_LIST
+
+_QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_AS_SPARK_QUOTES = r'"(?:[^"\\]++|\\[^"])*+\\"(?:[^"\\]++|\\[\s\S])*+"'
+_AS_WIDE = "If the items run on over several cells, pass --wide, with --record or --ignore for the other columns"
+
+
+@dataclass(frozen=True)
+class Delimited:
+    titles: list[str]
+    separator: str = ","
+    header_line: str = ""
+    body: int = 0  # where the rows start in the file's text
+    request: Request = field(default_factory=Request)
+
+    @property
+    def types(self) -> list[pa.DataType]:
+        return [pa.string()] * len(self.titles)
+
+    @cached_property
+    def _cell(self) -> str:
+        """What a quote may be a part of: a quoted cell, or an inch mark."""
+        edge = re.escape(self.separator) + r"\n"
+        quotation = r'|"[^"\t\n]*+"(?!")' if self.separator == "\t" else ""  # Tab-separated text is often not escaped.
+        return rf'(?<![^{edge}])(?:({_AS_SPARK_QUOTES})|{_QUOTED}) *(?=[{edge}])|(?<=[^{edge}])"{quotation}'
+
+    def whole_rows(self, block: Block, is_last: bool, bad_rows: BadRows) -> tuple[Block, Block]:
+        """The rows whose quotes are sound, and an unfinished last one. Arrow lets a stray quote swallow rows."""
+        text, checked, sound, end = self._unpadded(block.text), 0, [], None
+        cell = self._cell.replace(f"({_AS_SPARK_QUOTES})", _AS_SPARK_QUOTES)
+        while '"' in text and (stop := _end_of(rf'(?:[^"]*+(?:{cell}))*+[^"]*+', text, checked)) < len(text):
+            start = _end_of(rf'(?:(?:[^"\n]*+(?:{cell}))*+[^"\n]*+\n)*+', text, checked)
+            is_open = re.compile(r'"(?:[^"\\]++|""|\\[\s\S]?)*+\Z|"(?:[^"]++|"")*+\Z').match(text, stop)
+            if is_open and not is_last and len(text) - stop < LONGEST_ROW:
+                end = start
+                break
+            row = text[start : text.index("\n", stop)]
+            line = 0 if bad_rows.are_skipped else Block(block.first_line, text).line_at(start)
+            bad_rows.reject(line, 'has a quote that is not closed (a quote inside quotes is written "")', row)
+            sound += [text[checked:start], "\n" * row.count("\n")]
+            checked = start + len(row)
+        rest = Block(block.first_line, text).after(len(text) if end is None else end)
+        return Block(block.first_line, "".join([*sound, text[checked:end]])), rest
+
+    def parse(self, block: Block, positions: Sequence[int], bad_rows: BadRows) -> pa.Table:
+        text = block.text
+        if '\\"' in text:
+            text = re.sub(self._cell, lambda found: _requoted(found[1]) if found[1] else found[0], text)
+        if len(self.titles) > 1 and self.header_line:  # Files that were joined end to end repeat their header.
+            text = f"\n{text}".replace(f"\n{self.header_line}", "\n\n")
+        content, overflow = f"\n{text}".encode(), self._overflow()
+        table, misfits = self._read(content, [*positions, *overflow])
+        if misfits and self.request.layout == "wide":
+            return self._read_ragged(text, positions)
+        for row in (row for row in misfits if row.text.strip(f" \t{self.separator}")):
+            line = 0 if bad_rows.are_skipped else block.line_at(max(f"\n{block.text}".find(f"\n{row.text}\n"), 0))
+            is_list = row.actual_columns > row.expected_columns and self._overflow(1)
+            fault = f"has {row.actual_columns} cells where the header has {row.expected_columns}"
+            require(not is_list or bad_rows.are_skipped, f"Line {line} of {bad_rows.path} {fault}. {_AS_WIDE}.")
+            bad_rows.reject(line, fault, row.text)
+        require(
+            not overflow or _blank_rows(table.select(list(map(str, overflow)))).all(),
+            f"{bad_rows.path} has cells with no heading after {self.request.list_column!r}. {_AS_WIDE}.",
+        )
+        if _blank_rows(table).any():  # Only the columns that were not asked for can tell whether a row is empty.
+            table = table.filter(~_blank_rows(self._read(content, range(len(self.titles)))[0]))
+        return table.select(list(map(str, positions)))
+
+    def _overflow(self, spare: int = 0) -> list[int]:
+        """The column with no heading after that of the items. An unquoted list runs on into it."""
+        keys = [*map(column_key, self.titles), *[""] * spare]
+        return [
+            at
+            for at in range(1, len(keys))
+            if not keys[at] and keys[at - 1] == column_key(self.request.list_column or "\0")
+        ]
+
+    def _unpadded(self, text: str) -> str:
+        """Arrow sees a quote only straight after the separator."""
+        is_padded = f"{self.separator} " in self.header_line
+        return re.sub(rf'{re.escape(self.separator)} +"(?!")', f'{self.separator}"', text) if is_padded else text
+
+    def _read(self, content: bytes, positions: Sequence[int]) -> tuple[pa.Table, list[arrow_csv.InvalidRow]]:
+        misfits = []
+
+        def set_aside(row: arrow_csv.InvalidRow) -> str:
+            misfits.append(row)
+            return "skip"
+
+        types, names = {str(at): pa.string() for at in positions}, list(map(str, range(len(self.titles))))
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+            arrow_csv.ParseOptions(delimiter=self.separator, newlines_in_values=True, invalid_row_handler=set_aside),
+            arrow_csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=["", r"\N"],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        return table, misfits
+
+    def _read_ragged(self, text: str, positions: Sequence[int]) -> pa.Table:
+        """A wide file's rows may stop short or run on. Their items come as one list, after the other columns."""
+        items = self.request.item_positions(self.titles)
+        taken = sorted(set(range(len(self.titles))).difference(items), reverse=True)
+        rows = [row for row in csv.reader(io.StringIO(text), delimiter=self.separator) if "".join(row).strip()]
+        named = positions[: len(positions) - len(items)]
+        columns = [pa.array([row[at] or None if at < len(row) else None for row in rows], pa.string()) for at in named]
+        for row in rows:
+            for at in taken:
+                del row[at : at + 1]
+        return pa.table([*columns, pa.array(rows, TEXT_LIST)], [*map(str, named), "items"])
+
+
+def sniff_delimited(head: str, names: Sequence[str], request: Request, path: str) -> Delimited:
+    is_wide = request.layout == "wide"
+    header = find_header(head, names, is_wide) if request.has_header else numbered_header(head, is_wide)
+    if not header:
+        return Delimited([])
+    titles, rows = header.cells, [row.cells for row in rows_of(head, header.separator, header.end)]
+    if rows and not any(rows[0][len(titles) :]):  # Some programs end every row but the header with a separator.
+        titles = titles + rows[0][len(titles) :]
+    check_table(titles, rows, request, path)
+    return Delimited(titles, header.separator, head[header.start : header.end].lstrip("\n"), header.end, request)
+
+
+def _requoted(cell: str) -> str:
+    """Spark writes a quote inside quotes with a backslash before it."""
+    return re.sub(r'\\(["\\])', lambda found: '""' if found[1] == '"' else "\\", cell)
+
+
+def _end_of(pattern: str, text: str, start: int) -> int:
+    found = re.compile(pattern).match(text, start)
+    return found.end() if found else start
+
+
+def _blank_rows(table: pa.Table) -> np.ndarray:
+    blank = np.ones(table.num_rows, bool)
+    for column in table.columns:
+        blank &= pc.fill_null(pc.utf8_is_space(column), True).to_numpy()
+        if not blank.any():
+            break
+    return blank

@@ -1,0 +1,176 @@
+"""Files that could be read two ways, told by their first rows. Each is refused with the options that settle it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, pairwise
+
+from ruletide.errors import InputError, require
+from ruletide.read.request import Request, column_key
+
+Rows = Sequence[Sequence[str]]
+
+_HEADING = re.compile(
+    r"(item|product|article|basket|transaction|order|invoice|sku|col|column|field|unnamed:|t?id|[vx](?=\d))"
+    r"(s|\(s\))?[ .#]*(list|ids?|no|names?|\d+)?"
+)
+_NO_ITEMS = re.compile(
+    r"(order|invoice|transaction|basket|receipt|session|customer|user|member|row|record|ticket)? ?(id|no|number|#)?"
+    r"|tid|index|.*\b(date|time)|count|total"
+)
+_TITLE = re.compile(r"(?i)\b(reports?|export(ed)?|baskets|transactions|sales|orders|generated)\b|\b\d{4}-\d\d\b|:$")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
+_AS_BASKETS = "If every cell is an item, pass --baskets."
+_ATTRIBUTES = "--attributes will read such a table, but is not built yet"
+
+
+def is_header(row: Sequence[str], below: Rows) -> bool:
+    """Whether a row has headings such as Product, or Item 1 and Item 2, and none of its cells is an item below."""
+    cells, others = [cell for cell in row if cell], set(chain.from_iterable(below)) - {""}
+    if cells[1:] and cells == [str(number) for number in range(len(cells))] and others:
+        is_padded = all(len(one) == len(row) for one in below) and not all(one[-1] for one in below)
+        return is_padded or not all(map(_NUMBER.fullmatch, others))
+    # Among items that are called item7 and the like, only Item 1, Item 2 and so on in order are headings.
+    stems, stem = set(map(_stem, others)), _numbered_stem(cells)
+    is_numbered = stem is not None and (stem not in stems or _is_heading(stem))
+    is_worded = any(_is_heading(cell) and _stem(cell) not in stems for cell in cells)
+    return bool(others) and others.isdisjoint(cells) and (is_numbered or is_worded)
+
+
+def check_baskets(rows: Rows, gaps: Sequence[int], is_spaced: bool, path: str) -> None:
+    """`gaps` are the rows that come after an empty line."""
+    for at, row in enumerate(rows[:8]):
+        if is_header(row, rows[at + 1 :]) or (not at and _heads_a_table(row, rows[1:])):
+            cells = list(filter(None, row))
+            raise InputError(
+                f"{path} seems to have a header: {', '.join(cells[:40])}. Say which columns hold the items, with "
+                f"--items, --record and --item, --text, --one-hot or --wide. {_AS_BASKETS}"
+                + f" {_ATTRIBUTES}."
+                * (not at and _heads_a_table(row, rows[1:]))
+            )
+    if title := _title(rows, gaps):
+        raise InputError(
+            f"{path} seems to start with a title: {title[:80]!r}. Start that line with '# '. {_AS_BASKETS}"
+        )
+    for body in (rows, rows[1:]):
+        if column := _odd_column(body, 10 if is_spaced else 3):
+            raise InputError(
+                f"Column {column} of {path} seems to hold ids, counts or dates, not items. Without a header, pass "
+                f"--no-header, and --wide --ignore {column} or --record and --item. {_AS_BASKETS}"
+            )
+    repeating = sum(len(set(row) - {""}) < sum(map(bool, row)) for row in rows)
+    require(
+        len(rows) < 3 or len(set(map(len, rows))) > 1 or 2 * repeating <= len(rows),
+        f"Most rows of {path} repeat a value, as in a table of attributes. {_ATTRIBUTES}. {_AS_BASKETS}",
+    )
+
+
+def check_table(titles: Sequence[str], rows: Rows, request: Request, path: str) -> None:
+    """Check a text file's header against the rows below it."""
+    named = [at for at, title in enumerate(titles) if column_key(title) in map(column_key, request.columns)]
+    items = request.item_positions(titles) if request.layout == "wide" else []
+    cells = set(chain.from_iterable([row for row in rows if row != titles] or rows)) - {""}
+    is_pandas = [title for title in titles if title] == [str(number) for number in range(sum(map(bool, titles)))]
+    if request.has_header and not is_pandas and cells:
+        numbers = [at for at in named if titles[at].isdecimal() and all(map(_NUMBER.fullmatch, _column(rows, at)))]
+        require(
+            not numbers and not any(titles[at] in cells for at in items),
+            f"The first row of {path} looks like data, not a header: {', '.join(titles[:20])}. If so, pass "
+            "--no-header, which calls the columns 1, 2 and so on. If not, give its columns names of their own.",
+        )
+    if items and not request.has_header:
+        column = _odd_column([[cell for at, cell in enumerate(row) if at in items] for row in rows], 3)
+        require(not column, _not_items(titles[items[(column or 1) - 1]], path))
+
+
+def check_wide(titles: Sequence[str], path: str) -> None:
+    """Among Item 1 and Item 2, a column called Order holds no items."""
+    stem = _numbered_stem(titles)
+    for title in filter(None, titles):
+        is_odd = _NO_ITEMS.fullmatch(column_key(title)) if stem is None else _stem(title) != stem
+        require(not is_odd, _not_items(title, path))
+
+
+def _not_items(title: str, path: str) -> str:
+    return (
+        f"--wide takes every column as items, and {title!r} in {path} seems to hold none. Name it with --record or "
+        "--ignore. If it does hold items, give it a heading like the others'."
+    )
+
+
+def _heads_a_table(row: Sequence[str], below: Rows) -> bool:
+    """Words that never come again, above full rows of their own length that repeat their values or hold numbers."""
+    if len(row) < 2 or len(below) < 2 or any(len(one) != len(row) for one in below) or not all(row[1:]):
+        return False
+    cells = list(chain.from_iterable(below))
+    has_numbers = any(all(re.search(r"\d", cell) for cell in column) for column in zip(*below, strict=True))
+    is_words = not any(map(_NUMBER.fullmatch, row)) and set(row).isdisjoint(filter(None, cells))
+    return is_words and (has_numbers or _repeats(cells)) and not set(map(_shape, row)) & _coded(cells)
+
+
+def _title(rows: Rows, gaps: Sequence[int]) -> str | None:
+    """The first of a few lines that share nothing with the baskets, and are set apart, or worded, or not numbers."""
+    for end in range(1, min(len(rows) - 1, 5)):
+        above, below = (set(chain.from_iterable(part)) - {""} for part in (rows[:end], rows[end:]))
+        is_worded = end == len(above) == 1 and _TITLE.search(rows[0][0]) and not any(map(_TITLE.search, below))
+        is_unlike = not any(map(_NUMBER.fullmatch, rows[end - 1][:1])) and all(map(_NUMBER.fullmatch, below))
+        if (
+            above.isdisjoint(below) and (is_worded or list(gaps) == [end]) and _repeats(list(chain(*rows[end:])))
+        ) or is_unlike:
+            return " ".join(rows[0]).strip()
+    return None
+
+
+def _odd_column(rows: Rows, fewest: int) -> int | None:
+    """The number of a column that is unlike the rest. `fewest` rows are needed where all cells are alike in form."""
+    filled = [[cell for cell in row if cell] for row in rows]
+    if len(rows) < 2 or not all(filled) or max(map(len, filled)) < 2:
+        return None
+    for at in range(min(*map(len, filled), 10)):
+        own, others = [row[at] for row in filled], [cell for row in filled for cell in row[:at] + row[at + 1 :]]
+        shapes = set(map(_shape, own))
+        is_coded = shapes == _coded(own) and len(shapes) <= 2 and (len(set(own)) > 1 or own[0].isdecimal())
+        is_telling = not at or (len(rows) >= 3 and not re.search(r"[^\W\d]", "".join(shapes)))
+        if is_coded and is_telling and 4 * sum(_shape(cell) in shapes for cell in others) < len(others):
+            return at + 1
+    first, others = [row[0] for row in filled], [cell for row in filled for cell in row[1:]]
+    is_unique = len(set(first) - set(others)) == len(first) >= 20
+    if len(rows) < fewest or not all(map(str.isdecimal, first)):
+        return 1 if is_unique and _repeats(others) else None
+    steps = Counter(int(below) - int(above) for above, below in pairwise(first))
+    is_sorted = len(rows) >= 20 and min(steps) >= 0 and steps.total() - steps[0] >= 5
+    is_count = len(set(first)) > 1 and all(int(row[0]) == len(row) - 1 for row in filled)
+    return 1 if is_count or ((is_unique or is_sorted or set(steps) == {1}) and _repeats(others)) else None
+
+
+def _is_heading(cell: str) -> bool:
+    return bool(_HEADING.fullmatch(column_key(cell)))
+
+
+def _numbered_stem(cells: Sequence[str]) -> str | None:
+    """What Item 1, Item 2 and so on have in common, if the cells end in such a run."""
+    last = [re.fullmatch(r"(\D*)(\d+)", cell) for cell in cells if cell][-2:]
+    if len(last) == 2 and last[0] and last[1] and last[0][1] == last[1][1]:
+        return last[0][1] if int(last[0][2]) + 1 == int(last[1][2]) <= len(cells) else None
+    return None
+
+
+def _stem(cell: str) -> str:
+    return cell.rstrip("0123456789")
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
+
+
+def _coded(cells: Sequence[str]) -> set[str]:
+    """The shapes of the cells that hold digits."""
+    return {shape for shape in map(_shape, cells) if "0" in shape}
+
+
+def _column(rows: Rows, at: int) -> list[str]:
+    return [row[at] for row in rows if row[at : at + 1] not in ([], [""])] or [""]
+
+
+def _repeats(cells: Sequence[str]) -> bool:
+    return 4 * len(set(cells)) <= 3 * len(cells)

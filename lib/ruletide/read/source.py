@@ -1,0 +1,136 @@
+"""Any input as one table: its columns, the splits that tasks read, and each split's rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, pairwise
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.errors import require
+from ruletide.read.baskets import common_separator, sample_of
+from ruletide.read.columns import Columns, Selection
+from ruletide.read.files import InputFile
+from ruletide.read.filtering import Filter
+from ruletide.read.frames import DATAFRAME
+from ruletide.read.parquet import parquet_schema, read_parquet
+from ruletide.read.request import FILE, Request
+from ruletide.read.splits import Split
+from ruletide.read.text import BadRows, Joined
+from ruletide.read.text_files import TextFile, whole_rows
+
+Batches = Iterator[pa.RecordBatch]
+
+# Raise this when a release reads some file differently, so that stored results read their input again.
+READER_VERSION = 2
+_BASKET_FILES_SAMPLED = 50
+_FILES_AT_ONCE = 16  # a remote file's first lines are mostly a wait
+
+
+@dataclass(frozen=True)
+class Source:
+    """Its batches hold `columns.types`, then FILE. They have not yet been through `filter`."""
+
+    files: Sequence[InputFile]
+    request: Request
+    columns: Columns = field(default_factory=Columns)
+    filter: Filter | None = None
+    separator: str | None = None  # of basket files
+    schemas: Sequence[pa.Schema] = ()  # of the files that were looked at
+
+    @classmethod
+    def of_files(cls, files: Sequence[InputFile], request: Request) -> "Source":
+        """Look at the start of the files, and fail if they do not fit the request. This needs no Spark."""
+        texts = [TextFile(file, request) for file in files if file.format in ("text", "workbook")]
+        with ThreadPoolExecutor(_FILES_AT_ONCE if "://" in files[0].path else 1) as pool:
+            source = cls(files, request)
+            if request.is_baskets and texts and not request.item_separator:
+                heads = pool.map(TextFile.head, texts[:: 1 + len(texts) // _BASKET_FILES_SAMPLED])
+                source = replace(source, separator=common_separator(list(map(sample_of, heads)), texts[0].file))
+            # All CSV columns are text, so one header tells the types. The others are checked as they are read.
+            first = next((one for one in texts if len(texts) == 1 or one.head().strip()), None)
+            unseen = {one.file.path for one in texts if one is not first and request.layout != "one-hot"}
+            schemas = list(pool.map(lambda one: pa.schema([]) if one.path in unseen else source._schema(one), files))
+        seen = [(file, schema) for file, schema in zip(files, schemas, strict=True) if schema.names]
+        require(seen, f"{files[0].path} is empty{', as are the other files' * (len(files) > 1)}.")
+        return replace(source, schemas=schemas).with_columns(seen)
+
+    def with_columns(self, schemas: Sequence[tuple[InputFile, pa.Schema]]) -> "Source":
+        columns = Columns.of(schemas, self.request)
+        if not self.request.where:
+            return replace(self, columns=columns)
+        from ruletide.read.where import parse_where  # sqlglot takes a tenth of a second to import
+
+        condition = parse_where(self.request.where, columns.available)
+        return replace(
+            self, columns=columns.reading(operand.column for operand in condition.operands), filter=condition
+        )
+
+    def text(self, file: InputFile) -> TextFile:
+        return TextFile(file, self.request, self.separator)
+
+    def splits(self, position: int, size: int) -> list[Split]:
+        """A file in ranges of `size` bytes. Those of a text file must be `stitched` before they are read."""
+        file, dialect = self.files[position], None
+        if file.size <= size or file.packing or not (file.format == "parquet" or self.text(file).is_lines_of_bytes()):
+            return [Split(position, 0, file.size)]
+        if file.format != "parquet":
+            with self.text(file).texts(Split(position, 0, file.size)) as texts:
+                dialect, _ = self.text(file).sniff(texts, self.columns.names)
+        edges = pairwise([*range(0, file.size, size), file.size])
+        return [Split(position, start, end, end == file.size, dialect) for start, end in edges]
+
+    def read(self, split: Split, skipped: Counter[str], fetched: Joined | pa.Buffer | None = None) -> Batches:
+        """Where a task cannot open the file, another has `fetched` the split's lines, or a whole file's bytes."""
+        file = self.files[split.file]
+        if isinstance(fetched, pa.Buffer):
+            file, fetched = replace(file, content=fetched), None
+        if file.format == "parquet":
+            selection = self.select(split.file, titles := parquet_schema(file).names)
+            tables = read_parquet(file, split.start, split.end, [titles[at] for at in selection.positions])
+            yield from chain.from_iterable(map(selection.conform, tables))
+            return
+        own, bad_rows = self.text(file), BadRows(file.path, self.request.skip_bad_rows, skipped)
+        with own.texts(split, fetched) as texts:
+            dialect, texts = (split.dialect, texts) if split.dialect else own.sniff(texts, self.columns.names)
+            for block, _ in whole_rows(texts, split, dialect, bad_rows):
+                if dialect.titles and block.text and not block.text.isspace():
+                    selection = self.select(split.file, dialect.titles)
+                    yield from selection.conform(dialect.parse(block, selection.positions, bad_rows))
+
+    def filtered(self, batches: Batches, skipped: Counter[str]) -> Batches:
+        """The rows that meet a condition which Arrow can judge."""
+        if not self.filter:
+            yield from batches
+            return
+        for batch in batches:
+            values, doubts = self.filter.prepare(batch)
+            yield self.kept(batch, self.filter.judge(values, self.filter.step), doubts, skipped)
+
+    def kept(self, batch: pa.RecordBatch, verdict: pa.Array, doubts: pa.Array, skipped: Counter[str]) -> pa.RecordBatch:
+        """An unreadable value is a fault only where it leaves the verdict open."""
+        if self.filter and doubts.null_count < len(doubts):
+            for row in pc.indices_nonzero(pc.and_(verdict.is_null(), doubts.is_valid())).to_pylist():
+                use, message = self.filter.fault(doubts[row].as_py(), self.paths[batch[FILE][row].as_py()])
+                require(self.request.skip_bad_rows, message)
+                skipped[f"unreadable {use}"] += 1
+        return batch.select([*self.columns.requested, FILE]).filter(verdict)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """What FILE stands for."""
+        return [*(file.path for file in self.files), DATAFRAME]
+
+    def select(self, position: int, titles: Sequence[str]) -> Selection:
+        return self.columns.select(self.files[position], position, titles, self.request)
+
+    def _schema(self, file: InputFile) -> pa.Schema:
+        if file.format == "parquet":
+            require(file.size, f"{file.path} is empty.")
+            return parquet_schema(file)
+        with self.text(file).texts() as texts:
+            dialect, texts = self.text(file).sniff(texts, self.request.columns)
+            return pa.schema(zip(dialect.titles, dialect.types, strict=True) if any(map(str.strip, texts)) else [])

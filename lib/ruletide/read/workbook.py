@@ -1,0 +1,64 @@
+"""A workbook's sheet as the text that saving it as CSV would give, so that one reader serves both."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from ruletide.errors import InputError, require, unknown
+from ruletide.read.files import InputFile
+from ruletide.read.request import column_key
+
+_ROWS_AT_ONCE = 1000
+
+
+def sheet_texts(content: Any, file: InputFile, name: str | None, characters: int) -> Iterator[str]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        sheet = _chosen_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content.read())), file, name)
+    except CalamineError as error:
+        raise InputError(f"Cannot read {file.path} as a workbook ({error}). If it is text, name it .csv.") from None
+    rows = _rows(sheet, _knows_merges(file)) if sheet.height else iter(())
+    text = io.StringIO()
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        csv.writer(text, lineterminator="\n").writerows(some)
+        if text.tell() >= characters:
+            yield text.getvalue()
+            text = io.StringIO()
+    yield text.getvalue()
+
+
+def _chosen_sheet(workbook: Any, file: InputFile, name: str | None) -> Any:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    if name is None:
+        wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        names = [one.name for one in workbook.sheets_metadata if (one.typ, one.visible) == wanted]
+    elif not (names := [own for own in workbook.sheet_names if column_key(own) == column_key(name)]):
+        raise unknown("sheet", name, workbook.sheet_names, file.path)
+    sheets = [workbook.get_sheet_by_name(own, load_merged_cells=_knows_merges(file)) for own in names]
+    filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
+    listed = ", ".join(sheet.name for sheet in filled)
+    require(len(filled) == 1, f"{file.path} has several sheets: {listed}. Name the one to read with --sheet.")
+    return filled[0]
+
+
+def _knows_merges(file: InputFile) -> bool:
+    return file.extension != ".ods"
+
+
+def _rows(sheet: Any, has_merges: bool) -> Iterator[list[Any]]:
+    """A cell that is merged down several rows, such as an order's id, belongs to each of them."""
+    repeated = defaultdict[int, list[int]](list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
+        for number in range(top + 1, min(bottom, sheet.end[0]) + 1):
+            repeated[number] += [left - sheet.start[1]] * (sheet.start[1] <= left <= sheet.end[1])
+    above: list[Any] = []
+    for number, row in enumerate(sheet.iter_rows()):
+        for column in repeated.get(number, ()):
+            row[column] = above[column]
+        # A workbook holds every number as a double, ids included.
+        yield (above := [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row])
