@@ -17,7 +17,7 @@ from tests.mining import baskets, frame
 
 MOMENTS = [dt.datetime(2024, 1, 1, 0, 0, 0, micros) for micros in (0, 1, 2, 1000)] + [dt.datetime(1969, 7, 20)]
 VALUES = {
-    types.StringType(): ["tea", " tea", "", "caf\u00e9", "cafe\u0301", "a,b", "~", "null", "茶\u200b", '["x"]'],
+    types.StringType(): ["tea", " tea", "", "caf\u00e9", "cafe\u0301", "a,¦b", "~", "茶\u200b", '["x', '"\n\x01'],
     types.LongType(): [0, -1, 10, 2**63 - 1, 2**63 - 2],
     types.ByteType(): [0, -128, 127, 1, 2],
     types.DoubleType(): [0.1 + 0.2, 0.3, 1.0, 1e300, float("inf"), 5e-324],
@@ -59,7 +59,7 @@ def generated_records(spark, seed, element=None):
     kind = types.ArrayType(element or generated_type(draw, 2), seed % 2 == 0)
     pool = [*VALUES.get(element, [generated_value(draw, kind.elementType, False) for _ in range(6)])]
     pool = list({repr(value): value for value in pool}.values()) + [None] * kind.containsNull
-    records = [[value for value in pool if draw.random() < 0.45] for _ in range(40)] + [[], None]
+    records = [[value for value in pool if draw.random() < 0.45] for _ in range(40)] + [pool[:3], [], None]
     schema = types.StructType().add("id", "long").add("items", kind)
     return spark.createDataFrame(list(enumerate(records)), schema).coalesce(1)
 
@@ -81,12 +81,6 @@ def predictions_of(rows, column="prediction"):
 
 def both(data, **parameters):
     return [kind(**parameters).fit(data) for kind in (FPGrowth, fpm.FPGrowth)]
-
-
-def at_confidence(theirs, least, data):
-    """PySpark hands a changed parameter to the JVM only when the model transforms something."""
-    theirs.setMinConfidence(least).transform(data)
-    return theirs
 
 
 def assert_alike(ours, theirs, data):
@@ -155,11 +149,11 @@ def test_binary_items_are_compared_by_their_bytes(spark):
 def test_the_least_confidence_can_change_after_fitting_and_after_loading(spark, tmp_path):
     data = generated_records(spark, 2, types.LongType())
     stage = FPGrowth(minSupport=0.125, minConfidence=0.6)
-    ours, theirs = stage.fit(data), fpm.FPGrowth(minSupport=0.125, minConfidence=0.6).fit(data)
+    ours = stage.fit(data)
     ours.setMinConfidence(0.1).save(str(tmp_path / "model"))
     loaded, sizes = FPGrowthModel.load(str(tmp_path / "model")), []
     for model, least in ((loaded, 0.1), (ours, 0.45), (ours, 0.7)):
-        wanted = rules_of(at_confidence(theirs, least, data))
+        wanted = rules_of(theirs := fpm.FPGrowth(minSupport=0.125, minConfidence=least).fit(data))
         assert rules_of(model.setMinConfidence(least)) == pytest.approx(wanted)
         sizes.append(len(wanted))
     assert sizes[0] > sizes[1] > sizes[2]
@@ -173,10 +167,10 @@ def test_a_model_that_the_first_release_saved_still_works(spark):
     records = baskets("ab x3, abc x2, ac, c")
     data = spark.createDataFrame(list(enumerate(records)), "id long, items array<string>").coalesce(1)
     ours = FPGrowthModel.load(str(Path(__file__).with_name("released_model")))
-    theirs = fpm.FPGrowth(minSupport=0.2, minConfidence=0.9).fit(data)
+    theirs = fpm.FPGrowth(minSupport=0.2, minConfidence=0.3).fit(data)
     asked = spark.createDataFrame([(1, ["b"]), (2, ["c"])], data.schema)
     assert predictions_of(ours.transform(asked)) == {1: ["'a'"], 2: []}
-    assert rules_of(ours.setMinConfidence(0.3)) == pytest.approx(rules_of(at_confidence(theirs, 0.3, data)))
+    assert rules_of(ours.setMinConfidence(0.3)) == pytest.approx(rules_of(theirs))
 
 
 def test_refusals_name_the_parameter_to_change(spark):
