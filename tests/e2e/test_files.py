@@ -100,6 +100,12 @@ def test_basket_files(mine, name, content, options, items):
     assert mine.items == items
 
 
+@pytest.mark.parametrize("twin", ["TEA", "tea.", "ｔｅａ"])
+def test_items_that_look_alike_are_pointed_out(mine, twin):
+    mine(f"tea,jam / {twin},jam")
+    assert repr(twin) in mine.summary.notes[0]
+
+
 def test_one_separator_serves_the_whole_input(mine, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in/a.txt").write_text("whole milk,tea\n")

@@ -26,6 +26,8 @@ SAVED = {
     "padded": 'id, item\n0042, "9"" pan, œuf"\nNA,crème\n',
     "trailing separator": 'id,item\n0042,"9"" pan, œuf",\nNA,crème,\n',
     "as Spark writes it": PLAIN.replace('9""', r"9\""),
+    "units": PLAIN.replace("item\n", "item\n-,\n"),
+    "pasted": f"```csv\n{PLAIN}```",
     "joined files": PLAIN.replace("NA,", "\ufeffid,item\nNA,"),
 }
 

@@ -48,6 +48,9 @@ def test_a_table_is_not_taken_for_baskets(read, save, content, named, options):
         ('Products\n"tea,jam"\n"tea,jam"\n', "--items"),
         ("Till 4, north\n\ntea,jam\ntea,jam\ntea\n", "title"),
         ("Sales report\ntea,jam\ntea,jam\ntea\n", "title"),
+        ("Values\n" + "a,b,c\nd,e,f,g\n" * 10, "title"),
+        ("colour,size\nred,S\nblue,M\nred,M\nred,S\n", "--attributes"),
+        ("tea,jam,Remarks\ntea,bun,late\ntea,jam,\n", "header"),
         ("Clicks\n1 2\n1 2\n2 3\n", "title"),
         ("1,10,20\n2,10,20\n3,10\n", "--ignore 1"),
         ("7\t1,2\n4\t1,2\n", "--items"),
@@ -64,6 +67,8 @@ def test_other_files_that_are_no_plain_baskets(read, save, content, named):
     ("content", "options", "named"),
     [
         ("Order,Item 1,Item 2\n1,tea,jam\n", WIDE, "'Order'.*--record or --ignore"),
+        ("Item 1,Item 2,Remarks\ntea,jam,late\n", WIDE, "'Remarks'.*--record or --ignore"),
+        ("Sales report\ntea,jam\ntea,jam\n", WIDE | {"has_header": False}, "title"),
         ("Order ID,first,second\n1,tea,jam\n", WIDE, "'Order ID'.*--record or --ignore"),
         ("tea,jam\ntea,jam\ntea,bun\n", WIDE, "--no-header"),
         ("1,tea,jam\n2,tea,jam\n", WIDE | {"has_header": False}, "'1'.*--record or --ignore"),
@@ -84,6 +89,10 @@ def test_plain_baskets_are_never_refused(read, save, separator, name):
         records += [records[0][:1]]
         path = save("a.txt", "".join(separator.join(record) + "\n" for record in records))
         assert [items for items, _ in read(path, layout="lines")] == records
+
+
+def test_a_rare_basket_may_come_first(read, save):
+    assert len(read(save("a.csv", "caviar,vodka\n" + "tea,jam\n" * 30), layout="lines")) == 31
 
 
 def test_a_workbook_is_read_as_its_csv_would_be(read, tmp_path):

@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 from ruletide.errors import require
 from ruletide.read.header import find_header, numbered_header, rows_of
 from ruletide.read.request import Request, column_key
-from ruletide.read.shapes import check_table
+from ruletide.read.shapes import check_table, is_units
 from ruletide.read.text import LONGEST_ROW, BadRows, Block
 from ruletide.read.types import TEXT_LIST
 
@@ -139,11 +139,14 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, path: str
     header = find_header(head, names, is_wide) if request.has_header else numbered_header(head, is_wide)
     if not header:
         return Delimited([])
-    titles, rows = header.cells, [row.cells for row in rows_of(head, header.separator, header.end)]
+    below = list(rows_of(head, header.separator, header.end))
+    titles, rows, body = header.cells, [row.cells for row in below], header.end
+    if request.has_header and rows[1:] and is_units(rows[0], rows[1:]):
+        body, rows = below[0].end, rows[1:]
     if rows and not any(rows[0][len(titles) :]):  # Some programs end every row but the header with a separator.
         titles = titles + rows[0][len(titles) :]
-    check_table(titles, rows, request, path)
-    return Delimited(titles, header.separator, head[header.start : header.end].lstrip("\n"), header.end, request)
+    check_table(titles, rows, [at for at, row in enumerate(below) if at and row.follows_gap(head)], request, path)
+    return Delimited(titles, header.separator, head[header.start : header.end].lstrip("\n"), body, request)
 
 
 def _requoted(cell: str) -> str:

@@ -26,6 +26,13 @@ class Row:
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
+    def follows_gap(self, text: str) -> bool:
+        """Whether the line above is empty, or has separators alone."""
+        return (
+            not text[: self.start].removesuffix("\n").rpartition("\n")[2].strip(self.separator)
+            or text[self.start] == "\n"
+        )
+
 
 def rows_of(text: str, separator: str, start: int = 0) -> Iterator[Row]:
     """The rows among the first lines from `start` that are not empty."""
@@ -79,9 +86,7 @@ def _wide_header(text: str) -> Row | None:
     """Rows differ in length here, so a title is told by being one cell, or by the gap or the numbered row below it."""
     rows = [row for row in rows_of(text, commonest_separator(text)) if not _is_note(text, row)]
     numbered = (row for row, below in pairwise(rows[:10]) if is_header(row.cells, [below.cells]))
-    joined = (
-        row for row, below in pairwise(rows) if row.filled > 1 and below.start == row.end != text.find("\n", row.end)
-    )
+    joined = (row for row, below in pairwise(rows) if row.filled > 1 and not below.follows_gap(text))
     return next(chain(numbered, joined, rows), None)
 
 
@@ -118,7 +123,7 @@ def _first_full_row(text: str) -> Row | None:
         header = next(row for row in table if row.filled >= max(fullest - 1, min(fullest, 2)))
         # Words on the first line, one short of the rows just below, head rows that have a separator too many.
         top = rows[0]
-        is_just_above = header.start == top.end and text[top.end] != "\n"
+        is_just_above = header.start == top.end and not header.follows_gap(text)
         if is_just_above and 1 < top.filled == width - 1 and not re.search(r"[\d:]", "".join(top.cells)):
             header = top
         if (score := (width > 1, len(table), width)) > best_score:

@@ -18,7 +18,9 @@ _NO_ITEMS = re.compile(
     r"(order|invoice|transaction|basket|receipt|session|customer|user|member|row|record|ticket)? ?(id|no|number|#)?"
     r"|tid|index|.*\b(date|time)|count|total"
 )
+_REMARKS = re.compile(r"Remarks?|Notes?|Comments?")
 _TITLE = re.compile(r"(?i)\b(reports?|export(ed)?|baskets|transactions|sales|orders|generated)\b|\b\d{4}-\d\d\b|:$")
+_UNIT = re.compile(r"[-=–$€£¥%#]*|\(?(EUR|USD|GBP|JPY|kg|pcs|[$€£¥%])\)?")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _AS_BASKETS = "If every cell is an item, pass --baskets."
 _ATTRIBUTES = "--attributes will read such a table, but is not built yet"
@@ -34,7 +36,8 @@ def is_header(row: Sequence[str], below: Rows) -> bool:
     stems, stem = set(map(_stem, others)), _numbered_stem(cells)
     is_numbered = stem is not None and (stem not in stems or _is_heading(stem))
     is_worded = any(_is_heading(cell) and _stem(cell) not in stems for cell in cells)
-    return bool(others) and others.isdisjoint(cells) and (is_numbered or is_worded)
+    ends_in_remarks = len(cells) > 1 and bool(_REMARKS.fullmatch(cells[-1])) and cells[-1] not in others
+    return bool(others) and (ends_in_remarks or (others.isdisjoint(cells) and (is_numbered or is_worded)))
 
 
 def check_baskets(rows: Rows, gaps: Sequence[int], is_spaced: bool, path: str) -> None:
@@ -48,10 +51,7 @@ def check_baskets(rows: Rows, gaps: Sequence[int], is_spaced: bool, path: str) -
                 + f" {_ATTRIBUTES}."
                 * (not at and _heads_a_table(row, rows[1:]))
             )
-    if title := _title(rows, gaps):
-        raise InputError(
-            f"{path} seems to start with a title: {title[:80]!r}. Start that line with '# '. {_AS_BASKETS}"
-        )
+    _refuse_title(rows, gaps, path, _AS_BASKETS)
     for body in (rows, rows[1:]):
         if column := _odd_column(body, 10 if is_spaced else 3):
             raise InputError(
@@ -65,7 +65,7 @@ def check_baskets(rows: Rows, gaps: Sequence[int], is_spaced: bool, path: str) -
     )
 
 
-def check_table(titles: Sequence[str], rows: Rows, request: Request, path: str) -> None:
+def check_table(titles: Sequence[str], rows: Rows, gaps: Sequence[int], request: Request, path: str) -> None:
     """Check a text file's header against the rows below it."""
     named = [at for at, title in enumerate(titles) if column_key(title) in map(column_key, request.columns)]
     items = request.item_positions(titles) if request.layout == "wide" else []
@@ -79,8 +79,14 @@ def check_table(titles: Sequence[str], rows: Rows, request: Request, path: str) 
             "--no-header, which calls the columns 1, 2 and so on. If not, give its columns names of their own.",
         )
     if items and not request.has_header:
+        _refuse_title(rows, gaps, path, "If it is a record, move it down.")
         column = _odd_column([[cell for at, cell in enumerate(row) if at in items] for row in rows], 3)
         require(not column, _not_items(titles[items[(column or 1) - 1]], path))
+
+
+def is_units(row: Sequence[str], below: Rows) -> bool:
+    """Whether the row under a header only gives its columns' units, or rules it off."""
+    return all(map(_UNIT.fullmatch, row)) and set(filter(None, row)).isdisjoint(chain.from_iterable(below))
 
 
 def check_wide(titles: Sequence[str], path: str) -> None:
@@ -105,20 +111,25 @@ def _heads_a_table(row: Sequence[str], below: Rows) -> bool:
     cells = list(chain.from_iterable(below))
     has_numbers = any(all(re.search(r"\d", cell) for cell in column) for column in zip(*below, strict=True))
     is_words = not any(map(_NUMBER.fullmatch, row)) and set(row).isdisjoint(filter(None, cells))
-    return is_words and (has_numbers or _repeats(cells)) and not set(map(_shape, row)) & _coded(cells)
+    is_varied = len(set(cells)) > len(row) or any(len(set(one)) < len(one) for one in below)
+    return is_words and (has_numbers or (is_varied and _repeats(cells))) and not set(map(_shape, row)) & _coded(cells)
 
 
-def _title(rows: Rows, gaps: Sequence[int]) -> str | None:
-    """The first of a few lines that share nothing with the baskets, and are set apart, or worded, or not numbers."""
+def _refuse_title(rows: Rows, gaps: Sequence[int], path: str, otherwise: str) -> None:
+    """A title shares nothing with the rows below. It is set apart, or worded as one, or alone in never coming again."""
     for end in range(1, min(len(rows) - 1, 5)):
-        above, below = (set(chain.from_iterable(part)) - {""} for part in (rows[:end], rows[end:]))
-        is_worded = end == len(above) == 1 and _TITLE.search(rows[0][0]) and not any(map(_TITLE.search, below))
-        is_unlike = not any(map(_NUMBER.fullmatch, rows[end - 1][:1])) and all(map(_NUMBER.fullmatch, below))
-        if (
-            above.isdisjoint(below) and (is_worded or list(gaps) == [end]) and _repeats(list(chain(*rows[end:])))
-        ) or is_unlike:
-            return " ".join(rows[0]).strip()
-    return None
+        above, below = (Counter(filter(None, chain.from_iterable(part))) for part in (rows[:end], rows[end:]))
+        is_lone = end == len(above) == 1 and not _NUMBER.fullmatch(rows[0][0]) and not any(map(_TITLE.search, below))
+        is_lone = is_lone and bool(
+            _TITLE.search(rows[0][0]) or (len(rows) > 20 and len(below) > 5 and 1 not in below.values())
+        )
+        is_apart = above.keys().isdisjoint(below) and (is_lone or list(gaps) == [end]) and _repeats([*below.elements()])
+        is_unlike = not _NUMBER.fullmatch(rows[end - 1][0]) and all(map(_NUMBER.fullmatch, below))
+        title = " ".join(rows[0]).strip()[:80]
+        require(
+            not (is_apart or is_unlike),
+            f"{path} seems to start with a title: {title!r}. Start it with '# '. {otherwise}",
+        )
 
 
 def _odd_column(rows: Rows, fewest: int) -> int | None:
@@ -148,11 +159,9 @@ def _is_heading(cell: str) -> bool:
 
 
 def _numbered_stem(cells: Sequence[str]) -> str | None:
-    """What Item 1, Item 2 and so on have in common, if the cells end in such a run."""
-    last = [re.fullmatch(r"(\D*)(\d+)", cell) for cell in cells if cell][-2:]
-    if len(last) == 2 and last[0] and last[1] and last[0][1] == last[1][1]:
-        return last[0][1] if int(last[0][2]) + 1 == int(last[1][2]) <= len(cells) else None
-    return None
+    """What Item 1, Item 2 and so on have in common, if the cells hold the start of such a run."""
+    runs = ((_stem(one), one, other) for one, other in pairwise(cells))
+    return next((stem for stem, *pair in runs if pair in ([f"{stem}0", f"{stem}1"], [f"{stem}1", f"{stem}2"])), None)
 
 
 def _stem(cell: str) -> str:

@@ -98,9 +98,7 @@ def _read_text(path: Path, encoding: str) -> str:
     if content.startswith((b"PAR1", b"PK\x03\x04")):
         raise InputError(f"{path} is not a text file. Save it as CSV.")
     with InputFile(os.fspath(path), content=pa.py_buffer(content)).open() as unpacked:
-        text = "".join(texts(unpacked, os.fspath(path), encoding))
-    # A list that was pasted from a page may keep its code fence.
-    return re.sub(r"(?m)^```\w*$", "", normal_form(text))
+        return normal_form("".join(texts(unpacked, os.fspath(path), encoding)))
 
 
 def _rows(text: str, separator: str, path: Path, start: int = 0) -> list[tuple[int, list[str]]]:

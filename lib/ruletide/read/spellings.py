@@ -78,14 +78,13 @@ def spelled_day(text: str, months_in_period: int) -> tuple[int | None, int | Non
 @lru_cache(1 << 16)
 def minutes_in_utc(clock: str) -> int | None:
     """For a time with a zone, such as 7:00 PM EST, the minutes from midnight in UTC on its date."""
-    # dateutil would take GMT+9 for nine hours behind, as POSIX does.
-    clock = re.sub(r"[A-Z]{3,4}\s*(?=[-+])", "", clock.upper().replace(".", ""))
+    # dateutil would take GMT+9 for nine hours behind, as POSIX does, and it knows neither +530 nor 24:00.
+    plain = re.sub(r"[A-Z]{3,4}\s*(?=[-+])", "", clock.upper().replace(".", ""))
+    plain = re.sub(r"(?<=[-+])(?=\d{3}$)|^24", "0", plain)
+    zones = {name: 3600 * hours for name, hours in (ZONE_HOURS | {"UTC": 0, "GMT": 0}).items()}
     with suppress(ValueError):
-        zones = {name: 3600 * hours for name, hours in ZONE_HOURS.items()}
-        return (
-            int(parser.parse(clock, default=datetime(1970, 1, 1), tzinfos=zones | {"UTC": 0, "GMT": 0}).timestamp())
-            // 60
-        )
+        midnight = datetime(1970, 1, 2 if clock.startswith("24") else 1)
+        return int(parser.parse(plain, default=midnight, tzinfos=zones).timestamp()) // 60
     return None
 
 

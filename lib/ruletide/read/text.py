@@ -50,7 +50,10 @@ def texts(content: Any, path: str, encoding: str, characters: int | None = None)
                 raise UnicodeError
             # Joined files have a byte-order mark each, and fixed-width exports pad with NUL.
             text = (text + rest).replace("\ufeff", "").replace("\0", "")
-            yield text if text.endswith("\n") else text + "\n"
+            text = text if text.endswith("\n") else text + "\n"
+            if text.startswith("```") or text.endswith("```\n"):  # Text that was pasted may keep its code fence.
+                text = re.sub(r"(?m)\A```\w*$|^```\n\Z", lambda fence: "\n" * fence[0].count("\n"), text)
+            yield text
     except UnicodeError:
         raise InputError(
             f"{path} is not {encoding} text. "

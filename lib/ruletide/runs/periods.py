@@ -53,10 +53,12 @@ def remark(reports: list[UnitReport], incomplete: set[str | None], summary: Summ
     """Add to the summary what the user should know of these units."""
     if incomplete:
         summary.notes.append(f"The data covers only part of {' and '.join(map(str, sorted(incomplete, key=str)))}.")
-    if twins := next((report.case_twins for report in reports if report.case_twins), None):
+    if twins := next((report.twins for report in reports if report.twins), None):
+        pair = f"such as {twins[0]!r} and {twins[1]!r}"
         summary.notes.append(
-            f"Some items differ by letter case alone, such as {twins[0]!r} and {twins[1]!r}. "
-            "--fold-case makes them one."
+            f"Some items differ by letter case alone, {pair}. --fold-case makes them one."
+            if twins[0].casefold() == twins[1].casefold()
+            else f"Some items look alike, {pair}. They were counted apart."
         )
     for report in reports:
         for label, value in report.fitted.items():

@@ -23,17 +23,17 @@ class UnitReport:
     true_rules: int | None = None
     truth_present: int = 0
     truth_lean: int = 0
-    case_twins: list[str] = field(default_factory=list)
+    twins: list[str] = field(default_factory=list)  # two items that may be one, spelled two ways
     fitted: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, unit: Unit, catalogue: Catalogue) -> "UnitReport":
         report = cls(unit, catalogue.records, len(catalogue))
-        lowered = pc.utf8_lower(catalogue.names)
-        if not lowered.equals(catalogue.names):
-            folded = lowered.dictionary_encode().indices.to_numpy()
+        plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(catalogue.names, "NFKD")), ".")
+        if not plain.equals(catalogue.names):
+            folded = plain.dictionary_encode().indices.to_numpy()
             if (sizes := np.bincount(folded)).max() > 1:
-                report.case_twins = catalogue.names.filter(folded == sizes.argmax()).to_pylist()[:2]
+                report.twins = catalogue.names.filter(folded == sizes.argmax()).to_pylist()[:2]
         return report
 
     def add_truth(self, judge: Judge) -> None:
