@@ -18,7 +18,7 @@ from ruletide.read.shapes import check_baskets
 from ruletide.read.text import BadRows, Block
 from ruletide.read.types import TEXT_LIST
 
-SAMPLE_CHARACTERS = 1 << 16
+_SAMPLE_CHARACTERS, _SAMPLE_LINES = 1 << 15, 300
 _MARKS, _SPACES = "\t;|,", " "
 _QUOTED = r'"(?:[^"\n]|"")*"'
 _SPMF_NAME = re.compile(r"^@ITEM=(\d+)=(.*)", re.MULTILINE)
@@ -109,7 +109,7 @@ def sniff_baskets(head: str, file: InputFile, request: Request, common_separator
     """`common_separator` is that of the whole input. A file keeps another only if it plainly has its own."""
     names, sample = dict(_SPMF_NAME.findall(head)), sample_of(head)
     require(
-        request.layout == "baskets" or not re.search(r"(?im)^@(relation|attribute)\s", head[:SAMPLE_CHARACTERS]),
+        request.layout == "baskets" or not re.search(r"(?im)^@(relation|attribute)\s", head[:_SAMPLE_CHARACTERS]),
         f"{file.path} is ARFF, which needs --attributes. That is not built yet.",
     )
     lines, is_numbered = _data_lines(sample)
@@ -159,7 +159,8 @@ def common_separator(samples: Sequence[str], file: InputFile) -> str:
 def sample_of(head: str) -> str:
     """The first lines, past any names of items."""
     start = head.rfind("\n", 0, head.rfind("@ITEM=") + 1) + 1 if head.startswith(("@", "%", "#")) else 0
-    return head[start : head.find("\n", start + SAMPLE_CHARACTERS) + 1 or None]
+    lines = head[start : head.find("\n", start + _SAMPLE_CHARACTERS) + 1 or None].split("\n", _SAMPLE_LINES)
+    return "\n".join(lines[:_SAMPLE_LINES]) + "\n"
 
 
 def _data_lines(sample: str) -> tuple[list[str], bool]:

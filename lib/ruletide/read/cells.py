@@ -18,8 +18,10 @@ _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _SQUARE, _CURLY, _ROUND = (rf"(?:{_QUOTED}|[^\{a}\{z}]|\{a}[^\{z}]*\{z})*\{z}" for a, z in ("[]", "{}", "()"))
 # The first bracket must close last, which it does not in "[new] tea,jam [large]". "(none)" is an item too.
 LIST = rf"(?s)^(?:\[{_SQUARE}|\{{{_CURLY}|(?:(?:{_CALLS})\(|\((?:{_QUOTED}|[^()])*,){_ROUND}|\(\))$"
-_SIMPLE = r"""^[\[{](?:'[^'\\,]*'(?:, ?'[^'\\,]*')*|"[^"\\,]*"(?:, ?"[^"\\,]*")*|[^'"\\(]*)[\]}]$"""
-_HAS_GAPS = r"(?i)\b(null|none|nan)\s*[,\]}]|^\[[^,]*\d\s+[-.\d]"
+# Nearly all lists have no escape, null, quote or comma in a name. Arrow cuts those.
+_NAME, _WORD = r"""[^'"\\,]*""", r"""[^'"\\()\[\]{}]*"""
+_SIMPLE = rf"""^[\[{{](?:'{_NAME}'(?:, ?'{_NAME}')*|"{_NAME}"(?:, ?"{_NAME}")*|{_WORD})[\]}}]$"""
+_HAS_GAPS = r"(?i)[\[{ ,](null|none|nan)\s*[,\]}]|^\[[^,]*\d\s+[-.\d]"
 _INSIDE = re.compile(r"(?:character|integer)\(0\)|\w+\([\[{](.*)[\]}](?:,\s*dtype=.*)?\)|\w*.(.*).", re.DOTALL)
 _ELEMENT = re.compile(rf"\s*(?:np\.\w+\()?(?:({_QUOTED})(?=[\s,)]|$)\)?\s*,?|([^,]+),?)", re.DOTALL)
 _NUMBER_OR_NULL = re.compile(r"[-+.e\d]*|None|nan|NaN|<NA>|null|NULL")
@@ -29,18 +31,23 @@ def split_cells(texts: pa.Array, separator: str) -> pa.Array:
     """Each trimmed text as a list of items, which are not yet trimmed."""
     if not any(pc.ends_with(texts, bracket).true_count for bracket in ")]}"):
         return pc.split_pattern(texts, separator)
-    is_list = pc.fill_null(pc.match_substring_regex(texts, LIST), False)
-    # Nearly all lists have no escape, null or comma in a name. Arrow cuts those.
-    is_simple = pc.and_not(pc.match_substring_regex(texts, _SIMPLE), pc.match_substring_regex(texts, _HAS_GAPS))
-    is_simple = pc.and_kleene(is_list, pc.and_(is_simple, separator == ","))
-    bare = pc.replace_substring_regex(texts, r"""^.["']?|["']?.$|["'](,) ?["']""", r"\1")
-    lists = pc.split_pattern(pc.if_else(is_simple, bare, texts), separator)
-    others = np.flatnonzero(pc.and_not(is_list, is_simple).to_numpy(zero_copy_only=False))
-    distinct = texts.take(others).dictionary_encode()
+    is_simple = _matching(texts, _SIMPLE) & ~_matching(texts, _HAS_GAPS) & (separator == ",")
+    simple, others = np.flatnonzero(is_simple), np.flatnonzero(~is_simple)
+    is_list = _matching(texts.take(others), LIST)
+    listed, plain = others[is_list], others[~is_list]
+    cut = pc.split_pattern(pc.utf8_slice_codeunits(texts.take(simple), 1, -1), ",")
+    distinct = texts.take(listed).dictionary_encode()
     parsed = pa.array([_parsed(text, separator) for text in distinct.dictionary.to_pylist()], TEXT_LIST)
-    places = np.arange(len(texts))
-    places[others] = len(texts) + distinct.indices.to_numpy()
-    return pa.concat_arrays([lists, parsed]).take(places)
+    parts = [
+        pa.ListArray.from_arrays(cut.offsets, pc.ascii_trim(cut.values, " '\"")),
+        parsed.take(distinct.indices),
+        pc.split_pattern(texts.take(plain), separator),
+    ]
+    return pa.concat_arrays(parts).take(np.argsort(np.concatenate([simple, listed, plain]), kind="stable"))
+
+
+def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
 def _parsed(text: str, separator: str) -> list[str | None]:

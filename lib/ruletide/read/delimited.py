@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -139,7 +140,7 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, path: str
     header = find_header(head, names, is_wide) if request.has_header else numbered_header(head, is_wide)
     if not header:
         return Delimited([])
-    below = list(rows_of(head, header.separator, header.end))
+    below = list(islice(rows_of(head, header.separator, header.end), 60 if is_wide else 5))
     titles, rows, body = header.cells, [row.cells for row in below], header.end
     if request.has_header and rows[1:] and is_units(rows[0], rows[1:]):
         body, rows = below[0].end, rows[1:]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain, pairwise
 
 from ruletide.errors import InputError, require
@@ -137,12 +138,17 @@ def _odd_column(rows: Rows, fewest: int) -> int | None:
     filled = [[cell for cell in row if cell] for row in rows]
     if len(rows) < 2 or not all(filled) or max(map(len, filled)) < 2:
         return None
+    every_shape = Counter(map(_shape, chain.from_iterable(filled)))
     for at in range(min(*map(len, filled), 10)):
-        own, others = [row[at] for row in filled], [cell for row in filled for cell in row[:at] + row[at + 1 :]]
+        own = [row[at] for row in filled]
         shapes = set(map(_shape, own))
         is_coded = shapes == _coded(own) and len(shapes) <= 2 and (len(set(own)) > 1 or own[0].isdecimal())
         is_telling = not at or (len(rows) >= 3 and not re.search(r"[^\W\d]", "".join(shapes)))
-        if is_coded and is_telling and 4 * sum(_shape(cell) in shapes for cell in others) < len(others):
+        if (
+            is_coded
+            and is_telling
+            and 4 * (sum(every_shape[one] for one in shapes) - len(own)) < every_shape.total() - len(own)
+        ):
             return at + 1
     first, others = [row[0] for row in filled], [cell for row in filled for cell in row[1:]]
     is_unique = len(set(first) - set(others)) == len(first) >= 20
@@ -168,6 +174,7 @@ def _stem(cell: str) -> str:
     return cell.rstrip("0123456789")
 
 
+@lru_cache(1 << 12)
 def _shape(cell: str) -> str:
     return re.sub(r"\d+", "0", cell)
 
