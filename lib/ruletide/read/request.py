@@ -4,6 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from ruletide.errors import InputError, unknown
@@ -44,6 +45,7 @@ class Request:
         return [at for at, key in keys if key not in taken and (key or (at and self.layout == "wide"))]
 
 
+@lru_cache(1 << 12)
 def column_key(name: str) -> str:
     """What two spellings of one column's name have in common."""
     return unicodedata.normalize("NFC", " ".join(name.replace("_", " ").split())).casefold()

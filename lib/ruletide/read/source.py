@@ -26,6 +26,7 @@ Batches = Iterator[pa.RecordBatch]
 
 # Raise this when a release reads some file differently, so that stored results read their input again.
 READER_VERSION = 2
+_BATCH_BYTES = 4 << 20
 _BASKET_FILES_SAMPLED = 50
 _FILES_AT_ONCE = 16  # a remote file's first lines are mostly a wait
 
@@ -106,7 +107,7 @@ class Source:
         if not self.filter:
             yield from batches
             return
-        for batch in batches:
+        for batch in joined(batches, _BATCH_BYTES):
             values, doubts = self.filter.prepare(batch)
             yield self.kept(batch, self.filter.judge(values, self.filter.step), doubts, skipped)
 
@@ -134,3 +135,24 @@ class Source:
         with self.text(file).texts() as texts:
             dialect, texts = self.text(file).sniff(texts, self.request.columns)
             return pa.schema(zip(dialect.titles, dialect.types, strict=True) if any(map(str.strip, texts)) else [])
+
+
+def joined(batches: Batches, size: int) -> Batches:
+    """Batches of about `size` bytes or more, and none empty, since every later step has a cost for each."""
+    held: list[pa.RecordBatch] = []
+    filled = 0
+    for batch in filter(len, batches):
+        held.append(batch)
+        filled += batch.nbytes
+        if filled >= size:
+            yield _as_one(held)
+            filled = 0
+    if held:
+        yield _as_one(held)
+
+
+def _as_one(held: list[pa.RecordBatch]) -> pa.RecordBatch:
+    """The list is emptied, so that the rows are not held twice."""
+    [whole] = pa.Table.from_batches(held).combine_chunks().to_batches()
+    held.clear()
+    return whole

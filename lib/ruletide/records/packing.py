@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 
 from ruletide import limits
 from ruletide.errors import InputError
-from ruletide.read.dates import Evidence, merge_evidence
+from ruletide.read.dates import Evidence, PeriodReader, merge_evidence
 from ruletide.read.names import clean_names
 from ruletide.read.periods import period_label
 from ruletide.read.request import FILE
+from ruletide.read.source import joined
 from ruletide.records.chunk import Chunk
 from ruletide.records.hashing import hash_texts
 from ruletide.records.layout import Layout
@@ -70,21 +71,11 @@ class Packer:
     tally: Tally = field(default_factory=Tally)
 
     def pack(self, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
-        held: list[pa.RecordBatch] = []
-        size = 0
-        for batch in filter(len, batches):
-            held.append(batch)
-            size += batch.nbytes
-            if size >= limits.BYTES_IN_A_CHUNK:
-                yield from self._pack(held)
-                size = 0
-        if held:
-            yield from self._pack(held)
+        for rows in joined(batches, limits.BYTES_IN_A_CHUNK):
+            yield from self._pack(rows)
 
-    def _pack(self, held: list[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
+    def _pack(self, rows: pa.RecordBatch) -> Iterator[tuple[Unit, int, Chunk]]:
         layout = self.layout
-        rows = pa.Table.from_batches(held).combine_chunks().to_batches()[0]
-        held.clear()
         ids = layout.ids(rows, self.first_row_number + self.tally.rows) if layout.item or layout.keeps_ids else None
         self.tally.rows += len(rows)
         rows, ids = self._without(rows, ids, layout.totals(rows), "rows of totals")
@@ -147,11 +138,7 @@ class Packer:
         if not layout.calendar:
             return [ONLY_PERIOD], np.zeros(len(rows), np.int64)
 
-        days, valid = np.empty(len(rows), np.int32), np.empty(len(rows), bool)
-        for file, run in runs:
-            read = layout.calendar.days(rows[layout.time][run], self.paths[file])
-            days[run], valid[run] = read.days, read.valid
-            self.tally.date_evidence[file] = merge_evidence([self.tally.date_evidence[file], read.evidence])
+        days, valid = self._days(layout.calendar, rows[layout.time], runs)
         self.tally.dropped["rows with an unreadable date"] += int(np.count_nonzero(~valid))
         distinct = pa.array(days, mask=~valid).dictionary_encode()
         labels = [period_label(day, layout.calendar.period) for day in distinct.dictionary.to_pylist()]
@@ -159,6 +146,19 @@ class Packer:
             self.tally.days[label].add(day)
         periods, period_of_day = np.unique(np.array(labels, str), return_inverse=True)
         return periods.tolist(), np.append(period_of_day, len(periods))[distinct.indices.fill_null(len(labels))]
+
+    def _days(self, calendar: PeriodReader, times: pa.Array, runs: list[tuple[int, slice]]) -> tuple[np.ndarray, ...]:
+        """Many small files are quicker read as one. That will do unless something must be laid at one file's door."""
+        if len(runs) > 1:
+            read = replace(calendar, skip_bad_rows=True).days(times, "")
+            if read.valid.all() and not read.evidence:
+                return read.days, read.valid
+        days, valid = np.empty(len(times), np.int32), np.empty(len(times), bool)
+        for file, run in runs:
+            read = calendar.days(times[run], self.paths[file])
+            days[run], valid[run] = read.days, read.valid
+            self.tally.date_evidence[file] = merge_evidence([self.tally.date_evidence[file], read.evidence])
+        return days, valid
 
 
 def number_names(values: pa.Array, fold_case: bool) -> tuple[pa.Array, np.ndarray]:
