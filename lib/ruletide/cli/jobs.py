@@ -79,8 +79,9 @@ def _job(settings: type[InputSettings], *arguments: str) -> Callable[[Callable[.
 def mine() -> None:
     """Find the strongest rules in each period.
 
-    INPUT is Parquet, CSV, JSON Lines or basket files: files, folders or globs. With none of --items, --item, --text
-    and --one-hot, each line is a record. Run again, it recomputes only the periods that changed.
+    INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. With none of
+    --items, --item, --text, --one-hot and --wide, each line is a record. Run again, it recomputes only the periods
+    that changed.
     """
 
 
