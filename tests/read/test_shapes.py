@@ -91,6 +91,22 @@ def test_plain_baskets_are_never_refused(read, save, separator, name):
         assert [items for items, _ in read(path, layout="lines")] == records
 
 
+def test_items_that_name_an_attribute_are_plain_baskets(read, save):
+    assert len(read(save("a.csv", "age=30,sex=f\nage=40,sex=m\nage=30,sex=m\n"), layout="lines")) == 3
+
+
+@pytest.mark.parametrize(("single", "later"), [("7", "1,2"), ("whole milk", "whole milk,tea")])
+def test_a_separator_that_shows_only_late_is_not_taken_for_part_of_a_name(read, save, single, later):
+    with pytest.raises(InputError, match="--item-separator"):
+        read(save("a.txt", f"{single}\n" * 40_000 + f"{later}\n" * 10_000), layout="lines")
+
+
+def test_files_may_plainly_differ_in_their_separators(read, save, tmp_path):
+    save("a.csv", "tea,jam\ntea,salt; fine\n")
+    save("b.csv", "tea;jam\ntea;bun\n")
+    assert [len(items) for items, _ in read(tmp_path, layout="lines")] == [2, 2, 2, 2]
+
+
 def test_a_rare_basket_may_come_first(read, save):
     assert len(read(save("a.csv", "caviar,vodka\n" + "tea,jam\n" * 30), layout="lines")) == 31
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -18,7 +18,9 @@ from ruletide.read.shapes import check_baskets
 from ruletide.read.text import BadRows, Block
 from ruletide.read.types import TEXT_LIST
 
-_SAMPLE_CHARACTERS, _SAMPLE_LINES = 1 << 15, 300
+_SAMPLE_CHARACTERS = 1 << 16
+_LINES_CHECKED = 300
+_SAY_WHICH = "Say which parts the items with --item-separator."
 _MARKS, _SPACES = "\t;|,", " "
 _QUOTED = r'"(?:[^"\n]|"")*"'
 _SPMF_NAME = re.compile(r"^@ITEM=(\d+)=(.*)", re.MULTILINE)
@@ -33,6 +35,7 @@ class Baskets:
     is_numbered: bool  # Items are numbers, so a line that starts with #, % or @ holds no hashtag or handle.
     is_one_cell: bool  # A line is quoted as a whole, or is a list in brackets.
     has_weights: bool
+    is_unmarked: bool  # Spaces part the items only because the first lines showed no other separator.
     names: dict[str, str]
     body = 0
     titles: ClassVar = [ITEMS, LINE]
@@ -43,6 +46,10 @@ class Baskets:
             is_known = dict(_SPMF_NAME.findall(block.text)).keys() <= self.names.keys()
             require(is_known, f"{bad_rows.path} names items after its first 4 MB. Move its @ITEM lines to the top.")
         lines, numbers = self._lines(block)
+        if self.is_unmarked and any(mark in block.text for mark in ",;|"):
+            marked = pc.match_substring_regex(lines, '^[^"]*[,;|]').true_count
+            fault = f"Later lines of {bad_rows.path} have a separator that its first lines lack. {_SAY_WHICH}"
+            require(marked <= (0 if self.is_numbered else len(lines) // 10), fault)
         if self.is_one_cell:
             unquoted = pc.replace_substring_regex(lines, '^"|"$|"(")', r"\1") if '"' in block.text else lines
             baskets = split_cells(pc.if_else(pc.starts_with(lines, '"'), unquoted, lines), self.separator)
@@ -86,7 +93,8 @@ class Baskets:
         return pa.ListArray.from_arrays(offsets, items)
 
     def check(self, sample: str, path: str) -> None:
-        (lines, numbers), as_saved = self._lines(Block(0, sample)), sample.split("\n")
+        as_saved = sample.split("\n")[:_LINES_CHECKED]
+        lines, numbers = self._lines(block := Block(0, "\n".join(as_saved)))
         is_mixed = (
             self.is_numbered and self.separator != _SPACES and pc.match_substring_regex(lines, r"\d\s+\d").true_count
         )
@@ -96,7 +104,7 @@ class Baskets:
             "--no-header, --items with its number, and --item-separator. If every cell is an item, pass --baskets.",
         )
         if self.is_one_cell or self.has_weights or self.separator not in _MARKS:
-            rows = self.parse(Block(0, sample), [0], BadRows(path))[0].to_pylist()
+            rows = self.parse(block, [0], BadRows(path))[0].to_pylist()
         else:  # with their padding, which shows the shape
             rows = [next(csv.reader([as_saved[at][:100_000]], delimiter=self.separator)) for at in numbers]
         gaps = [row for row, at in enumerate(numbers) if row and not as_saved[at - 1].strip(f" {self.separator}")]
@@ -107,82 +115,73 @@ class Baskets:
 
 def sniff_baskets(head: str, file: InputFile, request: Request, common_separator: str | None) -> Baskets:
     """`common_separator` is that of the whole input. A file keeps another only if it plainly has its own."""
-    names, sample = dict(_SPMF_NAME.findall(head)), sample_of(head)
-    require(
-        request.layout == "baskets" or not re.search(r"(?im)^@(relation|attribute)\s", head[:_SAMPLE_CHARACTERS]),
-        f"{file.path} is ARFF, which needs --attributes. That is not built yet.",
-    )
+    names, sample, may_guess = dict(_SPMF_NAME.findall(head)), _sample(head), request.layout == "lines"
+    is_arff = may_guess and re.search(r"(?im)^@(relation|attribute)\s", head[:_SAMPLE_CHARACTERS])
+    require(not is_arff, f"{file.path} is ARFF, which needs --attributes. That is not built yet.")
     lines, is_numbered = _data_lines(sample)
-    is_numbered |= bool(names)
-    listing = [line for line in lines if re.fullmatch(_QUOTED, line) or line[0] in "[{(" or line[-1] == ")"]
-    unquoted = pa.array([line.removeprefix('"').removesuffix('"') for line in listing], pa.string())
-    is_list = 2 * pc.match_substring_regex(unquoted, LIST).true_count > len(lines)
-    is_quoted = not _marks(lines, False) and bool(_marks(unquoted.to_pylist(), False))
-    is_one_cell = request.layout == "lines" and not is_numbered and (is_list or is_quoted)
-    if is_one_cell:
-        separator = "," if is_list else _marks(unquoted.to_pylist(), False)[0]
-    elif is_numbered:
-        separator = next((mark for mark in _marks(lines, True) if mark != "\t"), _SPACES)
+    is_numbered, marks = is_numbered or bool(names), _marks(lines)
+    in_one_cell = _separator_in_one_cell(lines, marks) if may_guess and not is_numbered else None
+    if is_numbered:
+        separator = next((mark for mark in marks if mark != "\t"), _SPACES)
     else:
-        own = [mark for mark in _marks(lines, False) if re.search(rf"\D{re.escape(mark)}\S", sample)]
-        separator = own[0] if own and common_separator not in _marks(lines, False) else common_separator or _SPACES
-    has_weights = request.layout == "lines" and file.extension == ".basket" and "=" in head
-    baskets = Baskets(request.item_separator or separator, is_numbered, is_one_cell, has_weights, names)
-    if request.layout == "lines":
+        own = [mark for mark, (_, tight) in marks.items() if tight > marks.get(common_separator or "", (0, 0))[0]]
+        separator = in_one_cell or next(iter(own), common_separator or _SPACES)
+    has_weights = may_guess and file.extension == ".basket" and "=" in head
+    is_unmarked = separator == _SPACES and not request.item_separator
+    baskets = Baskets(
+        request.item_separator or separator, is_numbered, bool(in_one_cell), has_weights, is_unmarked, names
+    )
+    if may_guess:
         baskets.check(sample, file.path)
     return baskets
 
 
-def common_separator(samples: Sequence[str], file: InputFile) -> str:
-    """What parts the items in an input whose files start with `samples`. `file` is the first."""
-    lines = [line for lines, is_numbered in map(_data_lines, samples) if not is_numbered for line in lines]
-    if not (marks := _marks(lines, False)):
-        return (
-            "\t" if file.extension == ".tsv" else "," if file.extension == ".csv" or file.format != "text" else _SPACES
-        )
-    fix = "Say which parts the items with --item-separator."
-    holding = [sum(mark in line for line in lines) for mark in (*marks, _SPACES)]
-    require(
-        file.extension in (".csv", ".tsv") or file.format != "text" or 10 * holding[0] >= holding[-1],
-        f"Most lines of {file.path} have spaces and a few have {marks[0]!r}. {fix}",
-    )
-    tight = [
-        sum(bool(re.search(rf"[^\d\s]{re.escape(mark)}\S", _outside_quotes(line))) for line in lines) for mark in marks
-    ]
-    require(
-        len(marks) < 2 or 2 * tight[1] <= max(tight[0], 1) or 2 * holding[1] <= holding[0],
-        f"The lines of {file.path} have both {' and '.join(map(repr, marks[:2]))}. {fix}",
-    )
-    return marks[0]
+def common_separator(heads: Sequence[str], file: InputFile) -> str:
+    """What parts the items in an input whose files start with `heads`. `file` is the first."""
+    samples = (_data_lines(_sample(head, _SAMPLE_CHARACTERS // min(len(heads), 16))) for head in heads)
+    lines = [line for lines, is_numbered in samples if not is_numbered for line in lines]
+    usual = "," if file.format == "workbook" else {".csv": ",", ".tsv": "\t"}.get(file.extension, _SPACES)
+    if not (marks := _marks(lines)):
+        return usual
+    (mark, (holding, tight)), *others = marks.items()
+    is_rare = usual == _SPACES and 10 * holding < sum(" " in line for line in lines)
+    require(not is_rare, f"Most lines of {file.path} have spaces and a few have {mark!r}. {_SAY_WHICH}")
+    for other, (_, other_tight) in others:
+        is_rival = 2 * other_tight > tight and 2 * sum(mark in line and other in line for line in lines) > holding
+        require(not is_rival, f"The lines of {file.path} have both {mark!r} and {other!r}. {_SAY_WHICH}")
+    return mark
 
 
-def sample_of(head: str) -> str:
+def _separator_in_one_cell(lines: Sequence[str], marks: Collection[str]) -> str | None:
+    """If the lines are lists in brackets, or have separators only where they are quoted as a whole."""
+    cells = [line[1:-1] if re.fullmatch(_QUOTED, line) else line for line in lines]
+    if 2 * pc.match_substring_regex(pa.array(cells, pa.string()), LIST).true_count > len(lines):
+        return ","
+    return None if marks else next(iter(_marks(cells)), None)
+
+
+def _sample(head: str, characters: int = _SAMPLE_CHARACTERS) -> str:
     """The first lines, past any names of items."""
     start = head.rfind("\n", 0, head.rfind("@ITEM=") + 1) + 1 if head.startswith(("@", "%", "#")) else 0
-    lines = head[start : head.find("\n", start + _SAMPLE_CHARACTERS) + 1 or None].split("\n", _SAMPLE_LINES)
-    return "\n".join(lines[:_SAMPLE_LINES]) + "\n"
+    return head[start : head.find("\n", start + characters) + 1 or None]
 
 
 def _data_lines(sample: str) -> tuple[list[str], bool]:
     """The lines that are not comments, and whether their items are numbers."""
     lines = [line.strip(" \xa0") for line in sample.split("\n") if line.strip() and not line.startswith(("# ", "sep="))]
-    plain = [re.sub(_SPMF_EXTRAS, "", line) for line in lines if line.lstrip()[0] not in "#%@"]
-    is_numbered = any(map(str.strip, plain)) and not re.search(r"[^-\d\s,;|]", "".join(plain))
-    return plain if is_numbered else lines, is_numbered
+    plain = re.sub(_SPMF_EXTRAS, "", "\n".join(line for line in lines if line.lstrip()[0] not in "#%@"))
+    is_numbered = bool(plain.strip()) and not re.search(r"[^-\d\s,;|]", plain)
+    return plain.split("\n") if is_numbered else lines, is_numbered
 
 
-def _marks(lines: Sequence[str], is_numbered: bool) -> list[str]:
-    """The separators that stand outside quotes, the likeliest first. One with a space after it may be in a name."""
-    lines = list(map(_outside_quotes, lines))
+def _marks(lines: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """The separators outside quotes, the likeliest first, with how many lines hold each, and how many hold it tightly.
 
-    def likelihood(mark: str) -> tuple[int, int]:
-        tight = re.compile(
-            rf"{re.escape(mark)}\S" if is_numbered else rf"\D{re.escape(mark)}\S|{re.escape(mark)}[^\d\s]"
-        )
-        return sum(mark in line for line in lines), sum(bool(tight.search(line)) for line in lines)
-
-    return sorted((mark for mark in _MARKS if any(mark in line for line in lines)), key=likelihood, reverse=True)
-
-
-def _outside_quotes(line: str) -> str:
-    return re.sub(rf"(?<![^\s{_MARKS}]){_QUOTED}", "x", line) if '"' in line else line
+    One with a space after it, or between two digits, may be a part of a name.
+    """
+    text, marks = re.sub(rf"(?<![^\s{_MARKS}]){_QUOTED}", "x", "\n".join(lines)), {}
+    for mark in (mark for mark in _MARKS if mark in text):
+        patterns = (rf"[{mark}].*", rf"(?:(?<=\D)[{mark}]\S|[{mark}][^\d\s]).*")
+        holding, tight = (len(re.findall(pattern, text)) for pattern in patterns)
+        marks[mark] = holding, tight
+    return dict(sorted(marks.items(), key=lambda entry: entry[1], reverse=True))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,7 @@ from ruletide.read.types import TEXT_LIST
 
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _AS_SPARK_QUOTES = r'"(?:[^"\\]++|\\[^"])*+\\"(?:[^"\\]++|\\[\s\S])*+"'
+_STILL_OPEN = re.compile(r'"(?:[^"\\]++|""|\\[\s\S]?)*+\Z|"(?:[^"]++|"")*+\Z')
 _AS_WIDE = "If the items run on over several cells, pass --wide, with --record or --ignore for the other columns"
 
 
@@ -47,11 +48,10 @@ class Delimited:
     def whole_rows(self, block: Block, is_last: bool, bad_rows: BadRows) -> tuple[Block, Block]:
         """The rows whose quotes are sound, and an unfinished last one. Arrow lets a stray quote swallow rows."""
         text, checked, sound, end = self._unpadded(block.text), 0, [], None
-        cell = self._cell.replace(f"({_AS_SPARK_QUOTES})", _AS_SPARK_QUOTES)
+        cell = self._cell.replace(f"({_AS_SPARK_QUOTES})", _AS_SPARK_QUOTES)  # a group is slower, and unused here
         while '"' in text and (stop := _end_of(rf'(?:[^"]*+(?:{cell}))*+[^"]*+', text, checked)) < len(text):
             start = _end_of(rf'(?:(?:[^"\n]*+(?:{cell}))*+[^"\n]*+\n)*+', text, checked)
-            is_open = re.compile(r'"(?:[^"\\]++|""|\\[\s\S]?)*+\Z|"(?:[^"]++|"")*+\Z').match(text, stop)
-            if is_open and not is_last and len(text) - stop < LONGEST_ROW:
+            if _STILL_OPEN.match(text, stop) and not is_last and len(text) - stop < LONGEST_ROW:
                 end = start
                 break
             row = text[start : text.index("\n", stop)]
@@ -68,32 +68,31 @@ class Delimited:
             text = re.sub(self._cell, lambda found: _requoted(found[1]) if found[1] else found[0], text)
         if len(self.titles) > 1 and self.header_line:  # Files that were joined end to end repeat their header.
             text = f"\n{text}".replace(f"\n{self.header_line}", "\n\n")
-        content, overflow = f"\n{text}".encode(), self._overflow()
-        table, misfits = self._read(content, [*positions, *overflow])
+        content, spare = text.encode(), [at for at in self._after_list if at < len(self.titles)]
+        table, misfits = self._read(content, [*positions, *spare])
         if misfits and self.request.layout == "wide":
             return self._read_ragged(text, positions)
-        for row in (row for row in misfits if row.text.strip(f" \t{self.separator}")):
-            line = 0 if bad_rows.are_skipped else block.line_at(max(f"\n{block.text}".find(f"\n{row.text}\n"), 0))
-            is_list = row.actual_columns > row.expected_columns and self._overflow(1)
-            fault = f"has {row.actual_columns} cells where the header has {row.expected_columns}"
-            require(not is_list or bad_rows.are_skipped, f"Line {line} of {bad_rows.path} {fault}. {_AS_WIDE}.")
-            bad_rows.reject(line, fault, row.text)
-        require(
-            not overflow or _blank_rows(table.select(list(map(str, overflow)))).all(),
-            f"{bad_rows.path} has cells with no heading after {self.request.list_column!r}. {_AS_WIDE}.",
-        )
+        for row in misfits:
+            self._reject(row, block, bad_rows)
+        is_spare_empty = not spare or _blank_rows(table.select(list(map(str, spare)))).all()
+        require(is_spare_empty, f"{bad_rows.path} has cells with no heading after its items. {_AS_WIDE}.")
         if _blank_rows(table).any():  # Only the columns that were not asked for can tell whether a row is empty.
             table = table.filter(~_blank_rows(self._read(content, range(len(self.titles)))[0]))
         return table.select(list(map(str, positions)))
 
-    def _overflow(self, spare: int = 0) -> list[int]:
-        """The column with no heading after that of the items. An unquoted list runs on into it."""
-        keys = [*map(column_key, self.titles), *[""] * spare]
-        return [
-            at
-            for at in range(1, len(keys))
-            if not keys[at] and keys[at - 1] == column_key(self.request.list_column or "\0")
-        ]
+    def _reject(self, row: arrow_csv.InvalidRow, block: Block, bad_rows: BadRows) -> None:
+        if row.text.strip(f" \t{self.separator}"):
+            line = 0 if bad_rows.are_skipped else block.line_at(max(f"\n{block.text}".find(f"\n{row.text}\n"), 0))
+            fault = f"has {row.actual_columns} cells where the header has {row.expected_columns}"
+            runs_on = row.actual_columns > row.expected_columns and self._after_list and not bad_rows.are_skipped
+            require(not runs_on, f"Line {line} of {bad_rows.path} {fault}. {_AS_WIDE}.")
+            bad_rows.reject(line, fault, row.text)
+
+    @cached_property
+    def _after_list(self) -> list[int]:
+        """The place after the column of --items, if it has no heading. A list that is not quoted runs on into it."""
+        listing, pairs = self.request.list_column, pairwise(map(column_key, [*self.titles, ""]))
+        return [at for at, pair in enumerate(pairs, 1) if listing and pair == (column_key(listing), "")]
 
     def _unpadded(self, text: str) -> str:
         """Arrow sees a quote only straight after the separator."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 
 from ruletide.errors import InputError, require
 from ruletide.read.request import Request, column_key
@@ -43,15 +43,14 @@ def is_header(row: Sequence[str], below: Rows) -> bool:
 
 def check_baskets(rows: Rows, gaps: Sequence[int], is_spaced: bool, path: str) -> None:
     """`gaps` are the rows that come after an empty line."""
-    for at, row in enumerate(rows[:8]):
-        if is_header(row, rows[at + 1 :]) or (not at and _heads_a_table(row, rows[1:])):
-            cells = list(filter(None, row))
-            raise InputError(
-                f"{path} seems to have a header: {', '.join(cells[:40])}. Say which columns hold the items, with "
-                f"--items, --record and --item, --text, --one-hot or --wide. {_AS_BASKETS}"
-                + f" {_ATTRIBUTES}."
-                * (not at and _heads_a_table(row, rows[1:]))
-            )
+    is_table = bool(rows) and _heads_a_table(rows[0], rows[1:])
+    headers = (row for at, row in enumerate(rows[:8]) if is_table or is_header(row, rows[at + 1 :]))
+    if header := next(headers, None):
+        otherwise = f"{_ATTRIBUTES}. {_AS_BASKETS}" if is_table else _AS_BASKETS
+        raise InputError(
+            f"{path} seems to have a header: {', '.join(filter(None, header[:40]))}. Say which columns hold the items, "
+            f"with --items, --record and --item, --text, --one-hot or --wide. {otherwise}"
+        )
     _refuse_title(rows, gaps, path, _AS_BASKETS)
     for body in (rows, rows[1:]):
         if column := _odd_column(body, 10 if is_spaced else 3):
@@ -117,47 +116,53 @@ def _heads_a_table(row: Sequence[str], below: Rows) -> bool:
 
 
 def _refuse_title(rows: Rows, gaps: Sequence[int], path: str, otherwise: str) -> None:
-    """A title shares nothing with the rows below. It is set apart, or worded as one, or alone in never coming again."""
-    for end in range(1, min(len(rows) - 1, 5)):
-        above, below = (Counter(filter(None, chain.from_iterable(part))) for part in (rows[:end], rows[end:]))
-        is_lone = end == len(above) == 1 and not _NUMBER.fullmatch(rows[0][0]) and not any(map(_TITLE.search, below))
-        is_lone = is_lone and bool(
-            _TITLE.search(rows[0][0]) or (len(rows) > 20 and len(below) > 5 and 1 not in below.values())
-        )
-        is_apart = above.keys().isdisjoint(below) and (is_lone or list(gaps) == [end]) and _repeats([*below.elements()])
-        is_unlike = not _NUMBER.fullmatch(rows[end - 1][0]) and all(map(_NUMBER.fullmatch, below))
+    if any(_is_title(rows[:end], rows[end:], list(gaps) == [end]) for end in range(1, min(len(rows) - 1, 5))):
         title = " ".join(rows[0]).strip()[:80]
-        require(
-            not (is_apart or is_unlike),
-            f"{path} seems to start with a title: {title!r}. Start it with '# '. {otherwise}",
-        )
+        raise InputError(f"{path} seems to start with a title: {title!r}. Start it with '# '. {otherwise}")
+
+
+def _is_title(top: Rows, rows: Rows, is_set_apart: bool) -> bool:
+    """Words above numbers are. So is what never recurs, if it is set apart, worded as a title, or alone in that."""
+    above, below = (Counter(filter(None, chain.from_iterable(part))) for part in (top, rows))
+    if all(map(_NUMBER.fullmatch, below)):
+        return not _NUMBER.fullmatch(top[-1][0])
+    is_worded = _TITLE.search(top[0][0]) and not any(map(_TITLE.search, below))
+    is_alone = len(rows) >= 20 and len(below) > 5 and 1 not in below.values()
+    is_unlike = is_set_apart or (above.total() == 1 and (is_worded or is_alone))
+    return bool(is_unlike) and above.keys().isdisjoint(below) and _repeats([*below.elements()])
 
 
 def _odd_column(rows: Rows, fewest: int) -> int | None:
     """The number of a column that is unlike the rest. `fewest` rows are needed where all cells are alike in form."""
-    filled = [[cell for cell in row if cell] for row in rows]
-    if len(rows) < 2 or not all(filled) or max(map(len, filled)) < 2:
+    rows = [[cell for cell in row if cell] for row in rows]
+    if len(rows) < 2 or not all(rows) or max(map(len, rows)) < 2:
         return None
-    every_shape = Counter(map(_shape, chain.from_iterable(filled)))
-    for at in range(min(*map(len, filled), 10)):
-        own = [row[at] for row in filled]
-        shapes = set(map(_shape, own))
-        is_coded = shapes == _coded(own) and len(shapes) <= 2 and (len(set(own)) > 1 or own[0].isdecimal())
-        is_telling = not at or (len(rows) >= 3 and not re.search(r"[^\W\d]", "".join(shapes)))
-        if (
-            is_coded
-            and is_telling
-            and 4 * (sum(every_shape[one] for one in shapes) - len(own)) < every_shape.total() - len(own)
-        ):
-            return at + 1
-    first, others = [row[0] for row in filled], [cell for row in filled for cell in row[1:]]
-    is_unique = len(set(first) - set(others)) == len(first) >= 20
-    if len(rows) < fewest or not all(map(str.isdecimal, first)):
-        return 1 if is_unique and _repeats(others) else None
-    steps = Counter(int(below) - int(above) for above, below in pairwise(first))
-    is_sorted = len(rows) >= 20 and min(steps) >= 0 and steps.total() - steps[0] >= 5
-    is_count = len(set(first)) > 1 and all(int(row[0]) == len(row) - 1 for row in filled)
-    return 1 if is_count or ((is_unique or is_sorted or set(steps) == {1}) and _repeats(others)) else None
+    shapes = Counter(map(_shape, chain.from_iterable(rows)))
+    coded = (at + 1 for at in range(min(*map(len, rows), 10)) if _is_coded([row[at] for row in rows], at, shapes))
+    return next(coded, 1 if len(rows) >= fewest and _leads_with_ids(rows) else None)
+
+
+def _is_coded(column: Sequence[str], at: int, every_shape: Counter[str]) -> bool:
+    """Whether a column holds numbers, dates or codes such as T100, in a form that few other cells have."""
+    shapes = set(map(_shape, column))
+    alike = sum(every_shape[shape] for shape in shapes) - len(column)
+    if shapes != _coded(column) or len(shapes) > 2 or 4 * alike >= every_shape.total() - len(column):
+        return False
+    if re.search(r"[^\W\d]", "".join(shapes)):  # Unlike an item such as age=30, an id keeps its rows together.
+        return not at and "=" not in column[0] and 1 < len(set(column)) == len(list(groupby(column)))
+    return not at or len(column) >= 3
+
+
+def _leads_with_ids(rows: Rows) -> bool:
+    """Whether the first cells count the rows or their items, are sorted in a table, or are all different."""
+    first, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
+    is_unique = len(set(first) - set(others)) == len(rows) >= 20
+    if not all(map(str.isdecimal, first)):
+        return is_unique and _repeats(others)
+    steps = [int(below) - int(above) for above, below in pairwise(first)]
+    is_sorted = len(rows) >= 20 and min(steps) >= 0 and len(set(first)) > 5 and len(set(map(len, rows))) == 1
+    is_count = len(set(first)) > 1 and all(int(row[0]) == len(row) - 1 for row in rows)
+    return is_count or ((is_unique or is_sorted or set(steps) == {1}) and _repeats(others))
 
 
 def _is_heading(cell: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import require
-from ruletide.read.baskets import common_separator, sample_of
+from ruletide.read.baskets import common_separator
 from ruletide.read.columns import Columns, Selection
 from ruletide.read.files import InputFile
 from ruletide.read.filtering import Filter
@@ -50,7 +50,7 @@ class Source:
             source = cls(files, request)
             if request.is_baskets and texts and not request.item_separator:
                 heads = pool.map(TextFile.head, texts[:: 1 + len(texts) // _BASKET_FILES_SAMPLED])
-                source = replace(source, separator=common_separator(list(map(sample_of, heads)), texts[0].file))
+                source = replace(source, separator=common_separator(list(heads), texts[0].file))
             # All CSV columns are text, so one header tells the types. The others are checked as they are read.
             first = next((one for one in texts if len(texts) == 1 or one.head().strip()), None)
             unseen = {one.file.path for one in texts if one is not first and request.layout != "one-hot"}
