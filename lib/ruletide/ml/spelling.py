@@ -1,7 +1,7 @@
 """Spark values of any type as names that mining leaves as they are, and back.
 
 Mining trims names, composes their accents and drops empty ones, while FPGrowth tells all values apart. So a whole
-number is spelled in its digits, a string between marks or else in hexadecimal, and anything else as hexadecimal JSON.
+number is spelled in its digits, a string in hexadecimal, which keeps its order, and anything else as hexadecimal JSON.
 """
 
 from decimal import Decimal
@@ -9,10 +9,9 @@ from decimal import Decimal
 from pyspark.sql import Column, types
 from pyspark.sql import functions as sql
 
-SEPARATOR = "¦"  # two bytes long, and in no name, as names are ASCII
+SEPARATOR = ","
 _NULL = "~"
-# The closing mark sorts before every letter, so marked strings keep their order.
-_OPENING, _CLOSING, _HEXADECIMAL = "x", "\x01", "y"
+_PREFIX = "x"  # so that the empty string has a name
 # The defaults stop at milliseconds, and follow the session's zone.
 _JSON = {
     "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
@@ -24,33 +23,13 @@ _JSON = {
 def spell(items: Column, kind: types.ArrayType) -> Column:
     """An array as one text of names, which leaves the JVM more quickly than an array of them would."""
     element = kind.elementType
-    if isinstance(element, types.StringType):
-        return _spell_strings(items)
     if isinstance(element, types.IntegralType):
         names = items.cast("array<string>")
+    elif isinstance(element, types.StringType):
+        names = sql.transform(items, lambda item: sql.concat(sql.lit(_PREFIX), sql.hex(item)))
     else:
         names = sql.transform(items, lambda item: sql.hex(sql.to_json(sql.array(_plain(item, element)), _JSON)))
     return sql.array_join(names, SEPARATOR, _NULL)
-
-
-def _spell_strings(items: Column) -> Column:
-    def beyond_ascii(text: Column) -> Column:
-        return sql.octet_length(text) - sql.length(text)
-
-    def marked(text: Column) -> Column:
-        return sql.concat(sql.lit(_OPENING), text, sql.lit(_CLOSING))
-
-    def name_of(item: Column) -> Column:
-        in_hexadecimal = sql.concat(sql.lit(_HEXADECIMAL), sql.hex(item))
-        return sql.when(beyond_ascii(item) == 0, marked(item)).otherwise(in_hexadecimal)
-
-    def checked(joined: Column) -> Column:
-        one_by_one = sql.array_join(sql.transform(items, name_of), SEPARATOR, _NULL)
-        return sql.when(beyond_ascii(joined) == sql.size(items) - 1, marked(joined)).otherwise(one_by_one)
-
-    # Spark interprets a function of each item slowly, so a record is marked in one go. That stands if only its
-    # separators lie beyond ASCII, which a null is made to do too. The array of one has it joined just once.
-    return sql.transform(sql.array(sql.array_join(items, _CLOSING + SEPARATOR + _OPENING, SEPARATOR)), checked)[0]
 
 
 def names_in(text: Column) -> Column:
@@ -65,8 +44,7 @@ def values_of(names: Column, kind: types.ArrayType) -> Column:
         if isinstance(element, types.IntegralType):
             return name.cast(element)
         if isinstance(element, types.StringType):
-            unmarked, unhexed = name.substr(sql.lit(2), sql.length(name) - 2), sql.unhex(name.substr(2, 2**30))
-            return sql.when(name.startswith(_OPENING), unmarked).otherwise(unhexed.cast("string")).cast(element)
+            return sql.unhex(name.substr(len(_PREFIX) + 1, 2**30)).cast(element)
         return sql.from_json(sql.unhex(name).cast("string"), types.ArrayType(_plain_type(element)), _JSON)[0]
 
     # In two steps, so that a name is parsed once and not for each of its fields.
