@@ -60,6 +60,15 @@ def test_only_changed_periods_are_read_and_recomputed(feed):
     assert_equals_scratch(feed, top=7)
 
 
+@pytest.mark.parametrize("content", ["", "\n"])
+def test_a_night_whose_file_is_empty_changes_nothing(feed, content):
+    feed("2024-01-05")
+    run(feed, "out", where="item != 'i1'")
+    (feed.folder / "2024-01-06.csv").write_text(content)
+    for _ in range(2):
+        assert run(feed, "out", where="item != 'i1'").unchanged == ["2024-01"]
+
+
 def test_histories_follow_a_corrected_file(feed):
     for month in range(1, 5):
         feed(f"2024-0{month}-01")

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -32,6 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # Most of the objects are the libraries', and scanning them for garbage only slows a short run.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Under cron the locale may be ASCII, which has no arrow for a rule and no room for most items.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     run_guarded(ruletide, arguments)
 
 

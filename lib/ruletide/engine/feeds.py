@@ -10,7 +10,6 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -60,10 +59,10 @@ def file_feeds(spark: "SparkSession", source: Source, tasks: int) -> Iterator[li
     for position, file in enumerate(source.files):
         ways[_way(source, position) if file.size else None].append(position)
     ways.pop(None, None)
-    light = replace(source, files=[replace(file, content=None) for file in source.files], schemas=())
+    light = source.for_tasks()
     with ExitStack() as stack:
         feeds = []
-        for way, own in ways.items():
+        for way, own in (ways or {"opened": []}).items():
             if way == "opened":
                 feeds.append(_opened(spark, light, own, size, tasks))
             elif way == "lines":
@@ -97,7 +96,7 @@ def _opened(spark: "SparkSession", source: Source, positions: list[int], size: i
         splits, lambda pending: {one.key: source.text(source.files[one.file]).skim(one) for one in pending}
     )
     tasks = max(tasks, -(-sum(split.end - split.start for split in splits) // BYTES_IN_A_SPLIT))
-    plan: list[list[Split]] = [[] for _ in splits[:tasks]]
+    plan: list[list[Split]] = [[] for _ in range(max(1, min(tasks, len(splits))))]
     loads = [(0, task) for task in range(len(plan))]
     for split in sorted(splits, key=lambda split: split.start - split.end):
         load, task = loads[0]
@@ -194,6 +193,7 @@ def _parquet_rows(spark: "SparkSession", source: Source, positions: list[int], w
 def file_numbers(spark: "SparkSession", files: Sequence[InputFile], positions: Sequence[int]) -> dict[int, int]:
     """Each file's position by its FILE_HASH."""
     hashes = {path: code for path, code, *_ in describe_files(spark, [files[at].path for at in positions])}
+    hashes |= {re.sub("://[^/]*", "://", path): code for path, code in hashes.items()}  # as in hdfs:///sales
     for path in (files[at].path for at in positions):
         require(path in hashes, f"Spark does not read {path}. If its name starts with _ or a dot, rename it.")
     return {hashes[files[at].path]: at for at in positions}

@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def filtered(feed: Feed, source: Source) -> Feed:
-    source, decode = replace(source, files=[replace(file, content=None) for file in source.files]), feed.decode
+    source, decode = source.for_tasks(), feed.decode
     if source.filter and not source.filter.step:
         return _judged_by_spark(feed, source, source.filter)
     return Feed(feed.frame, lambda batches, skipped: source.filtered(decode(batches, skipped), skipped))

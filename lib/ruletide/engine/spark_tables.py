@@ -65,7 +65,8 @@ def table_feed(table: "DataFrame", files: Sequence[InputFile], request: Request)
         paths = table.sparkSession.createDataFrame([(file.path,) for file in files], "path string")
         hashes = {row[0]: row[1] for row in paths.selectExpr("path", "xxhash64(path)").collect()}
         numbers = {hashes[file.path]: at for at, file in enumerate(files)}
-        table = table.where(sql.col("_metadata.file_path").isin(list(hashes)))
+        if len(files) < len(table.inputFiles()):
+            table = table.where(sql.col("_metadata.file_path").isin(list(hashes)))
     if request.where:
         from ruletide.read.where import divide_where
 
@@ -79,7 +80,7 @@ def table_feed(table: "DataFrame", files: Sequence[InputFile], request: Request)
     selection = source.columns.select(place, -1, schema.names, request)
     # Spark's own cast gives the time that its session's clock shows.
     on_the_clock = () if request.time_zone else instants
-    names = [schema.names[at] for at in selection.positions]
+    names = [fields[at].name for at in selection.positions]
     columns = [f"CAST({quoted(name)} AS timestamp_ntz)" if name in on_the_clock else quoted(name) for name in names]
 
     def decode(batches: Batches, _skipped: Counter[str]) -> Batches:

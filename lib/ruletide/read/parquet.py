@@ -27,14 +27,14 @@ def read_parquet(file: InputFile, start: int, end: int, titles: Sequence[str]) -
         schema, groups = _own_schema(parquet), parquet.num_row_groups
         facts = [parquet.metadata.row_group(group) for group in range(groups)]
         stored = [file.stored_names.get(title, title) for title in titles]
-        present = [name for name in dict.fromkeys(stored) if name in schema.names]
+        present = set(stored).intersection(schema.names)
+        types = [(file.declared or schema).field(title).type for title in titles]
         first, last = groups * start // file.size, groups * end // file.size
         row = sum(group.num_rows for group in facts[:first])
         for group in range(first, last):
             size = min(_BATCH_ROWS, 1 + _BATCH_BYTES * facts[group].num_rows // max(facts[group].total_byte_size, 1))
-            for batch in parquet.iter_batches(size, [group], present or schema.names[:1], use_threads=False):
+            for batch in parquet.iter_batches(size, [group], list(present) or schema.names[:1], use_threads=False):
                 columns = [batch[name] if name in present else pa.nulls(len(batch)) for name in stored]
-                types = [(file.declared or schema).field(title).type for title in titles]
                 rows = pa.table([*map(_cast, columns, types), np.arange(row, row + len(batch))], [*titles, ""])
                 yield without_deleted(rows, file)
                 row += len(batch)

@@ -44,7 +44,7 @@ class Source:
 
     @classmethod
     def of_files(cls, files: Sequence[InputFile], request: Request) -> "Source":
-        """Look at the start of the files, and fail if they do not fit the request. This needs no Spark."""
+        """Look at the start of the files, and fail if they do not fit the request. If all are empty, it has none."""
         texts = [TextFile(file, request) for file in files if file.format in ("text", "workbook")]
         with ThreadPoolExecutor(_FILES_AT_ONCE if "://" in files[0].path else 1) as pool:
             source = cls(files, request)
@@ -56,7 +56,8 @@ class Source:
             unseen = {one.file.path for one in texts if one is not first and request.layout != "one-hot"}
             schemas = list(pool.map(lambda one: pa.schema([]) if one.path in unseen else source._schema(one), files))
         seen = [(file, schema) for file, schema in zip(files, schemas, strict=True) if schema.names]
-        require(seen, f"{files[0].path} is empty{', as are the other files' * (len(files) > 1)}.")
+        if not seen:
+            return replace(source, files=[], columns=Columns(dict.fromkeys(request.columns, pa.string())))
         return replace(source, schemas=schemas).with_columns(seen)
 
     def with_columns(self, schemas: Sequence[tuple[InputFile, pa.Schema]]) -> "Source":
@@ -69,6 +70,10 @@ class Source:
         return replace(
             self, columns=columns.reading(operand.column for operand in condition.operands), filter=condition
         )
+
+    def for_tasks(self) -> "Source":
+        """Without what only planning needs, and the bytes that reach a task another way."""
+        return replace(self, files=[replace(file, content=None) for file in self.files], schemas=())
 
     def text(self, file: InputFile) -> TextFile:
         return TextFile(file, self.request, self.separator)

@@ -89,7 +89,9 @@ class Job:
     def check_input(self) -> None:
         """Fail now, if a look at one file shows that the run would."""
         if self.addresses:
-            self._source(self.files if self.request.is_baskets else [max(self.files, key=lambda file: file.size)])
+            largest = max(self.files, key=lambda file: file.size)
+            source = self._source(self.files if self.request.is_baskets else [largest])
+            require(source.files or self._source(self.files).files, f"{largest.path} is empty.")
 
     def _source(self, files: list[InputFile]) -> Source:
         if (paths := tuple(file.path for file in files)) not in self._sources:
