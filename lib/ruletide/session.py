@@ -10,9 +10,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ruletide.errors import InputError, RuletideError
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 # Spark Connect does not tell how many cores it has.
 ASSUMED_CORES = 8
 
+_INSTALL_JAVA = "install Java 17 and put it on PATH, or point JAVA_HOME to it."
 _CATALOG = "spark.sql.catalogImplementation"
 _LOCAL_SETTINGS = {
     "spark.app.name": "ruletide",
@@ -147,29 +149,47 @@ def local_session(catalog: bool = False) -> "SparkSession":
             output.seek(0)
             raise RuletideError(f"Spark did not start: {' '.join(output.read().split())[-400:]}") from None
     SparkContext._ensure_initialized(gateway=gateway)
-    context = SparkContext(conf=conf.setAll(list(_lasting_catalog().items())) if catalog else conf)
+    with executor_errors(), _private_scratch(gateway.jvm):
+        context = SparkContext(conf=conf.setAll(list(_lasting_catalog().items())) if catalog else conf)
     if job and archive and archive.draft:
         atexit.register(lambda: archive.save(gateway.proc, job.succeeded))
         atexit.register(context.stop)
     return SparkSession.builder.getOrCreate()
 
 
+@contextmanager
+def _private_scratch(jvm: Any) -> Iterator[None]:
+    """As it starts, Spark makes folders to cache and shuffle records in, and leaves their mode to the umask."""
+    from pyspark import SparkConf
+
+    roots = list(jvm.org.apache.spark.util.Utils.getConfiguredLocalDirs(SparkConf()._jconf))
+
+    def folders() -> set[Path]:
+        return {folder for root in roots for folder in Path(root).glob("blockmgr-*")}
+
+    earlier = folders()
+    yield
+    for folder in folders() - earlier:
+        with suppress(PermissionError, FileNotFoundError):  # that of another Spark, which started meanwhile
+            folder.chmod(0o700)
+
+
 def check_java() -> str:
     """What Java says of its version."""
     import pyspark
 
-    oldest = 8 if pyspark.__version__.startswith("3.") else 17
+    # The Arrow library in Spark 3.5 needs a constructor that Java 21 dropped.
+    suitable = range(8, 21) if pyspark.__version__.startswith("3.") else range(17, sys.maxsize)
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
-    fix = "install Java 17 or newer and put it on PATH, or point JAVA_HOME to it."
     if not java:
-        raise RuletideError(
-            f"Spark needs Java, and there is none {f'in JAVA_HOME ({home})' if home else 'on PATH'}: {fix}"
-        )
+        place = f"in JAVA_HOME ({home})" if home else "on PATH"
+        raise RuletideError(f"Spark needs Java, and there is none {place}: {_INSTALL_JAVA}")
     answer = subprocess.run([java, "-version"], capture_output=True, text=True, check=False).stderr
     version = re.search(r'version "(?:1\.)?(\d+)', answer)
-    if not version or int(version[1]) < oldest:
-        raise RuletideError(f"Spark cannot run on {java} ({f'Java {version[1]}' if version else 'it fails'}): {fix}")
+    if not version or int(version[1]) not in suitable:
+        found = f"Java {version[1]}" if version else "it fails"
+        raise RuletideError(f"Spark {pyspark.__version__} cannot run on {java} ({found}): {_INSTALL_JAVA}")
     return answer
 
 
@@ -186,6 +206,8 @@ def executor_errors() -> Iterator[None]:
         text = str(error)
         if found := re.search(r"^\s*ruletide\.errors\.InputError: (.*)", text, re.MULTILINE):
             raise InputError(found[1]) from None
+        if re.search(r"DirectByteBuffer.<init>\(long, int\) not available|getSubject is (not )?supported", text):
+            raise RuletideError(f"This Spark cannot run on so new a Java: {_INSTALL_JAVA}") from error
         if found := re.search(r"No module named '([\w.]+)'", text):
             raise RuletideError(
                 f"The executors cannot import {found[1]}. Install it there, or ship the environment that "

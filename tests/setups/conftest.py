@@ -1,3 +1,6 @@
 import os
 
-collect_ignore = [] if "RULETIDE_SETUP" in os.environ else ["test_jobs.py"]
+# These start JVMs and servers of their own, and the Makefile has targets for them.
+NEEDS = {"test_jobs.py": "RULETIDE_SETUP", "test_session.py": "RULETIDE_SETUP", "test_stores.py": "RULETIDE_STORE"}
+
+collect_ignore = [file for file, variable in NEEDS.items() if variable not in os.environ]
