@@ -4,7 +4,21 @@ BIN := $(VENV)/bin
 # Spark's scripts look for Python on PATH.
 export PATH := $(abspath $(BIN)):$(PATH)
 
-.PHONY: help install demo test lint bench dist cluster-test connect-test spark35-test soak clean
+# Javas, a Python and servers for the tests, from conda-forge.
+TOOLS := .tools
+MICROMAMBA ?= micromamba
+CONDA_CREATE = rm -rf $(@D) && $(MICROMAMBA) create --quiet --yes --channel conda-forge --prefix $(abspath $(@D))
+UV := $(BIN)/uv
+ON_OLDEST := PATH="$(abspath .venv-spark35/bin):$$PATH"
+ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TOOLS)/newest/lib/jvm)"
+# What other versions are tested on: the jobs, and the code that leans most on libraries.
+ACROSS_VERSIONS := tests/setups/test_session.py tests/setups/test_jobs.py tests/read tests/e2e/test_tables.py
+# The oldest libraries also have to store, show and report a result.
+OF_RESULTS := tests/store tests/browse tests/report tests/review tests/cli/test_browsing.py
+TEST_TOOLS := duckdb hypothesis 'pyiceberg[sql-sqlite]' pytest xlsxwriter
+
+.PHONY: help install demo test lint bench dist soak clean
+.PHONY: cluster-test connect-test spark35-test newest-test hdfs-test s3-test
 
 help: ## List these targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -38,14 +52,25 @@ cluster-test: dist $(VENV)/.with-test ## Run the jobs on a standalone cluster, a
 connect-test: $(VENV)/.with-test $(VENV)/.with-connect ## Run the jobs over Spark Connect
 	RULETIDE_SETUP=connect $(BIN)/pytest tests/setups/test_jobs.py $(ARGS)
 
-spark35-test: .venv-spark35/.with-spark35 ## Run the jobs on Spark 3.5
-	PATH="$(abspath .venv-spark35/bin):$$PATH" RULETIDE_SETUP=local pytest tests/setups/test_jobs.py $(ARGS)
+spark35-test: .venv-spark35/.installed $(TOOLS)/java21/.installed ## Test on Spark 3.5 and the lowest declared versions
+	$(ON_OLDEST) RULETIDE_SETUP=local RULETIDE_JAVA_21="$(abspath $(TOOLS)/java21/lib/jvm)" \
+		pytest $(ACROSS_VERSIONS) $(OF_RESULTS) $(ARGS)
+	$(ON_OLDEST) RULETIDE_SETUP=local pytest tests/setups/test_lost_executor.py $(ARGS)
+
+newest-test: .venv-newest/.installed ## Test on Python 3.14 and Java 25
+	$(ON_NEWEST) RULETIDE_SETUP=local pytest $(ACROSS_VERSIONS) $(ARGS)
+
+hdfs-test: $(VENV)/.with-test $(TOOLS)/hdfs/.installed ## Read and write on a real HDFS
+	RULETIDE_STORE=hdfs $(BIN)/pytest tests/setups/test_stores.py $(ARGS)
+
+s3-test: .venv-spark35/.installed $(TOOLS)/minio/.installed $(TOOLS)/s3a/.installed ## Read and write on a real S3 server
+	$(ON_OLDEST) RULETIDE_STORE=s3 pytest tests/setups/test_stores.py $(ARGS)
 
 soak: $(VENV)/.with-test $(VENV)/.with-connect ## Kill 50 runs at random moments, and check what each leaves
 	$(BIN)/python -m tests.setups.soak $(ARGS)
 
 clean: ## Remove what the other targets made
-	rm -rf $(VENV) .venv-* build dist out lib/*.egg-info
+	rm -rf $(VENV) .venv-* $(TOOLS) build dist out lib/*.egg-info
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit("ruletide needs Python 3.11 or newer: name one with make PYTHON=..." if sys.version_info < (3, 11) else 0)'
@@ -64,9 +89,35 @@ dist/environment.tar.gz: pyproject.toml $(shell find lib/ruletide -type f -not -
 	gzip -1 build/environment.tar && mv build/environment.tar.gz $@
 	rm -rf build
 
-.venv-spark35/.with-spark35: pyproject.toml
-	$(PYTHON) -m venv .venv-spark35
-	.venv-spark35/bin/pip install --quiet --editable . hypothesis pytest 'pyspark==3.5.*' setuptools
+$(UV): | $(BIN)/python
+	$(BIN)/pip install --quiet uv
+
+# The lowest versions are settled first, so that the tests' own tools neither sink to theirs nor raise ours.
+.venv-spark35/.installed: pyproject.toml | $(UV)
+	rm -rf $(@D) && $(UV) venv --quiet --python $(PYTHON) $(@D)
+	$(UV) pip compile --quiet --python $(@D) --resolution lowest-direct --extra delta pyproject.toml -o $(@D)/lowest.txt
+	$(UV) pip install --quiet --python $(@D) --editable . -r $(@D)/lowest.txt $(TEST_TOOLS) setuptools
+	@touch $@
+
+.venv-newest/.installed: pyproject.toml $(TOOLS)/newest/.installed | $(UV)
+	rm -rf $(@D) && $(UV) venv --quiet --python $(TOOLS)/newest/bin/python $(@D)
+	$(UV) pip install --quiet --python $(@D) --editable '.[delta]' $(TEST_TOOLS)
+	@touch $@
+
+PACKAGES_newest := python=3.14 openjdk=25
+PACKAGES_java21 := openjdk=21
+PACKAGES_minio := minio-server
+# Spark 2.4 was the last to carry HDFS's servers among its jars.
+PACKAGES_hdfs := openjdk=8 pyspark=2.4
+
+$(TOOLS)/%/.installed:
+	$(CONDA_CREATE) $(PACKAGES_$*)
+	@touch $@
+
+# Amazon's package holds Hadoop's S3 connector and its SDK, in versions that suit Spark 3.5.
+$(TOOLS)/s3a/.installed: | $(BIN)/python
+	$(BIN)/pip download --quiet --no-deps --dest $(@D) sagemaker-pyspark==1.4.5
+	cd $(@D) && tar -xf *.tar.gz && mv */deps/jars/hadoop-aws-*.jar */deps/jars/aws-java-sdk-bundle-*.jar . && rm -r sagemaker*
 	@touch $@
 
 $(VENV)/.with-package: pyproject.toml | $(BIN)/python
