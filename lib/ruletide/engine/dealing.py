@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ruletide.counting.catalogue import Catalogue
 from ruletide.engine.flow import task_number
 from ruletide.errors import InputError
 from ruletide.records.chunk import Chunk
 from ruletide.records.hashing import hash_records
-from ruletide.records.units import Unit
+from ruletide.records.units import Unit, UnitSize
 
 # Each piece of a chunk repeats names. With more hands than this, each task deals to a few of its own.
 MOST_PIECES = 8
@@ -42,6 +43,12 @@ def in_batches(chunks: Iterable[Chunk], entries: int) -> Iterator[list[Chunk]]:
             held, size = [], 0
     if held:
         yield held
+
+
+def check_catalogue(catalogue: Catalogue, unit: Unit, size: UnitSize) -> None:
+    """`size` is what the unit had when it was first read."""
+    totals = catalogue.records, catalogue.counts.sum(), catalogue.reach.sum()
+    require_same_records(totals == (size.records, size.entries, size.pairs), unit)
 
 
 def require_same_records(is_same: bool, unit: Unit) -> None:

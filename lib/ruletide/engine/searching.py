@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from ruletide import limits
 from ruletide.counting.catalogue import Catalogue, assemble
-from ruletide.engine.dealing import require_same_records
+from ruletide.engine.dealing import check_catalogue
 from ruletide.engine.flow import Flow, Parcel, grouped, note
 from ruletide.engine.parts import Part
 from ruletide.engine.plan import MOST_COPIES, Plan, plan_search, refuse_to_hold
@@ -50,8 +50,7 @@ class _Searcher:
     work: Work
     # For each unit, the task that finishes its period, and its turn there.
     destinations: dict[Unit, tuple[int, int]]
-    # For each unit, its records, entries and pairs when it was first read.
-    totals: dict[Unit, tuple[int, int, int]]
+    sizes: dict[Unit, UnitSize]
 
     def search_planned(self, plan: Plan[Unit], parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         held = grouped(parcel for parcel in parcels if parcel.address in plan.tasks_of.get(parcel.content[0], ()))
@@ -59,14 +58,14 @@ class _Searcher:
             catalogue, records = assemble(held.pop((task, unit)))
             tasks = plan.tasks_of[unit]
             if len(tasks) == 1:
-                self._check(unit, catalogue)
+                check_catalogue(catalogue, unit, self.sizes[unit])
                 yield from self._finished(unit, catalogue, self.work.search(Shard.whole(catalogue, records)))
             else:
                 number = tasks.index(task)
                 yield self.search_share(unit, number, Shard(catalogue, records, deal(catalogue, len(tasks)) == number))
 
     def search_share(self, unit: Unit, number: int, shard: Shard) -> Parcel:
-        self._check(unit, shard.catalogue)
+        check_catalogue(shard.catalogue, unit, self.sizes[unit])
         task, turn = self.destinations[unit]
         return Parcel(task, _Share(unit, None if number else shard.catalogue, self.work.search(shard)), turn)
 
@@ -86,10 +85,6 @@ class _Searcher:
             if catalogue is not None:
                 yield from self._finished(unit, catalogue, _merged(found))
 
-    def _check(self, unit: Unit, catalogue: Catalogue) -> None:
-        totals = catalogue.records, catalogue.counts.sum(), catalogue.reach.sum()
-        require_same_records(totals == self.totals[unit], unit)
-
     def _finished(self, unit: Unit, catalogue: Catalogue, findings: list[Findings]) -> Iterator[Parcel]:
         task, turn = self.destinations[unit]
         for number, outcome in enumerate(self.work.finish(unit, catalogue, findings)):
@@ -101,8 +96,7 @@ def search_units(chunks: Flow, sizes: Mapping[Unit, UnitSize], work: Work, cores
     units = sorted(sizes, key=lambda unit: unit.order)
     periods = {period: number for number, period in enumerate(dict.fromkeys(unit.period for unit in units))}
     destinations = {unit: (periods[unit.period], number << 24) for number, unit in enumerate(units)}
-    totals = {unit: (size.records, size.entries, size.pairs) for unit, size in sizes.items()}
-    searcher = _Searcher(work, destinations, totals)
+    searcher = _Searcher(work, destinations, dict(sizes))
     if work.query.needs_whole_periods:
         refuse_to_hold(sizes, "longer rules and the shared estimator")
         whole = dict(sizes)

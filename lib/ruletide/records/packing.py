@@ -88,22 +88,24 @@ class Packer:
         names, items = number_names(mentioned, layout.fold_case)
         self.tally.dropped["empty or null items"] += int(np.count_nonzero(items == len(names)))
 
-        labels = layout.labels(rows, lengths)
-        uses = None if labels is None else _LabelUses(np.repeat(unit_of, lengths), items, names, labels, len(units))
         if layout.item:
-            records, ids, unit_of = _gather_by_id(ids, unit_of, items)
+            records, ids, unit_of, record_of = _gather_by_id(ids, unit_of, items)
         else:
-            records = Lists.of(lengths, items)
-
+            records, record_of = Lists.of(lengths, items), None
         bucket_of = (hash_texts(ids) % np.uint64(self.buckets)).astype(np.int64) if self.buckets > 1 else 0
-        destinations = Lists.grouped(unit_of * self.buckets + bucket_of, np.arange(records.size), 0)
+        destination_of = unit_of * self.buckets + bucket_of
+        uses = None
+        if (labels := layout.labels(rows, lengths)) is not None:
+            # A label goes where its record goes, so that a task which is run again sends it the same way.
+            goes_to = np.repeat(destination_of, lengths) if record_of is None else destination_of[record_of]
+            uses = _LabelUses(goes_to, items, names, labels)
+
+        destinations = Lists.grouped(destination_of, np.arange(records.size), 0)
         for destination in np.flatnonzero(destinations.lengths[: len(units) * self.buckets]).tolist():
             unit, bucket = divmod(destination, self.buckets)
             chosen = destinations.values[destinations.starts[destination] : destinations.starts[destination + 1]]
-            chunk = Chunk.pack(
-                records, chosen, names, uses and uses.pop(unit), None if ids is None else ids.take(chosen)
-            )
-            yield units[unit], bucket, chunk
+            own_ids = None if ids is None else ids.take(chosen)
+            yield units[unit], bucket, Chunk.pack(records, chosen, names, uses and uses.of(destination), own_ids)
 
     def _without(self, rows: pa.RecordBatch, ids: Any, unwanted: np.ndarray, reason: str) -> tuple[pa.RecordBatch, Any]:
         if not unwanted.any():
@@ -178,30 +180,29 @@ def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
     return [*names.to_pylist(), None], numbers.astype(np.int64)
 
 
-def _gather_by_id(ids: pa.Array, unit_of: np.ndarray, items: np.ndarray) -> tuple[Lists, pa.Array, np.ndarray]:
-    """Rows with one id in one unit as one list, with each list's id and unit."""
+def _gather_by_id(
+    ids: pa.Array, unit_of: np.ndarray, items: np.ndarray
+) -> tuple[Lists, pa.Array, np.ndarray, np.ndarray]:
+    """Rows with one id in one unit as one list, with each list's id and unit, and each row's list."""
     encoded = ids.dictionary_encode()
     keys = pa.array(unit_of * len(encoded.dictionary) + encoded.indices.to_numpy()).dictionary_encode()
-    unit, id_number = np.divmod(keys.dictionary.to_numpy(), len(encoded.dictionary))
-    return Lists.grouped(keys.indices.to_numpy(), items, len(unit)), encoded.dictionary.take(id_number), unit
+    (unit, id_number), list_of = np.divmod(keys.dictionary.to_numpy(), len(encoded.dictionary)), keys.indices.to_numpy()
+    return Lists.grouped(list_of, items, len(unit)), encoded.dictionary.take(id_number), unit, list_of
 
 
 class _LabelUses:
-    """How many rows give each label to each item, by unit."""
+    """How many rows give each label to each item, by destination."""
 
-    def __init__(self, unit_of: np.ndarray, items: np.ndarray, names: pa.Array, labels: pa.Array, units: int) -> None:
+    def __init__(self, goes_to: np.ndarray, items: np.ndarray, names: pa.Array, labels: pa.Array) -> None:
         self.names = names
         self.labels, label_of = number_names(labels, False)
-        mentions = pa.table({"unit": unit_of, "item": items, "label": label_of})
+        mentions = pa.table({"to": goes_to, "item": items, "label": label_of})
         usable = mentions.filter((items < len(names)) & (label_of < len(self.labels)))
-        self.uses = usable.group_by(mentions.column_names, use_threads=False).aggregate([([], "count_all")])
-        self.uses = self.uses.take(pc.sort_indices(self.uses["unit"]))
-        self.edges = np.searchsorted(self.uses["unit"].to_numpy(), np.arange(units + 1))
-        self.given: set[int] = set()
+        uses = usable.group_by(mentions.column_names, use_threads=False).aggregate([([], "count_all")])
+        self.uses = uses.take(pc.sort_indices(uses["to"]))
+        self.destinations = self.uses["to"].to_numpy()
 
-    def pop(self, unit: int) -> pa.Table:
-        """A unit's uses the first time, and none after that, so that its chunks count each row once."""
-        uses = self.uses[self.edges[unit] : self.edges[unit + (unit not in self.given)]]
-        self.given.add(unit)
+    def of(self, destination: int) -> pa.Table:
+        uses = self.uses[slice(*np.searchsorted(self.destinations, [destination, destination + 1]).tolist())]
         rows = uses["count_all"].to_numpy().copy()
         return pa.table({"item": self.names.take(uses["item"]), "label": self.labels.take(uses["label"]), "rows": rows})

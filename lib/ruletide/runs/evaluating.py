@@ -116,7 +116,7 @@ class Evaluating(Job):
         items = fmean(size.most_items for size in sizes.values())
         ranks = sorted(set(self.settings.ranks)) or [ranks for fewest, ranks in HELD_OUT_RANKS if items >= fewest][-1]
         curve = curve_ranks(max([*ranks, *self._asked_ranks()]), [*ranks, *self._asked_ranks()])
-        work = HoldoutWork(self.query, curve, self.settings.hit_rate_at, following, plan)
+        work = HoldoutWork(self.query, curve, self.settings.hit_rate_at, following, plan, sizes)
         return gather(chunks, needed_by, plan.tasks).then(work.examine).collect(), curve, ranks
 
     def _remarks(self, periods: int) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.counting.catalogue import Catalogue, assemble
+from ruletide.engine.dealing import check_catalogue
 from ruletide.engine.flow import Parcel, grouped, note
 from ruletide.engine.plan import Plan
 from ruletide.evaluation.holdout import Examiner, HeldOut, hold_out
@@ -16,7 +17,8 @@ from ruletide.ranking.order import Cut
 from ruletide.ranking.query import Query
 from ruletide.ranking.search import Findings, search
 from ruletide.ranking.shard import Shard
-from ruletide.records.units import Unit
+from ruletide.records.chunk import Chunk
+from ruletide.records.units import Unit, UnitSize
 from ruletide.runs.reports import UnitReport
 
 
@@ -57,6 +59,7 @@ class HoldoutWork:
     # A unit that follows itself is alone in its group. The last of several follows nothing, and is only reported.
     following: dict[Unit, Unit]
     plan: Plan[Unit]
+    sizes: dict[Unit, UnitSize]
 
     def examine(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
         held = grouped(parcels)
@@ -64,15 +67,20 @@ class HoldoutWork:
             if task not in self.plan.tasks_of.get(unit, ()):
                 continue
             successor = self.following[unit]
-            mined = Shard.whole(*assemble(held.pop((task, unit))))
+            mined = self._whole(unit, held.pop((task, unit)))
             report = UnitReport.of(unit, mined.catalogue)
             if successor == unit:
                 mined, later = hold_out(mined)
             else:
-                later = Shard.whole(*assemble(list(held[task, successor])))
+                later = self._whole(successor, list(held[task, successor]))
             cut = self.query.cut
             deep = replace(self.query, cut=Cut(cut.top and max(cut.top, int(self.ranks[-1])), cut.top_per_antecedent))
             examiner = Examiner(mined.catalogue, later, self.ranks, self.hit_rate_at)
             yield note(Scorecard(report, {}, examiner.examine(deep, search(mined, deep), cut)))
             if successor not in self.following:
                 yield note(Scorecard(UnitReport.of(successor, later.catalogue), {}, {}))
+
+    def _whole(self, unit: Unit, chunks: list[Chunk]) -> Shard:
+        catalogue, records = assemble(chunks)
+        check_catalogue(catalogue, unit, self.sizes[unit])
+        return Shard.whole(catalogue, records)
