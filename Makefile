@@ -50,11 +50,11 @@ cluster-test: dist $(VENV)/.with-test ## Run the jobs on a standalone cluster, a
 	RULETIDE_SETUP=cluster $(BIN)/pytest tests/setups/test_jobs.py $(ARGS)
 
 connect-test: $(VENV)/.with-test $(VENV)/.with-connect ## Run the jobs over Spark Connect
-	RULETIDE_SETUP=connect $(BIN)/pytest tests/setups/test_jobs.py $(ARGS)
+	RULETIDE_SETUP=connect $(BIN)/pytest tests/setups/test_jobs.py tests/e2e/test_publishing.py $(ARGS)
 
 spark35-test: .venv-spark35/.installed $(TOOLS)/java21/.installed ## Test on Spark 3.5 and the lowest declared versions
 	$(ON_OLDEST) RULETIDE_SETUP=local RULETIDE_JAVA_21="$(abspath $(TOOLS)/java21/lib/jvm)" \
-		pytest $(ACROSS_VERSIONS) $(OF_RESULTS) $(ARGS)
+		pytest $(ACROSS_VERSIONS) tests/e2e/test_publishing.py $(OF_RESULTS) $(ARGS)
 	$(ON_OLDEST) RULETIDE_SETUP=local pytest tests/setups/test_lost_executor.py $(ARGS)
 
 newest-test: .venv-newest/.installed ## Test on Python 3.14 and Java 25

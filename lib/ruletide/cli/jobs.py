@@ -1,6 +1,7 @@
 """`mine`, `evaluate` and `recommend`. Their options are made from the settings."""
 
 from collections.abc import Callable
+from inspect import get_annotations
 from typing import Any, get_origin
 
 import click
@@ -42,7 +43,7 @@ def _options(settings: type[InputSettings]) -> list[click.Parameter]:
             metavar=extra.get("metavar"),
             help=f"{field.description}{shown}",
         )
-        owner = next(model for model in settings.__mro__ if name in vars(model).get("__annotations__", ()))
+        owner = next(model for model in settings.__mro__ if name in get_annotations(model))
         option.heading = owner.__doc__  # type: ignore[attr-defined]
         options.append(option)
     return [

@@ -85,10 +85,11 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
         for name, values in summary.fitted.items()
     ]
     is_update = summary.unchanged or summary.kept or summary.removed
-    read = f"{counted(summary.rows, 'row')} from {counted(summary.files, 'file')}"
+    origin = counted(summary.files, "file") if summary.files else folder.manifest["settings"]["from_table"]
+    read = f"{counted(summary.rows, 'row')} from {origin}"
     next_steps = {"mine": ("show", "report", "review"), "evaluate": ("show",), "recommend": ("show",)}[command]
     return [
-        ("Read", read if summary.files else "nothing: no file has changed"),
+        ("Read", read if summary.files or summary.rows else "nothing: no file has changed"),
         ("Dropped", "; ".join(f"{count:,} {reason}" for reason, count in summary.dropped.items())),
         ("Records", f"{summary.records:,}{periods}"),
         ("Chose", "; ".join(chosen)),

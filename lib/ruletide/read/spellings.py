@@ -105,7 +105,10 @@ def strptime_format(time_format: str) -> str:
     pattern = pattern.replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S").replace("%-", "%").replace("%e", "%d")
     example = datetime(2001, 2, 3, tzinfo=UTC)
     with suppress(ValueError, re.error):
-        is_sound = datetime.strptime(example.strftime(pattern), pattern).year == example.year
+        is_sound = (
+            re.search("%[YyGcx]", pattern)
+            and datetime.strptime(example.strftime(pattern), pattern).year == example.year
+        )
         if is_sound and ("%M" not in pattern or re.search("%[HI]", pattern)):
             return pattern
     raise InputError(f"--time-format {time_format!r} does not spell a date. Write it like %d/%m/%Y or dd/MM/yyyy.")
