@@ -69,6 +69,8 @@ def test_other_files_that_are_no_plain_baskets(read, save, content, named):
         ("Order,Item 1,Item 2\n1,tea,jam\n", WIDE, "'Order'.*--record or --ignore"),
         ("Item 1,Item 2,Remarks\ntea,jam,late\n", WIDE, "'Remarks'.*--record or --ignore"),
         ("Sales report\ntea,jam\ntea,jam\n", WIDE | {"has_header": False}, "title"),
+        ("0,1,2\n1,tea,jam\n2,tea,jam\n3,tea,\n", WIDE, "'0'.*--record or --ignore"),
+        ("Nummer,eins,zwei\n1,tea,jam\n2,tea,jam\n3,tea,\n", WIDE, "'Nummer'.*--record or --ignore"),
         ("Order ID,first,second\n1,tea,jam\n", WIDE, "'Order ID'.*--record or --ignore"),
         ("tea,jam\ntea,jam\ntea,bun\n", WIDE, "--no-header"),
         ("1,tea,jam\n2,tea,jam\n", WIDE | {"has_header": False}, "'1'.*--record or --ignore"),

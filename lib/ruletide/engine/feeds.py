@@ -232,9 +232,9 @@ def _reader(spark: "SparkSession", kind: str) -> Any:
 @contextmanager
 def _splitting_at(spark: "SparkSession", size: int) -> Iterator[None]:
     """Spark would size splits by the executors that it has, and those may change between skimming and reading."""
-    settings = {"spark.sql.files.maxPartitionBytes": str(size), "spark.sql.files.minPartitionNum": "1"}
+    settings = {"maxPartitionBytes": size, "minPartitionNum": 1, "openCostInBytes": _OPENING_BYTES}
     with _splitting, ExitStack() as restoring:
-        for name, value in settings.items():
+        for name, value in ((f"spark.sql.files.{name}", str(value)) for name, value in settings.items()):
             with suppress(Exception):  # Some hosted services allow only the first.
                 before = spark.conf.get(name, None)
                 spark.conf.set(name, value)

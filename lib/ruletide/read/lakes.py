@@ -50,7 +50,7 @@ class Lakes:
 
     def _root_above(self, path: str) -> Location | None:
         address = path.rpartition("/")[0]
-        if address not in self._roots and address.partition(":/")[2] + address.partition("/")[2] not in ("", "/"):
+        if address not in self._roots and address and not address.endswith((":", "/")):
             folder = Location.of(address)
             self._refuse_other_tables(folder)
             self._roots[address] = folder if self.is_delta_table(folder) else self._root_above(address)

@@ -80,8 +80,11 @@ def check_table(titles: Sequence[str], rows: Rows, gaps: Sequence[int], request:
         )
     if items and not request.has_header:
         _refuse_title(rows, gaps, path, "If it is a record, move it down.")
-        column = _odd_column([[cell for at, cell in enumerate(row) if at in items] for row in rows], 3)
-        require(not column, _not_items(titles[items[(column or 1) - 1]], path))
+    if items and (
+        column := _odd_column([[row[at] for at in items if at < len(row)] + [*row[len(titles) :]] for row in rows], 3)
+    ):
+        title = titles[items[min(column, len(items)) - 1]]
+        require(_stem(title) != title and _is_heading(title), _not_items(title, path))
 
 
 def is_units(row: Sequence[str], below: Rows) -> bool:
@@ -100,7 +103,7 @@ def check_wide(titles: Sequence[str], path: str) -> None:
 def _not_items(title: str, path: str) -> str:
     return (
         f"--wide takes every column as items, and {title!r} in {path} seems to hold none. Name it with --record or "
-        "--ignore. If it does hold items, give it a heading like the others'."
+        "--ignore. If it does hold items, head the columns Item 1, Item 2 and so on."
     )
 
 
