@@ -10,7 +10,9 @@ MICROMAMBA ?= micromamba
 CONDA_CREATE = rm -rf $(@D) && $(MICROMAMBA) create --quiet --yes --channel conda-forge --prefix $(abspath $(@D))
 UV := $(BIN)/uv
 ON_OLDEST := PATH="$(abspath .venv-spark35/bin):$$PATH"
-ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TOOLS)/newest/lib/jvm)"
+# A wheel would load the system's C++ library first, which may be too old for this Python's sqlite.
+ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TOOLS)/newest/lib/jvm)" \
+	LD_PRELOAD="$(abspath $(TOOLS)/newest/lib/libstdc++.so.6)"
 # What other versions are tested on: the jobs, and the code that leans most on libraries.
 ACROSS_VERSIONS := tests/setups/test_session.py tests/setups/test_jobs.py tests/read tests/e2e/test_tables.py
 # The oldest libraries also have to store, show and report a result.
