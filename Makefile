@@ -14,7 +14,7 @@ ON_OLDEST := PATH="$(abspath .venv-spark35/bin):$$PATH"
 ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TOOLS)/newest/lib/jvm)" \
 	LD_PRELOAD="$(abspath $(TOOLS)/newest/lib/libstdc++.so.6)"
 # What other versions are tested on: the jobs, and the code that leans most on libraries.
-ACROSS_VERSIONS := tests/setups/test_session.py tests/setups/test_jobs.py tests/read tests/e2e/test_tables.py
+ACROSS_VERSIONS := tests/setups/test_jobs.py tests/read tests/e2e/test_tables.py
 # The oldest libraries also have to store, show and report a result.
 OF_RESULTS := tests/store tests/browse tests/report tests/review tests/cli/test_browsing.py
 TEST_TOOLS := duckdb hypothesis 'pyiceberg[sql-sqlite]' pytest xlsxwriter
@@ -56,7 +56,7 @@ connect-test: $(VENV)/.with-test $(VENV)/.with-connect ## Run the jobs over Spar
 
 spark35-test: .venv-spark35/.installed $(TOOLS)/java21/.installed ## Test on Spark 3.5 and the lowest declared versions
 	$(ON_OLDEST) RULETIDE_SETUP=local RULETIDE_JAVA_21="$(abspath $(TOOLS)/java21/lib/jvm)" \
-		pytest $(ACROSS_VERSIONS) tests/e2e/test_publishing.py $(OF_RESULTS) $(ARGS)
+		pytest tests/setups/test_session.py $(ACROSS_VERSIONS) tests/e2e/test_publishing.py $(OF_RESULTS) $(ARGS)
 	$(ON_OLDEST) RULETIDE_SETUP=local pytest tests/setups/test_lost_executor.py $(ARGS)
 
 newest-test: .venv-newest/.installed ## Test on Python 3.14 and Java 25
