@@ -23,13 +23,21 @@ _JSON = {
 def spell(items: Column, kind: types.ArrayType) -> Column:
     """An array as one text of names, which leaves the JVM more quickly than an array of them would."""
     element = kind.elementType
+    if isinstance(element, types.StringType):
+        return _spell_strings(items)
     if isinstance(element, types.IntegralType):
         names = items.cast("array<string>")
-    elif isinstance(element, types.StringType):
-        names = sql.transform(items, lambda item: sql.concat(sql.lit(_PREFIX), sql.hex(item)))
     else:
         names = sql.transform(items, lambda item: sql.hex(sql.to_json(sql.array(_plain(item, element)), _JSON)))
     return sql.array_join(names, SEPARATOR, _NULL)
+
+
+def _spell_strings(items: Column) -> Column:
+    """Spark interprets a function of each element slowly. So they are joined first, by bytes that no UTF-8 has."""
+    between, null = (sql.unhex(sql.lit(code)).cast("string") for code in ("FEFE", "F8F8"))
+    joined = sql.hex(sql.call_function("array_join", items.cast("array<string>"), between, null))
+    names = sql.concat(sql.lit(_PREFIX), sql.replace(joined, sql.lit("FEFE"), sql.lit(SEPARATOR + _PREFIX)))
+    return sql.when(sql.size(items) == 0, "").otherwise(sql.replace(names, sql.lit(f"{_PREFIX}F8F8"), sql.lit(_NULL)))
 
 
 def names_in(text: Column) -> Column:
