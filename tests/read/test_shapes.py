@@ -119,7 +119,9 @@ def test_a_workbook_is_read_as_its_csv_would_be(read, tmp_path):
     assert read(path, "id", "item", "day") == [("1001", "tea, green", "2024-01-31"), ("1002", "42", None)]
     save_workbook(path, May=rows, Baskets=BASKETS)
     assert [items for items, _ in read(path, layout="lines", sheet="baskets")] == BASKETS
-    with pytest.raises(InputError, match=r"May, Baskets.*--sheet"):
+    assert read(path, "id") == [("1001",), ("1002",)]
+    save_workbook(path, May=rows, June=rows, Notes=[["Read me"]])
+    with pytest.raises(InputError, match=r"May, June\. .*--sheet"):
         read(path, "id")
     with pytest.raises(InputError, match="Did you mean 'May'"):
         read(path, "id", sheet="Mai")

@@ -33,7 +33,7 @@ class TextFile:
         with nullcontext(lines) if lines else file.open() as opened:
             content: Any = opened
             if file.format == "workbook":
-                yield sheet_texts(content, file, self.request.sheet, size)
+                yield sheet_texts(content, file, self.request, size)
                 return
             if split and split.dialect and not lines:
                 content = Joined(own_bytes(io.BufferedReader(content), split))

@@ -9,16 +9,17 @@ from typing import Any
 
 from ruletide.errors import InputError, require, unknown
 from ruletide.read.files import InputFile
-from ruletide.read.request import column_key
+from ruletide.read.request import Request, column_key
 
 _ROWS_AT_ONCE = 1000
+_ROWS_SEARCHED = 60
 
 
-def sheet_texts(content: Any, file: InputFile, name: str | None, characters: int) -> Iterator[str]:
+def sheet_texts(content: Any, file: InputFile, request: Request, characters: int) -> Iterator[str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = _chosen_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content.read())), file, name)
+        sheet = _chosen_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content.read())), file, request)
     except CalamineError as error:
         raise InputError(f"Cannot read {file.path} as a workbook ({error}). If it is text, name it .csv.") from None
     rows = _rows(sheet, _knows_merges(file)) if sheet.height else iter(())
@@ -31,19 +32,26 @@ def sheet_texts(content: Any, file: InputFile, name: str | None, characters: int
     yield text.getvalue()
 
 
-def _chosen_sheet(workbook: Any, file: InputFile, name: str | None) -> Any:
+def _chosen_sheet(workbook: Any, file: InputFile, request: Request) -> Any:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-    if name is None:
+    if (name := request.sheet) is None:
         wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
         names = [one.name for one in workbook.sheets_metadata if (one.typ, one.visible) == wanted]
     elif not (names := [own for own in workbook.sheet_names if column_key(own) == column_key(name)]):
         raise unknown("sheet", name, workbook.sheet_names, file.path)
     sheets = [workbook.get_sheet_by_name(own, load_merged_cells=_knows_merges(file)) for own in names]
     filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
+    # A sheet of notes has none of the named columns.
+    filled = [sheet for sheet in filled if request.has_header and _names_a_column(sheet, request)] or filled
     listed = ", ".join(sheet.name for sheet in filled)
     require(len(filled) == 1, f"{file.path} has several sheets: {listed}. Name the one to read with --sheet.")
     return filled[0]
+
+
+def _names_a_column(sheet: Any, request: Request) -> bool:
+    cells = {column_key(str(cell)) for row in sheet.to_python(nrows=_ROWS_SEARCHED) for cell in row}
+    return not cells.isdisjoint(map(column_key, request.columns))
 
 
 def _knows_merges(file: InputFile) -> bool:
