@@ -14,9 +14,9 @@ ON_OLDEST := PATH="$(abspath .venv-spark35/bin):$$PATH"
 ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TOOLS)/newest/lib/jvm)" \
 	LD_PRELOAD="$(abspath $(TOOLS)/newest/lib/libstdc++.so.6)"
 # What other versions are tested on: the jobs, and the code that leans most on libraries.
-ACROSS_VERSIONS := tests/setups/test_jobs.py tests/read tests/e2e/test_tables.py
+ACROSS_VERSIONS := tests/setups/test_jobs.py tests/read tests/runners/test_tables.py
 # The oldest libraries also have to store, show and report a result.
-OF_RESULTS := tests/store tests/browse tests/report tests/review tests/cli/test_browsing.py
+OF_RESULTS := tests/store tests/explore tests/cli/test_browsing.py
 TEST_TOOLS := duckdb hypothesis 'pyiceberg[sql-sqlite]' pytest xlsxwriter
 
 .PHONY: help install demo test lint bench dist soak clean
@@ -32,7 +32,7 @@ demo: install ## Mine a generated newspaper
 	@echo "The ruletide command is in $(BIN): run '. $(BIN)/activate' to put it on PATH."
 
 test: $(VENV)/.with-test ## Run the tests
-	@$(BIN)/python -m ruletide.session
+	@$(BIN)/python -m ruletide.runners.spark.session
 	$(BIN)/pytest $(ARGS)
 
 lint: $(VENV)/.with-lint ## Check style, types and the direction of imports
@@ -52,11 +52,11 @@ cluster-test: dist $(VENV)/.with-test ## Run the jobs on a standalone cluster, a
 	RULETIDE_SETUP=cluster $(BIN)/pytest tests/setups/test_jobs.py $(ARGS)
 
 connect-test: $(VENV)/.with-test $(VENV)/.with-connect ## Run the jobs over Spark Connect
-	RULETIDE_SETUP=connect $(BIN)/pytest tests/setups/test_jobs.py tests/e2e/test_publishing.py $(ARGS)
+	RULETIDE_SETUP=connect $(BIN)/pytest tests/setups/test_jobs.py tests/runners/test_publishing.py $(ARGS)
 
 spark35-test: .venv-spark35/.installed $(TOOLS)/java21/.installed ## Test on Spark 3.5 and the lowest declared versions
 	$(ON_OLDEST) RULETIDE_SETUP=local RULETIDE_JAVA_21="$(abspath $(TOOLS)/java21/lib/jvm)" \
-		pytest tests/setups/test_session.py $(ACROSS_VERSIONS) tests/e2e/test_publishing.py $(OF_RESULTS) $(ARGS)
+		pytest tests/setups/test_session.py $(ACROSS_VERSIONS) tests/runners/test_publishing.py $(OF_RESULTS) $(ARGS)
 	$(ON_OLDEST) RULETIDE_SETUP=local pytest tests/setups/test_lost_executor.py $(ARGS)
 
 newest-test: .venv-newest/.installed ## Test on Python 3.14 and Java 25

@@ -1,9 +1,12 @@
 import os
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from ruletide.limits import limited, limits
 from tests.kernel_cache import cache_folder
 
 # numba checks no bounds unless told to. Checked kernels get their own cache, or the command would load them too.
@@ -17,11 +20,18 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def spark():
-    from ruletide.session import local_session
+    from ruletide.runners.spark.session import local_session
 
     session = local_session()
     yield session
     session.stop()
+
+
+@pytest.fixture
+def lower_limits():
+    """Call it with some fields of `Limits`. They hold for the rest of the test, in executors too."""
+    with ExitStack() as stack:
+        yield lambda **sizes: stack.enter_context(limited(replace(limits(), **sizes)))
 
 
 @pytest.fixture(scope="session")

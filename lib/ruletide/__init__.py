@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ruletide.api import Result, evaluate, mine, recommend
-    from ruletide.browse import StoredResult
-    from ruletide.browse import open_result as open
     from ruletide.errors import InputError, RuletideError
-    from ruletide.estimators import Estimator, Parameter
+    from ruletide.explore import StoredResult
+    from ruletide.explore import open_result as open
+    from ruletide.scores.estimator import Estimator, Parameter
 
 __version__ = "0.1.0"
 __all__ = [
@@ -27,9 +27,9 @@ __all__ = [
 # Imported on first use, so that `--help` and the executors load only what they need.
 _HOMES = {
     **dict.fromkeys(["Result", "evaluate", "mine", "recommend"], "api"),
-    **dict.fromkeys(["StoredResult", "open"], "browse"),
+    **dict.fromkeys(["StoredResult", "open"], "explore"),
     **dict.fromkeys(["InputError", "RuletideError"], "errors"),
-    **dict.fromkeys(["Estimator", "Parameter"], "estimators"),
+    **dict.fromkeys(["Estimator", "Parameter"], "scores.estimator"),
 }
 
 

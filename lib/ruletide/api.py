@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from ruletide import __version__
 from ruletide.errors import unknown
+from ruletide.jobs.job import Job, Summary
+from ruletide.jobs.sinks import FolderSink, Sink
 from ruletide.location import Location, literal_path
-from ruletide.runs.job import Job, Summary
-from ruletide.runs.sinks import FolderSink, Sink
+from ruletide.runners.spark.publishing import Prefix, Publisher
+from ruletide.runners.spark.session import executor_errors
 from ruletide.schema import TABLES
-from ruletide.session import executor_errors
 from ruletide.settings import EvaluateSettings, MineSettings, RecommendSettings, read_job_file
 from ruletide.store.folder import ResultFolder
-from ruletide.store.publishing import Prefix, Publisher
 from ruletide.store.update import updating
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Result:
             manifest |= {"settings": settings | {"estimator": estimators}, "summary": asdict(summary)}
             sink.commit(manifest | details)
             if job.command == "evaluate":
-                from ruletide.report import write_report
+                from ruletide.explore.report import write_report
 
                 write_report(ResultFolder(update.folder))
             if publisher:  # under the lock, so that no other run changes the files meanwhile
@@ -111,7 +111,7 @@ def mine(data: Any = None, **options: Any) -> Result:
     >>> mine(sales, record="invoice", item="product", time="date", period="month").rules  # doctest: +SKIP
     """
     settings = MineSettings.load(options)
-    from ruletide.runs.mining import Mining
+    from ruletide.jobs.mine import Mining
 
     job = Mining(_input(data, options), settings)
     return Result(job, job.table_names)
@@ -120,7 +120,7 @@ def mine(data: Any = None, **options: Any) -> Result:
 def evaluate(data: Any = None, **options: Any) -> Result:
     """Compare estimators on `data`: by recall with `truth=`, and otherwise by how rules hold in the next period."""
     settings = EvaluateSettings.load(options)
-    from ruletide.runs import evaluating
+    from ruletide.jobs import evaluate as evaluating
 
     return Result(evaluating.Evaluating(_input(data, options), settings), evaluating.TABLES)
 
@@ -128,7 +128,7 @@ def evaluate(data: Any = None, **options: Any) -> Result:
 def recommend(rules: "str | os.PathLike[str] | Result", data: Any = None, **options: Any) -> Result:
     """For each record of `data`, the best items that it lacks. `rules` is a result of `mine`, or its folder."""
     settings = RecommendSettings.load(options)
-    from ruletide.runs.recommending import Recommending, RuleSource
+    from ruletide.jobs.recommend import Recommending, RuleSource
 
     if isinstance(rules, Result):
         source = RuleSource.in_spark(rules._job, rules.table)

@@ -1,20 +1,53 @@
 """Sizes past which ruletide refuses, and the sizes that its tasks aim for. An entry is one item of one record."""
 
-ITEMS_IN_A_RECORD = 50_000
-PERIODS_AND_GROUPS = 200_000
-# The rules of one period as columns of numbers: 50 million pairs, or fewer long rules.
-BYTES_OF_RULES = 1_200_000_000
-HISTORY_ROWS_IN_A_GROUP = 100_000_000
-RULES_TO_RECOMMEND_FROM = 20_000_000
-# Longer rules, `shared` and evaluation without a truth file need all of a period's records in one task.
-ENTRIES_HELD_WHOLE = 400_000_000
-# A search that no score can cut short starts only if the records hold at most this many antecedents.
-ANTECEDENTS_WITHOUT_A_BOUND = 5_000_000
-# Comparisons of two sets of records, in one task's search for longer rules.
-COMPARISONS_IN_A_SEARCH = 50_000_000_000
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 
-BYTES_IN_A_CHUNK = 48 << 20  # of the rows that it is packed from
-ENTRIES_IN_A_TASK = 32_000_000
-# With fewer pairs than this, counting a period takes less time than starting one more task.
-PAIRS_WORTH_A_TASK = 20_000_000
-ROWS_IN_A_PART = 250_000
+
+@dataclass(frozen=True)
+class Limits:
+    """A runner hands the limits under which it was made to each of its tasks, wherever they run."""
+
+    items_in_a_record: int = 50_000
+    periods_and_groups: int = 200_000
+    # The rules of one period as columns of numbers: 50 million pairs, or fewer long rules.
+    bytes_of_rules: int = 1_200_000_000
+    history_rows_in_a_group: int = 100_000_000
+    rules_to_recommend_from: int = 20_000_000
+    # Longer rules, `shared` and evaluation without a truth file need all of a period's records in one task.
+    entries_held_whole: int = 400_000_000
+    # A search that no score can cut short starts only if the records hold at most this many antecedents.
+    antecedents_without_a_bound: int = 5_000_000
+    # Comparisons of two sets of records, in one task's search for longer rules.
+    comparisons_in_a_search: int = 50_000_000_000
+
+    bytes_worth_a_task: int = 2 << 20
+    bytes_in_a_split: int = 128 << 20
+    # Where a row is one item, a task joins the records of about this much input.
+    bytes_in_a_bucket: int = 32 << 20
+    rows_in_a_bucket: int = 10_000_000
+    bytes_in_a_chunk: int = 48 << 20  # of the rows that it is packed from
+    entries_in_a_task: int = 32_000_000
+    # With fewer pairs than this, counting a period takes less time than starting one more task.
+    pairs_worth_a_task: int = 20_000_000
+    rows_in_a_part: int = 250_000
+
+
+_DEFAULTS = Limits()
+_in_force = ContextVar("limits", default=_DEFAULTS)
+
+
+def limits() -> Limits:
+    return _in_force.get()
+
+
+@contextmanager
+def limited(chosen: Limits) -> Iterator[None]:
+    earlier = limits()
+    _in_force.set(chosen)
+    try:
+        yield
+    finally:
+        _in_force.set(earlier)

@@ -44,7 +44,7 @@ class Location:
         if is_local(address):
             return cls(fs.LocalFileSystem(), local_path(address), f"file:{local_path(address)}")
         if "pyspark" in sys.modules:
-            from ruletide.hadoop import locate
+            from ruletide.runners.spark.hadoop import locate
 
             try:
                 if found := locate(address):

@@ -42,7 +42,7 @@ Names = Annotated[list[Name], BeforeValidator(_as_list)]
 Path = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
 Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Limit = Annotated[Positive | Literal["all"], BeforeValidator(_lower)]
-Period = Annotated[Literal["day", "week", "month", "quarter", "half-year", "year"], BeforeValidator(_lower)]
+PeriodOption = Annotated[Literal["day", "week", "month", "quarter", "half-year", "year"], BeforeValidator(_lower)]
 
 DEFAULT_TOP = 10_000
 LAYOUTS = ("items", "item", "text", "one_hot", "wide", "baskets")
@@ -135,7 +135,7 @@ class PeriodSettings(InputSettings):
     """Periods"""
 
     time: Name | None = option(None, "COL", "The date or time of each row.")
-    period: Period | None = option(None, "UNIT", "day, week, month, quarter, half-year or year, with --time.")
+    period: PeriodOption | None = option(None, "UNIT", "day, week, month, quarter, half-year or year, with --time.")
     time_format: str | None = option(None, "FORMAT", "How dates are spelled, such as %d/%m/%Y.  [default: detected]")
     period_column: Name | None = option(None, "COL", "Ready-made period labels.")
     min_records: Positive = option(1, "N", "Skip periods and groups with fewer records.")

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ruletide.browse.keys import SIDES
-from ruletide.browse.labels import side_labels
-from ruletide.browse.rule_list import UNRATED, RuleList
-from ruletide.feedback.weights import Weights
+from ruletide.explore.feedback.weights import Weights
+from ruletide.explore.keys import SIDES
+from ruletide.explore.labels import side_labels
+from ruletide.explore.rule_list import UNRATED, RuleList
 
 RATINGS, DEPTH = 20, 20
 # A topic must have enough rules left after 21 ratings, and must not be most of the list.

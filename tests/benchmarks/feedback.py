@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 import click
 import numpy as np
 
-from ruletide.browse import open_result
-from ruletide.browse.rule_list import RuleList
-from ruletide.feedback.rule import Rule
-from ruletide.feedback.weights import TERMS, choose_weights, only
+from ruletide.explore import open_result
+from ruletide.explore.feedback.weights import TERMS, choose_weights, only
+from ruletide.explore.rule_list import RuleList
+from ruletide.store.rule import Rule
 from tests.benchmarks.analyst import precisions, topics, was_tuned_on
-from tests.browse.folders import mined_tables, random_rules, write_tables
-from tests.e2e.reviewing import NO_BROWSER, chromium, review_server
+from tests.explore.folders import mined_tables, random_rules, write_tables
+from tests.explore.reviewing import NO_BROWSER, chromium, review_server
 
 RETAIL = Path(os.environ.get("RULETIDE_DATA", "../shared/data")) / "online-retail"
 MINING = ["--record", "InvoiceNo", "--item", "StockCode", "--label", "Description", "--where", "Quantity > 0"]
@@ -35,10 +35,10 @@ TIME_A_PRESS = """key => new Promise(done => {
 
 
 def measure_analyst(folder: Path) -> None:
-    catalog = open_result(folder).catalog
-    listed = RuleList(catalog, catalog.select(catalog.newest_first[0], estimator=catalog.rankings[0]))
+    contents = open_result(folder).contents
+    listed = RuleList(contents, contents.select(contents.newest_first[0], estimator=contents.rankings[0]))
     held_out = [rules for word, rules in topics(listed).items() if not was_tuned_on(word)]
-    print(f"Simulated analyst: {len(listed.table):,} rules of {catalog.newest_first[0]}, {len(held_out)} topics")
+    print(f"Simulated analyst: {len(listed.table):,} rules of {contents.newest_first[0]}, {len(held_out)} topics")
     contrast = {term.name: 1 for term in TERMS if term.dissimilar}
     unassisted = choose_weights({term.name: 0 for term in TERMS} | {"dislike": 0})
     orders = {

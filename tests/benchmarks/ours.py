@@ -17,7 +17,7 @@ BASKETS = {"items": "items", "period_column": "period"}
 
 @cache
 def session() -> Any:
-    from ruletide.session import local_session
+    from ruletide.runners.spark.session import local_session
 
     return local_session()
 
@@ -53,7 +53,7 @@ def fit_and_transform(data: Path, out: Path, **parameters: Any) -> Path:
 
 
 def search_alone(data: Path, top: int, max_antecedent: int) -> pa.Table:
-    from ruletide.ranking.in_memory import top_rules
+    from tests.searching import top_rules
 
     return top_rules(_in_memory(data), estimator=DIRECT, top=top, max_antecedent=max_antecedent)
 

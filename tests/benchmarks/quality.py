@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import ruletide
-from ruletide.estimators import BUILT_IN
+from ruletide.scores.estimators import BUILT_IN
 from tests.benchmarks.datasets import CHECKOUT, Datasets, real
 
 FIXED_LAMBDAS = [f"direct:{value}" for value in (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128)]

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from ruletide.cli.browsing import rate, report, show
 from ruletide.errors import InputError
-from tests.browse.folders import SHOP, write_evaluation, write_hostile, write_shop, write_tables
+from tests.explore.folders import SHOP, write_evaluation, write_hostile, write_shop, write_tables
 
 TEA = ["--antecedent", "tea", "--consequent", "jam"]
 
@@ -95,9 +95,9 @@ def test_browsing_imports_neither_spark_nor_numba(tmp_path):
     program = """
 import sys, ruletide.cli.browsing
 assert not {"numpy", "pyarrow", "flask"} & set(sys.modules), "--help would be slow"
-import ruletide.browse, ruletide.cli.showing, ruletide.review
-result = ruletide.browse.open_result(sys.argv[1])
-result.rules(sort="relevance"), result.report(), ruletide.review.create_app(result)
+import ruletide.explore, ruletide.cli.showing, ruletide.explore.review
+result = ruletide.explore.open_result(sys.argv[1])
+result.rules(sort="relevance"), result.report(), ruletide.explore.review.create_app(result)
 assert not {"pyspark", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, write_shop(tmp_path)], check=True)

@@ -9,7 +9,7 @@ import click
 import pytest
 
 from ruletide.cli import COMMANDS, main
-from ruletide.session import check_java
+from ruletide.runners.spark.session import check_java
 from tests.mining import table
 
 
@@ -50,7 +50,7 @@ def run(command, capsys):
     ],
 )
 def test_wrong_options_fail_before_spark_starts(sales, capsys, monkeypatch, options, message):
-    monkeypatch.setattr("ruletide.runs.job.get_session", lambda **_: pytest.fail("Spark was started"))
+    monkeypatch.setattr("ruletide.jobs.job.get_session", lambda **_: pytest.fail("Spark was started"))
     command = sales.removesuffix(" --out out") if "--out" in options else sales
     status, _, error = run(f"{command} {options}", capsys)
     assert (status, error.count("\n")) == (2, 1)

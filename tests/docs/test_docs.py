@@ -14,9 +14,9 @@ from nbclient import NotebookClient
 from ruletide import cli
 from ruletide.demo.__main__ import demo
 from ruletide.demo.newspaper import generate
-from ruletide.estimators import BUILT_IN
-from ruletide.ranking.measures import MEASURES
 from ruletide.schema import TABLES
+from ruletide.scores.estimators import BUILT_IN
+from ruletide.scores.measures import MEASURES
 from ruletide.settings import EvaluateSettings, MineSettings
 from tests.docs import options
 from tests.mining import random_records

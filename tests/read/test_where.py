@@ -1,4 +1,4 @@
-"""The conditions that Arrow judges, with no Spark. tests/e2e/test_routes.py compares them with Spark's."""
+"""The conditions that Arrow judges, with no Spark. tests/jobs/test_routes.py compares them with Spark's."""
 
 import pyarrow as pa
 import pytest

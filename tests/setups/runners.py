@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from ruletide.cli import ruletide
-from ruletide.session import get_session
+from ruletide.runners.spark.session import get_session
 from tests.setups.servers import CHECKOUT, Cluster, connect_server, kill_tree
 
 Runner = Callable[[str, list[str]], None]

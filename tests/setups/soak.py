@@ -22,9 +22,9 @@ import duckdb
 import pandas as pd
 import psutil
 
-from ruletide.feedback.rule import Rule
 from ruletide.location import Location
 from ruletide.store.ratings import RatingStore
+from ruletide.store.rule import Rule
 from tests.setups.servers import connect_server, kill_tree
 
 TABLES = ("rules", "items", "periods")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import ruletide
-from ruletide.session import get_session
+from ruletide.runners.spark.session import get_session
 from tests.oracles import brute_force
 from tests.setups import runners
 

@@ -20,7 +20,7 @@ from pyspark.sql import SparkSession
 
 import ruletide
 from ruletide import limits
-from ruletide.engine.flow import Flow
+from ruletide.runners.spark.flow import Flow
 from tests.mining import random_records, table
 
 if "RULETIDE_SETUP" not in os.environ:

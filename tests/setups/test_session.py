@@ -11,7 +11,7 @@ import pytest
 from tests.setups.servers import CHECKOUT, HOST, SPARK_HOME
 
 SUBMIT = [SPARK_HOME / "bin/spark-submit", "--master", "local[1]"]
-START = "from ruletide.session import get_session\nspark = get_session(catalog=True)\n"
+START = "from ruletide.runners.spark.session import get_session\nspark = get_session(catalog=True)\n"
 LIST_SCRATCH = """
 import os, pathlib, ruletide
 os.umask(0o022)

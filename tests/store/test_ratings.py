@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ruletide.errors import RuletideError
-from ruletide.feedback.rule import Rule
 from ruletide.location import Location
 from ruletide.store.ratings import RatingStore
+from ruletide.store.rule import Rule
 
 TEA, JAM = Rule.of("tea", "jam"), Rule.of("jam", "tea")
 

@@ -12,11 +12,11 @@ import pytest
 
 import ruletide
 from ruletide.errors import InputError, RuletideError
-from ruletide.feedback.rule import Rule
+from ruletide.jobs.sinks import FolderSink
 from ruletide.location import Location
-from ruletide.runs.sinks import FolderSink
 from ruletide.schema import FORMAT_VERSION
 from ruletide.store.ratings import RatingStore
+from ruletide.store.rule import Rule
 from ruletide.store.update import updating
 
 SCHEMA = pa.schema({"period": pa.string(), "value": pa.int64()})

@@ -45,8 +45,8 @@ weight_option = click.option(
 @weight_option
 def show(folder: str, style: str, limit: int | None, **choice: Any) -> None:
     """Print the rules of a result, or export them."""
-    from ruletide.browse import open_result
     from ruletide.cli.showing import show_result
+    from ruletide.explore import open_result
 
     show_result(open_result(folder), style, limit, choice)
 
@@ -64,7 +64,7 @@ def rate(
     """Rate a rule, so that `show --sort relevance` and `review` reorder the rest."""
     if relevant + not_relevant + clear != 1:
         raise click.UsageError("Give exactly one of --relevant, --not-relevant and --clear.")
-    from ruletide.browse import open_result
+    from ruletide.explore import open_result
 
     result = open_result(folder)
     rule = result.rate(antecedent, consequent, None if clear else relevant)
@@ -82,8 +82,8 @@ def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]
     import threading
     import webbrowser
 
-    from ruletide.browse import open_result
-    from ruletide.review import create_app, serve
+    from ruletide.explore import open_result
+    from ruletide.explore.review import create_app, serve
 
     def announce(address: str) -> None:
         click.echo(f"Review page: {address}  (Ctrl+C stops it; every rating is saved at once)")
@@ -98,6 +98,6 @@ def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]
 @click.option("--out", metavar="FILE", help="Where to write it.  [default: DIR/report.html]")
 def report(folder: str, out: str | None) -> None:
     """Write one HTML file about a result, which opens offline."""
-    from ruletide.browse import open_result
+    from ruletide.explore import open_result
 
     click.echo(f"Report: {printable(open_result(folder).report(out))}")

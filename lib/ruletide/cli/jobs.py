@@ -14,7 +14,7 @@ class _JobCommand(Command):
     """Lists options under the headings of the settings that declare them."""
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        from ruletide.estimators import BUILT_IN
+        from ruletide.scores.estimators import BUILT_IN
 
         sections: dict[str, list[tuple[str, str]]] = {}
         for option in self.get_params(context):

@@ -17,12 +17,12 @@ import ruletide
 from ruletide.cli.progress import progress
 from ruletide.errors import printable
 from ruletide.location import Location
-from ruletide.session import one_job
+from ruletide.runners.spark.session import one_job
 from ruletide.store.choosing import newest_first
 from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
-    from ruletide.runs.job import Summary
+    from ruletide.jobs.job import Summary
 
 PREVIEW_ROWS = 5
 
@@ -39,8 +39,8 @@ def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: st
 
 
 def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> None:
-    from ruletide.browse.terminal import evaluation_tables, rules_table
     from ruletide.cli.showing import PIPE_WIDTH
+    from ruletide.explore.terminal import evaluation_tables, rules_table
 
     console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
     if folder.has("rules") and summary.rules:
@@ -72,7 +72,7 @@ def _latest(folder: ResultFolder) -> pc.Expression:
 
 
 def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:
-    from ruletide.runs.job import listing
+    from ruletide.jobs.job import listing
 
     def counted(number: int, noun: str) -> str:
         return f"{number:,} {noun}{'s' * (number != 1)}"

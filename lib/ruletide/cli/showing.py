@@ -7,11 +7,11 @@ import pyarrow as pa
 from rich.console import Console
 from rich.text import Text
 
-from ruletide.browse import StoredResult
-from ruletide.browse.export import csv_chunks, json_chunks
-from ruletide.browse.grids import plain_grid
-from ruletide.browse.terminal import evaluation_tables, rules_table, titled_table
 from ruletide.errors import InputError, printable
+from ruletide.explore import StoredResult
+from ruletide.explore.export import csv_chunks, json_chunks
+from ruletide.explore.grids import plain_grid
+from ruletide.explore.terminal import evaluation_tables, rules_table, titled_table
 
 TABLE_ROWS = 20
 EXPORTS = {"csv": csv_chunks, "json": json_chunks}
@@ -64,7 +64,7 @@ def _rows(result: StoredResult, limit: int | None, choice: dict[str, Any]) -> pa
             f"{result.folder.location} holds {table} and no rules, so --{unusable[0].removesuffix('s')} "
             "does not apply. Leave it out, or name a folder that `ruletide mine` wrote."
         )
-    selection = result.catalog.select(choice["period"], choice["group"], choice["estimator"])
+    selection = result.contents.select(choice["period"], choice["group"], choice["estimator"])
     return result.folder.read(table, where=selection.where)[:limit]
 
 

@@ -21,14 +21,14 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType
 
+from ruletide.analysis.recommender import Recommender
 from ruletide.api import Result, mine
-from ruletide.counting.filters import Filters
 from ruletide.errors import InputError, require
 from ruletide.ml.parameters import MiningParams, errors_naming_parameters
 from ruletide.ml.spelling import SEPARATOR, names_in, spell, values_of
-from ruletide.recommendation.recommender import Recommender
 from ruletide.records.lists import Lists
-from ruletide.session import collect_arrow
+from ruletide.runners.spark.session import collect_arrow
+from ruletide.scores.filters import Filters
 
 __all__ = ["FPGrowth", "FPGrowthModel"]
 

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from sqlglot import exp
 
-from ruletide.read.filtering import Step
+from ruletide.read.filtering import ArrowStep
 from ruletide.read.types import Types
 
 ORDERINGS = {exp.LT: "less", exp.LTE: "less_equal", exp.GT: "greater", exp.GTE: "greater_equal"}
@@ -22,7 +22,7 @@ class _OnlySpark(Exception):
     pass
 
 
-def for_arrow(tree: Any, types: Types) -> Step | None:
+def for_arrow(tree: Any, types: Types) -> ArrowStep | None:
     """None if the condition needs Spark."""
     with suppress(_OnlySpark, RecursionError):
         step, kind = _step(tree, types)

@@ -19,13 +19,13 @@ _PADDING = pa.array(["", "NA", "nan", "NaN", "None", "NULL", "null", r"\N"])
 
 
 @dataclass(frozen=True)
-class Columns:
+class InputColumns:
     requested: Types = field(default_factory=dict)  # under the names that the user typed
     available: Types = field(default_factory=dict)  # under the files' own names
     extra: Types = field(default_factory=dict)  # read for --where alone
 
     @classmethod
-    def of(cls, schemas: Sequence[tuple[InputFile, pa.Schema]], request: Request) -> "Columns":
+    def of(cls, schemas: Sequence[tuple[InputFile, pa.Schema]], request: Request) -> "InputColumns":
         requested: Types = dict.fromkeys(request.columns, pa.null())
         available: Types = {}
         for file, schema in schemas:
@@ -57,10 +57,10 @@ class Columns:
     def names(self) -> list[str]:
         return [name for name in self.types if name != CELLS]
 
-    def reading(self, titles: Iterable[str]) -> "Columns":
+    def reading(self, titles: Iterable[str]) -> "InputColumns":
         return replace(self, extra={title: self.available[title] for title in titles})
 
-    def select(self, file: InputFile, number: int, titles: Sequence[str], request: Request) -> "Selection":
+    def select(self, file: InputFile, number: int, titles: Sequence[str], request: Request) -> "Projection":
         # A table's partition columns are in its schema, but not in its files.
         given = set(map(column_key, file.partition if file.in_table else _from_folders(file, titles)))
         names = [name for name in self.names if column_key(name) not in given]
@@ -75,13 +75,13 @@ class Columns:
             names = [name for name in names if name in request.columns or column_key(name) in present]
         positions = find_columns(names, titles, file.path) + (items if request.layout == "wide" else [])
         # With no column at all there would be no count of rows.
-        return Selection(
+        return Projection(
             file, number, names, positions or [0], len(positions) - len(names), self.types, request.time_zone
         )
 
 
 @dataclass(frozen=True)
-class Selection:
+class Projection:
     """What is read of one file. `positions` are those of `names`, then those of a wide row's `cells` cells."""
 
     file: InputFile

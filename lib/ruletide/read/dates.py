@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ruletide.errors import InputError
 from ruletide.read.names import clean_names
-from ruletide.read.periods import MONTHS_IN, Period
+from ruletide.read.periods import MONTHS_IN, PeriodLength
 from ruletide.read.spellings import (
     COUNTED_FORMATS,
     ZONE_HOURS,
@@ -63,7 +63,7 @@ def settle_order(evidence: Evidence) -> bool:
 
 @dataclass(frozen=True)
 class PeriodReader:
-    period: Period
+    period: PeriodLength
     time_format: str | None = None
     day_first: bool | None = None
     skip_bad_rows: bool = False

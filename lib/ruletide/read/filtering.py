@@ -28,14 +28,14 @@ class Operand(NamedTuple):
 
 
 # An Arrow function's name and its arguments, which are steps, operands or constants.
-Step = tuple[Any, ...]
+ArrowStep = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Filter:
     operands: tuple[Operand, ...]
     sql: str  # over columns named by `operand_name`
-    step: Step | None  # the same for Arrow, if it is sure to judge as Spark would
+    step: ArrowStep | None  # the same for Arrow, if it is sure to judge as Spark would
 
     def prepare(self, batch: pa.RecordBatch) -> tuple[list[pa.Array], pa.Array]:
         """The operands' values, and for each row that has an unreadable one its operand's number and its text."""

@@ -3,7 +3,7 @@
 from datetime import date
 from typing import Literal
 
-Period = Literal["day", "week", "month", "quarter", "half-year", "year"]
+PeriodLength = Literal["day", "week", "month", "quarter", "half-year", "year"]
 
 MONTHS_IN = {"month": 1, "quarter": 3, "half-year": 6, "year": 12}
 _EPOCH = date(1970, 1, 1).toordinal()
@@ -13,7 +13,7 @@ def day_number(when: date) -> int:
     return when.toordinal() - _EPOCH
 
 
-def period_label(day: int, period: Period) -> str:
+def period_label(day: int, period: PeriodLength) -> str:
     when = date.fromordinal(int(day) + _EPOCH)
     if period == "day":
         return when.isoformat()
@@ -26,7 +26,7 @@ def period_label(day: int, period: Period) -> str:
     )
 
 
-def period_bounds(day: int, period: Period) -> tuple[int, int]:
+def period_bounds(day: int, period: PeriodLength) -> tuple[int, int]:
     """The first and the last day of the period that holds `day`."""
     day = int(day)
     when = date.fromordinal(day + _EPOCH)

@@ -15,14 +15,14 @@ from ruletide.read.names import normal_form
 from ruletide.read.request import column_key
 from ruletide.read.text import texts
 
-Path = str | os.PathLike[str]
+FilePath = str | os.PathLike[str]
 
 _NAME_TITLES = {"name", "names", "item", "items", "canonical", "canonical name", "entity", "term"}
 _ALIAS_TITLE = re.compile(r"(alias(es)?|synonyms?|spellings?|variants?) ?\d*")
 _SIDES = ["antecedent", "consequent"]
 
 
-def read_truth(path: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
+def read_truth(path: FilePath, encoding: str = "utf-8") -> list[tuple[str, str]]:
     """The distinct (antecedent, consequent) pairs of a file with a header. Columns after the first two are notes."""
     text = _read_text(path, encoding)
     header = find_header(text, _SIDES)
@@ -59,7 +59,7 @@ def read_truth(path: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
     return list(dict.fromkeys(pairs))
 
 
-def read_vocabulary(path: Path, encoding: str = "utf-8") -> dict[str, str]:
+def read_vocabulary(path: FilePath, encoding: str = "utf-8") -> dict[str, str]:
     """Every spelling with its item. A line holds a name, and after it any aliases."""
     entries = _headed_entries(text := _read_text(path, encoding), path)
     if entries is None:
@@ -77,7 +77,7 @@ def read_vocabulary(path: Path, encoding: str = "utf-8") -> dict[str, str]:
     return vocabulary
 
 
-def read_items(path: Path, encoding: str = "utf-8") -> list[str]:
+def read_items(path: FilePath, encoding: str = "utf-8") -> list[str]:
     """The distinct items of a file with one on each line."""
     lines = (line.strip().rstrip(",;").strip() for line in _read_text(path, encoding).split("\n"))
     # A spreadsheet quotes an item that holds a comma or a quote.
@@ -88,7 +88,7 @@ def read_items(path: Path, encoding: str = "utf-8") -> list[str]:
     return list(dict.fromkeys(items))
 
 
-def _read_text(path: Path, encoding: str) -> str:
+def _read_text(path: FilePath, encoding: str) -> str:
     try:
         content = Location.of(path).read()
     except FileNotFoundError:
@@ -101,7 +101,7 @@ def _read_text(path: Path, encoding: str) -> str:
         return normal_form("".join(texts(unpacked, os.fspath(path), encoding)))
 
 
-def _rows(text: str, separator: str, path: Path, start: int = 0) -> list[tuple[int, list[str]]]:
+def _rows(text: str, separator: str, path: FilePath, start: int = 0) -> list[tuple[int, list[str]]]:
     """The rows from `start` on that are neither empty nor comments, with their line numbers."""
     body = re.sub(r"(?m)^(# .*|sep=.)$", "", text[start:])
     body = re.sub(rf'" +(?=[{re.escape(separator)}\n])', '"', body)
@@ -120,7 +120,7 @@ def _rows(text: str, separator: str, path: Path, start: int = 0) -> list[tuple[i
     return rows
 
 
-def _headed_entries(text: str, path: Path) -> list[list[str]] | None:
+def _headed_entries(text: str, path: FilePath) -> list[list[str]] | None:
     """Names with their aliases, if a header says which columns hold them. Other columns are ignored."""
     for separator in SEPARATORS:
         for position, row in enumerate(rows_of(text, separator)):
@@ -142,7 +142,7 @@ def _headed_entries(text: str, path: Path) -> list[list[str]] | None:
     return None
 
 
-def _alias_separator(text: str, path: Path) -> str:
+def _alias_separator(text: str, path: FilePath) -> str:
     """Outside a .csv file, a comma and a space are part of a name, as in Washington, D.C."""
     unquoted = re.sub(r'(?m)^# .*|"[^"\n]*"', "", text)
     counts = {mark: len(re.findall(rf"\S *{re.escape(mark)}", unquoted)) for mark in "\t|;"}

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ruletide.errors import require
 from ruletide.read.baskets import common_separator
-from ruletide.read.columns import Columns, Selection
+from ruletide.read.columns import InputColumns, Projection
 from ruletide.read.files import InputFile
 from ruletide.read.filtering import Filter
 from ruletide.read.frames import DATAFRAME
@@ -37,7 +37,7 @@ class Source:
 
     files: Sequence[InputFile]
     request: Request
-    columns: Columns = field(default_factory=Columns)
+    columns: InputColumns = field(default_factory=InputColumns)
     filter: Filter | None = None
     separator: str | None = None  # of basket files
     schemas: Sequence[pa.Schema] = ()  # of the files that were looked at
@@ -57,11 +57,11 @@ class Source:
             schemas = list(pool.map(lambda one: pa.schema([]) if one.path in unseen else source._schema(one), files))
         seen = [(file, schema) for file, schema in zip(files, schemas, strict=True) if schema.names]
         if not seen:
-            return replace(source, files=[], columns=Columns(dict.fromkeys(request.columns, pa.string())))
+            return replace(source, files=[], columns=InputColumns(dict.fromkeys(request.columns, pa.string())))
         return replace(source, schemas=schemas).with_columns(seen)
 
     def with_columns(self, schemas: Sequence[tuple[InputFile, pa.Schema]]) -> "Source":
-        columns = Columns.of(schemas, self.request)
+        columns = InputColumns.of(schemas, self.request)
         if not self.request.where:
             return replace(self, columns=columns)
         from ruletide.read.where import parse_where  # sqlglot takes a tenth of a second to import
@@ -130,7 +130,7 @@ class Source:
         """What FILE stands for."""
         return [*(file.path for file in self.files), DATAFRAME]
 
-    def select(self, position: int, titles: Sequence[str]) -> Selection:
+    def select(self, position: int, titles: Sequence[str]) -> Projection:
         return self.columns.select(self.files[position], position, titles, self.request)
 
     def _schema(self, file: InputFile) -> pa.Schema:

@@ -14,7 +14,7 @@ from ruletide.read.json_lines import JsonLines
 from ruletide.read.text import Block
 
 Dialect = Delimited | Baskets | JsonLines
-Key = tuple[int, int]
+SplitKey = tuple[int, int]
 
 _PIECE_BYTES = 1 << 20
 
@@ -29,7 +29,7 @@ class Split:
     unfinished: Block = field(default_factory=Block)  # the start of a row from the splits before
 
     @property
-    def key(self) -> Key:
+    def key(self) -> SplitKey:
         return self.file, self.start
 
 
@@ -49,13 +49,13 @@ def own_bytes(content: Any, split: Split) -> Iterator[bytes]:
         yield from rest_of_line()
 
 
-def stitched(splits: Sequence[Split], skim: Callable[[list[Split]], Mapping[Key, Block | None]]) -> list[Split]:
+def stitched(splits: Sequence[Split], skim: Callable[[list[Split]], Mapping[SplitKey, Block | None]]) -> list[Split]:
     """The splits with what comes before each. `skim` gives what some leave unfinished, or nothing if they are empty.
 
     All are skimmed at once, as if they began between rows, and again where that proves wrong. A wrong start is mostly
     mended by the next quote, so a second round nearly always settles it.
     """
-    skimmed: dict[tuple[Key, str], Block | None] = {}
+    skimmed: dict[tuple[SplitKey, str], Block | None] = {}
     while True:
         joined: list[Split] = []
         pending = []

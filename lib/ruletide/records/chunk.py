@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide import limits
 from ruletide.errors import InputError
 from ruletide.jit import kernel
+from ruletide.limits import limits
 from ruletide.records.hashing import hash_records, hash_texts
 from ruletide.records.lists import Lists
 
@@ -59,10 +59,10 @@ class Chunk:
         starts, values, used, counts, reach = _as_sets(rows, chosen.astype(np.int64), len(names))
         records = Lists(starts, values)
         longest = records.lengths.max(initial=0)
-        if longest > limits.ITEMS_IN_A_RECORD:
+        if longest > limits().items_in_a_record:
             record = "A record" if ids is None else f"Record {ids[int(records.lengths.argmax())].as_py()!r}"
             raise InputError(
-                f"{record} has {longest:,} or more items, and the limit is {limits.ITEMS_IN_A_RECORD:,}. "
+                f"{record} has {longest:,} or more items, and the limit is {limits().items_in_a_record:,}. "
                 "Check that the options name the right columns, or leave it out with --where."
             )
         return cls(Inventory(names.take(used), counts, reach, labels, len(chosen)), records, ids)

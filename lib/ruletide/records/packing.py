@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide import limits
 from ruletide.errors import InputError
+from ruletide.limits import limits
 from ruletide.read.dates import Evidence, PeriodReader, merge_evidence
 from ruletide.read.names import clean_names
 from ruletide.read.periods import period_label
@@ -53,9 +53,9 @@ class Tally:
 
 
 def refuse_too_many_units(units: int) -> None:
-    if units > limits.PERIODS_AND_GROUPS:
+    if units > limits().periods_and_groups:
         raise InputError(
-            f"The input has more than {limits.PERIODS_AND_GROUPS:,} combinations of period and group, which is the "
+            f"The input has more than {limits().periods_and_groups:,} combinations of period and group, which is the "
             "limit. Choose a longer --period, or a --by or --period-column with fewer values."
         )
 
@@ -71,7 +71,7 @@ class Packer:
     tally: Tally = field(default_factory=Tally)
 
     def pack(self, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
-        for rows in joined(batches, limits.BYTES_IN_A_CHUNK):
+        for rows in joined(batches, limits().bytes_in_a_chunk):
             yield from self._pack(rows)
 
     def _pack(self, rows: pa.RecordBatch) -> Iterator[tuple[Unit, int, Chunk]]:

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from ruletide.errors import RuletideError
-from ruletide.feedback.rule import Rule
 from ruletide.location import Location
+from ruletide.store.rule import Rule
 
 FOLDER = "ratings"
 EVENT_NAME = re.compile(r"\d{20}-\w+\.json")

@@ -1,0 +1,1 @@
+"""What is done with ranked rules: evaluation, histories and recommendations."""

@@ -1,0 +1,148 @@
+"""Matching records to rules. A record is only compared with the antecedents filed under one of its own items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.jit import kernel
+from ruletide.records.lists import Lists
+from ruletide.scores.rules import PADDING, as_names, as_rows, row_numbers
+
+# Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
+BLEND_POWER = 4
+# An item that many rules offer says less about this record than one that few do, so it is marked down a little.
+COMMON_OFFER_POWER = 0.2
+PLACES_AT_ONCE = 500_000
+
+
+class _Index(NamedTuple):
+    antecedents: np.ndarray  # distinct, as padded rows
+    filed: Lists  # for each item, the antecedents in which it is the rarest
+    rules: Lists  # for each antecedent, its rules
+    consequent: np.ndarray
+    weight: np.ndarray
+
+
+class Suggestions(NamedTuple):
+    """Each record's items, best first, each with the best rule that offers it."""
+
+    record: np.ndarray
+    rank: np.ndarray
+    item: np.ndarray
+    score: np.ndarray
+    rule: np.ndarray
+
+
+@dataclass(frozen=True)
+class Recommender:
+    names: pa.Array
+    index: _Index
+    antecedent_of: np.ndarray
+    blends: bool
+
+    @classmethod
+    def of(cls, rules: pa.Table, blends: bool) -> "Recommender":
+        """`rules` has antecedent, consequent and score, best first. A rule with several consequents offers each."""
+        antecedents, consequents = (rules[side].combine_chunks() for side in ("antecedent", "consequent"))
+        scores = rules["score"].to_numpy()
+        left, right = antecedents.flatten(), consequents.flatten()
+        encoded = pa.concat_arrays([left, right]).dictionary_encode()
+        numbers = encoded.indices.to_numpy()
+        source = pc.list_parent_indices(consequents).to_numpy()
+        rows = as_rows(antecedents.value_lengths().to_numpy(), numbers[: len(left)])[source]
+        antecedent_of = row_numbers(rows)
+        distinct = np.empty((antecedent_of.max(initial=-1) + 1, rows.shape[1]), np.int32)
+        distinct[antecedent_of] = rows
+
+        uses = np.append(np.bincount(distinct[distinct != PADDING], minlength=len(encoded.dictionary)), 2**62)
+        rarest = np.take_along_axis(distinct, uses[distinct].argmin(axis=1)[:, None], axis=1)[:, 0]
+        offered, weight = numbers[len(left) :].astype(np.uint32), scores[source]
+        blends = blends and bool((scores >= 0).all())
+        if blends:
+            weight = (weight / (1 + np.bincount(offered, weight))[offered] ** COMMON_OFFER_POWER) ** BLEND_POWER
+        index = _Index(
+            distinct,
+            Lists.grouped(rarest, np.arange(len(distinct)), len(encoded.dictionary) + 1),
+            Lists.grouped(antecedent_of, np.arange(len(rows)), len(distinct)),
+            offered,
+            weight,
+        )
+        return cls(encoded.dictionary, index, antecedent_of, blends)
+
+    def suggest(self, records: Lists, names: pa.Array, top: int | None) -> Iterator[Suggestions]:
+        """`records` are lists of numbers into `names`. They are taken a few at a time, to bound the memory."""
+        # Every item that no rule mentions gets the one spare number.
+        numbers = pc.index_in(names, value_set=self.names).fill_null(len(self.names)).to_numpy()
+        top = max(1, min(top or len(self.names), len(self.names)))
+        step = max(1, PLACES_AT_ONCE // top)
+        for first in range(0, records.size, step):
+            some = records.take(np.arange(first, min(first + step, records.size)))
+            rules, weights = _suggest(Lists.of(some.lengths, numbers[some.values]), self.index, top, self.blends)
+            record, place = np.nonzero(rules >= 0)
+            rule, weight = rules[record, place], weights[record, place]
+            score = weight ** (1 / BLEND_POWER) if self.blends else weight
+            yield Suggestions(record + first, place + 1, self.index.consequent[rule], score, rule)
+
+    def antecedents(self, rules: np.ndarray) -> pa.ListArray:
+        return as_names(self.index.antecedents[self.antecedent_of[rules]], self.names)
+
+
+@kernel
+def _suggest(records: Lists, index: _Index, top: int, blends: bool) -> tuple[np.ndarray, np.ndarray]:
+    items, size = len(index.filed.starts) - 1, len(records.starts) - 1
+    chosen_rules, chosen_weights = np.full((size, top), -1, np.int32), np.empty((size, top))
+    held_by, offered_to = np.full(items, -1), np.full(items, -1)
+    offers, weight_of, best_rule = np.empty(items, np.uint32), np.empty(items), np.empty(items, np.int64)
+    for record in range(size):
+        # In one order, so that the sums do not depend on how the record was written.
+        own = np.unique(records.values[records.starts[record] : records.starts[record + 1]])
+        for item in own:
+            held_by[item] = record
+        offered = 0
+        for item in own:
+            for place in range(index.filed.starts[item], index.filed.starts[item + 1]):
+                antecedent = index.filed.values[place]
+                if not _holds_all(held_by, record, index.antecedents, antecedent):
+                    continue
+                for position in range(index.rules.starts[antecedent], index.rules.starts[antecedent + 1]):
+                    rule = index.rules.values[position]
+                    consequent = index.consequent[rule]
+                    if offered_to[consequent] != record:
+                        offered_to[consequent], offers[offered] = record, consequent
+                        offered += held_by[consequent] != record
+                        weight_of[consequent], best_rule[consequent] = index.weight[rule], rule
+                    else:
+                        best_rule[consequent] = min(best_rule[consequent], rule)
+                        total = weight_of[consequent] + index.weight[rule]
+                        weight_of[consequent] = total if blends else index.weight[best_rule[consequent]]
+        _choose(offers[:offered], weight_of, best_rule, chosen_rules[record], chosen_weights[record])
+    return chosen_rules, chosen_weights
+
+
+@kernel
+def _holds_all(held_by: np.ndarray, record: int, antecedents: np.ndarray, antecedent: int) -> bool:
+    for column in range(antecedents.shape[1]):
+        item = antecedents[antecedent, column]
+        if item != PADDING and held_by[item] != record:
+            return False
+    return True
+
+
+@kernel
+def _choose(
+    offers: np.ndarray, weight_of: np.ndarray, best_rule: np.ndarray, rules: np.ndarray, weights: np.ndarray
+) -> None:
+    """Insertion sort into the few places that there are. Equal weights go by their best rule's rank."""
+    for seen, item in enumerate(offers):
+        weight, rule = weight_of[item], best_rule[item]
+        place = min(seen, len(rules))
+        while place and (weight > weights[place - 1] or (weight == weights[place - 1] and rule < rules[place - 1])):
+            if place < len(rules):
+                rules[place], weights[place] = rules[place - 1], weights[place - 1]
+            place -= 1
+        if place < len(rules):
+            rules[place], weights[place] = rule, weight

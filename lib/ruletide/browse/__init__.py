@@ -1,5 +1,0 @@
-"""What `show`, `rate`, `review` and `report` share. Nothing here starts Spark."""
-
-from ruletide.browse.result import StoredResult, open_result
-
-__all__ = ["StoredResult", "open_result"]

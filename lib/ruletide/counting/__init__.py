@@ -1,1 +1,0 @@
-"""From records to counts, inside one task."""

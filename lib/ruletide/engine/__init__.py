@@ -1,1 +1,0 @@
-"""The work on Spark: moving chunks and findings between tasks. DataFrame API only."""

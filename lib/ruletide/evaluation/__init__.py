@@ -1,1 +1,0 @@
-"""How good a ranking is: against known pairs, or against the next period."""

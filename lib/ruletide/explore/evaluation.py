@@ -1,0 +1,164 @@
+"""The tables of `evaluate` and `mine --truth`, laid out for reading."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import Any
+
+import pyarrow as pa
+
+from ruletide.explore.grids import BLANK, Column, Grid, number, numbers, text, texts
+from ruletide.store.folder import ResultFolder
+
+Row = dict[str, Any]
+
+MEASURES = {
+    "recall": ("Recall", "the share of the period's true rules that are among its top k rules"),
+    "held_out_confidence": ("Next-period confidence", "how often the top k rules held in the period after"),
+    "hit_rate": ("Hit rate", "how often an item hidden from a record was among those recommended"),
+}
+TITLES = {
+    "period": "Period",
+    "true_rules": "True rules",
+    "ranking": "Estimator",
+    "estimator": "Estimator",
+    "baseline": "Baseline",
+}
+
+
+def summary_grids(folder: ResultFolder) -> list[Grid]:
+    """The outcome: means and significance, or the recall of each period where nothing was averaged."""
+    return (_means(folder) + comparison_grids(folder)[:1]) or _metrics(folder)
+
+
+def detail_grids(folder: ResultFolder) -> list[Grid]:
+    """What the means were made from."""
+    return _tuning(folder) + _metrics(folder) if _rows(folder, "means") else _tuning(folder)
+
+
+def periods_grid(folder: ResultFolder) -> Grid:
+    rows = _rows(folder, "periods")
+    columns = [texts(name, [row[name] for row in rows]) for name in folder.by]
+    columns.append(texts("Period", [text(row["period"]) + " (partial)" * (row["complete"] is False) for row in rows]))
+    titles = {"records": "Records", "items": "Items", "pairs": "Pairs", "true_rules": "True rules"}
+    columns += [numbers(titles[name], [row[name] for row in rows]) for name in titles if _filled(rows, name)]
+    return Grid("Periods", columns)
+
+
+def filled_measures(table: pa.Table) -> list[str]:
+    return [name for name in MEASURES if name in table.column_names and table[name].null_count < len(table)]
+
+
+def in_time_order(folder: ResultFolder, rows: list[Row]) -> list[Row]:
+    cells = [*folder.by, "period"]
+    position = {tuple(row[name] for name in cells): index for index, row in enumerate(_rows(folder, "periods"))}
+    return sorted(rows, key=lambda row: (position.get(tuple(row[name] for name in cells), 0), row.get("rank") or 0))
+
+
+def _rows(folder: ResultFolder, table: str) -> list[Row]:
+    return folder.read(table).to_pylist() if folder.has(table) else []
+
+
+def _filled(rows: list[Row], name: str) -> bool:
+    return any(row.get(name) is not None for row in rows)
+
+
+def _groups(folder: ResultFolder, rows: list[Row]) -> list[str]:
+    return [name for name in folder.by if name in rows[0]]
+
+
+def _means(folder: ResultFolder) -> list[Grid]:
+    def cell(row: Row) -> str:
+        spread = number(row["deviation"], ".3f")
+        return number(row["mean"], ".3f") + ("" if spread == BLANK else f" ± {spread}")
+
+    grids = []
+    means = sorted(_rows(folder, "means"), key=lambda row: row["rank"] or 0)
+    for measure, (title, meaning) in MEASURES.items():
+        if rows := [row for row in means if row["measure"] == measure]:
+            periods = max(row["periods"] for row in rows)
+            columns = _pivot(
+                sorted(rows, key=lambda row: _place(folder, row["estimator"])),
+                [*_groups(folder, rows), "estimator"],
+                _top,
+                cell,
+            )
+            note = f"{title} is {meaning}. Mean ± standard deviation over {periods:,} period{'s' * (periods != 1)}."
+            grids.append(Grid(f"Mean {title.lower()}", columns, note))
+    return grids
+
+
+def comparison_grids(folder: ResultFolder) -> list[Grid]:
+    """A table for each estimator against the others, the first estimator's first."""
+    rows = _rows(folder, "comparison")
+    rows.sort(key=lambda row: (_place(folder, row["estimator"]), _place(folder, row["baseline"]), row["rank"]))
+    note = "Mean lead over each baseline, in recall or else next-period confidence. "
+    note += "A small p (one-sided paired t-test over periods) says it is hardly chance."
+    grids = []
+    for estimator, found in groupby(rows, lambda row: row["estimator"]):
+        columns = _pivot(list(found), [*_groups(folder, rows), "baseline"], _top, _lead)
+        grids.append(Grid(f"Is {text(estimator)} better?", columns, note))
+    return grids
+
+
+def _lead(row: Row) -> str:
+    p_value = number(row["p_value"], ".3f")
+    return f"{number(row['mean_difference'], '+.3f')} (p {'<0.001' if p_value == '0.000' else p_value})"
+
+
+def _metrics(folder: ResultFolder) -> list[Grid]:
+    rows = _by_period(folder, "metrics")
+    grids = []
+    for measure, (title, meaning) in MEASURES.items():
+        if scored := [row for row in rows if row.get(measure) is not None]:
+            keys = [*folder.by, "period", *(["true_rules"] if measure == "recall" else []), "ranking"]
+            # A period has one hit rate, which metrics/ repeats at every rank.
+            heading = (lambda row: "Hit rate") if measure == "hit_rate" else _top
+            columns = _pivot(scored, keys, heading, _share(measure))
+            found = " In brackets: how many those are." if measure == "recall" else ""
+            grids.append(Grid(f"{title} by period", columns, f"{title} is {meaning}.{found}"))
+    return grids
+
+
+def _top(row: Row) -> str:
+    return "Mean" if row["rank"] is None else f"Top {row['rank']:,}"
+
+
+def _share(measure: str) -> Callable[[Row], str]:
+    return lambda row: number(row[measure], ".1%") + (f" ({number(row['hits'])})" if measure == "recall" else "")
+
+
+def _tuning(folder: ResultFolder) -> list[Grid]:
+    rows = [row for row in _by_period(folder, "tuning") if row["parameter"] is not None]
+    if not rows:
+        return []
+
+    def cell(row: Row) -> str:
+        return ", ".join(
+            number(row[name], ".3g") for name in ("parameter", "second_parameter") if row[name] is not None
+        )
+
+    columns = _pivot(rows, [*folder.by, "period"], lambda row: row["ranking"], cell)
+    return [Grid("Tuned parameters", columns, "The parameter chosen on each period, which is then used on the next.")]
+
+
+def _by_period(folder: ResultFolder, table: str) -> list[Row]:
+    return in_time_order(folder, sorted(_rows(folder, table), key=lambda row: _place(folder, row["ranking"])))
+
+
+def _place(folder: ResultFolder, ranking: str) -> int:
+    return [*folder.manifest["rankings"], ranking].index(ranking)
+
+
+def _pivot(rows: list[Row], keys: list[str], heading: Callable[[Row], str], cell: Callable[[Row], str]) -> list[Column]:
+    """A line for each value of `keys`, and a column for each heading."""
+    lines: dict[tuple[Any, ...], dict[str, str]] = {}
+    for row in rows:
+        lines.setdefault(tuple(row[key] for key in keys), {})[heading(row)] = cell(row)
+    columns = []
+    for position, key in enumerate(keys):
+        values = [line[position] for line in lines]
+        title = TITLES.get(key, key)
+        columns.append(numbers(title, values) if key == "true_rules" else texts(title, values))
+    for title in dict.fromkeys(map(heading, rows)):
+        columns.append(Column(text(title), [cells.get(title, BLANK) for cells in lines.values()], numeric=True))
+    return columns

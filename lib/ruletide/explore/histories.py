@@ -1,0 +1,73 @@
+"""Rules' time series and trends, read for just the rules in hand."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.explore.contents import EVERYTHING, Contents
+from ruletide.explore.keys import SIDES, as_text, rule_key
+from ruletide.store.folder import ResultFolder
+
+
+class Histories(NamedTuple):
+    """A row a rule and a column a period, with NaN for a gap. Without --trends there are no columns."""
+
+    confidence: np.ndarray
+    support: np.ndarray
+    together: np.ndarray
+    antecedent_count: np.ndarray
+
+
+def read_histories(contents: Contents, rules: pa.Table, where: pc.Expression = EVERYTHING) -> Histories:
+    """Where `rules` lacks the group columns, each rule gets its history in one of the groups that `where` leaves."""
+    measures = ["confidence", "support", "count", "antecedent_count"]
+    periods = contents.periods if contents.folder.has("history") else []
+    if not periods or not len(rules):
+        return Histories(*(np.empty((len(rules), len(periods))) for _ in measures))
+
+    by = [column for column in contents.by if column in rules.column_names]
+    found, owner, spread = _rows_of(rules, by, contents.folder, "history", ["period", *measures], where)
+    if by != contents.by:
+        keys = rule_key(found.column, contents.by)
+        one_group = pc.is_in(keys, keys.take(np.unique(owner, return_index=True)[1]).combine_chunks())
+        found, owner = found.filter(one_group), owner[one_group.to_numpy()]
+    period = pc.index_in(as_text(found["period"]), pa.array(periods)).to_numpy()
+
+    def matrix(measure: str) -> np.ndarray:
+        values = np.full((len(rules), len(periods)), np.nan)
+        values[owner, period] = found[measure].to_numpy()
+        return values[spread]
+
+    return Histories(*map(matrix, measures))
+
+
+def with_trends(folder: ResultFolder, rules: pa.Table) -> pa.Table:
+    """Adds the trend in confidence and in support, and whether the rule is new or gone, where these were mined."""
+    if not folder.has("trends"):
+        return rules
+    found, owner, spread = _rows_of(rules, folder.by, folder, "trends", ["measure", "trend", "status"], EVERYTHING)
+
+    def column(name: str, measure: str) -> pa.ChunkedArray:
+        rows = np.flatnonzero(pc.equal(found["measure"], measure).to_numpy())
+        source = np.full(len(rules), -1)
+        source[owner[rows]] = rows
+        return found[name].take(pa.array(source[spread], mask=source[spread] < 0))
+
+    return (
+        rules.append_column("trend", column("trend", "confidence"))
+        .append_column("support_trend", column("trend", "support"))
+        .append_column("status", column("status", "confidence"))
+    )
+
+
+def _rows_of(
+    rules: pa.Table, by: Sequence[str], folder: ResultFolder, table: str, columns: list[str], where: pc.Expression
+) -> tuple[pa.Table, np.ndarray, np.ndarray]:
+    """The rows of `table` about `rules`; the distinct rule each is about; and the distinct rule each of `rules` is."""
+    keys = pc.dictionary_encode(rule_key(rules.column, by).combine_chunks())
+    where &= rule_key(pc.field, by).isin(keys.dictionary)
+    found = folder.read(table, [*folder.by, *SIDES, *columns], where)
+    return found, pc.index_in(rule_key(found.column, by), keys.dictionary).to_numpy(), keys.indices.to_numpy()

@@ -1,0 +1,44 @@
+"""Rules and groups as single strings, which Arrow can hash and compare where it cannot do so with lists."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.schema import ITEMS
+from ruletide.store.rule import Rule
+
+SIDES = ("antecedent", "consequent")
+MISSING = "(none)"
+# Items are never empty, so a doubled separator cannot come from within a side.
+SEPARATOR = "\x00"
+
+# `pc.field` gives a filter for reading; `table.column` gives the values themselves.
+ColumnGetter = Callable[[str], Any]
+
+
+def as_text(column: Any) -> Any:
+    """A period or group value as users see and type it."""
+    return pc.coalesce(column.cast(pa.string()), MISSING)
+
+
+def rule_key(column: ColumnGetter, by: Sequence[str] = ()) -> Any:
+    sides = [pc.binary_join(column(side), SEPARATOR) for side in SIDES]
+    return pc.binary_join_element_wise(*sides, *(as_text(column(name)) for name in by), SEPARATOR * 2)
+
+
+def holds_item(column: ColumnGetter, item: str) -> Any:
+    # Arrow builds an expression only if the first argument is one, so the key cannot be padded at its front.
+    ended = pc.binary_join_element_wise(rule_key(column), "", SEPARATOR)
+    return pc.or_kleene(
+        pc.starts_with(ended, item + SEPARATOR), pc.match_substring(ended, SEPARATOR + item + SEPARATOR)
+    )
+
+
+def rules_as_table(rules: Sequence[Rule]) -> pa.Table:
+    return pa.table({side: pa.array([getattr(rule, side) for rule in rules], ITEMS) for side in SIDES})
+
+
+def rule_of(row: dict[str, Any]) -> Rule:
+    return Rule.of(row["antecedent"], row["consequent"])

@@ -1,0 +1,100 @@
+"""Gathering a result's summary, tables and charts into the report."""
+
+import os
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ruletide.errors import InputError
+from ruletide.explore import assets
+from ruletide.explore.contents import Contents, Selection
+from ruletide.explore.evaluation import comparison_grids, detail_grids, periods_grid, summary_grids
+from ruletide.explore.grids import Grid, plain_grid, rules_grid, text
+from ruletide.explore.histories import with_trends
+from ruletide.explore.report.charts import curve_charts, scatter_chart
+from ruletide.explore.report.destination import check_destination
+from ruletide.explore.report.movers import movers
+from ruletide.explore.report.network import network_chart
+from ruletide.location import Location
+from ruletide.store.folder import ResultFolder
+
+# These bounds keep the file small enough to mail. The report says where one applies.
+RULES_A_PERIOD, PERIODS_LISTED, RULES_PLOTTED, TABLE_ROWS = 10, 60, 2000, 300
+
+TEMPLATES = Environment(
+    loader=PackageLoader("ruletide.explore.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
+
+
+def write_report(folder: ResultFolder, path: str | os.PathLike[str] | None = None) -> str:
+    """Returns where the report is: `path`, or report.html in the result."""
+    page = render_report(folder).encode()
+    try:
+        file = folder.location / "report.html" if path is None else Location.of(path)
+        check_destination(file)
+        file.write(page)
+    except (OSError, pa.ArrowInvalid) as error:
+        raise InputError(f"The report cannot be written: {error}. Name a writable file with --out.") from error
+    return str(file)
+
+
+def render_report(folder: ResultFolder) -> str:
+    manifest = folder.manifest
+    summary = manifest.get("summary", {})
+    return TEMPLATES.get_template("report.html").render(
+        name=folder.location.path.rpartition("/")[2],
+        manifest=manifest,
+        totals={name: summary[name] for name in ("rows", "records", "periods", "rules") if summary.get(name)},
+        dropped=summary.get("dropped", {}),
+        notes=summary.get("notes", []),
+        settings={
+            name.replace("_", "-"): ", ".join(map(text, value)) if isinstance(value, list) else text(value)
+            for name, value in manifest["settings"].items()
+            if value is not False and value not in (None, [])
+        },
+        periods=periods_grid(folder),
+        outcome=summary_grids(folder),
+        details=detail_grids(folder) + comparison_grids(folder)[1:],
+        curves=curve_charts(folder),
+        mined=_mined(Contents(folder)) if folder.has("rules") else None,
+        recommendations=_recommendations(folder),
+        table_rows=TABLE_ROWS,
+        assets=assets,
+    )
+
+
+def _mined(contents: Contents) -> dict[str, Any]:
+    """The sections about rules, all under the first estimator."""
+    first = Selection(rankings=tuple(contents.rankings[:1]))
+    leading = contents.read_rules(first.where & (pc.field("rank") <= RULES_A_PERIOD))
+    by_period = {
+        period: rules[:RULES_A_PERIOD]
+        for period in contents.newest_first
+        if len(rules := leading.filter(Selection(period).where))
+    }
+    if not by_period:
+        return {}
+    listed = list(by_period)[:PERIODS_LISTED]
+    tops = with_trends(contents.folder, pa.concat_tables(by_period[period] for period in listed))
+    latest = first._replace(period=listed[0])
+    plotted = contents.read_rules(latest.where & (pc.field("rank") <= RULES_PLOTTED))[:RULES_PLOTTED]
+    return {
+        "ranking": contents.rankings[0],
+        "tops": {
+            period + " (partial)" * (period in contents.incomplete): rules_grid(tops.filter(Selection(period).where))
+            for period in listed
+        },
+        "periods_left_out": len(by_period) - len(listed),
+        "scatter": scatter_chart(plotted, contents.by, listed[0]),
+        "network": network_chart(plotted, listed[0]),
+        "movers": movers(contents) if contents.folder.has("trends") else None,
+    }
+
+
+def _recommendations(folder: ResultFolder) -> Grid | None:
+    if not folder.has("recommendations"):
+        return None
+    table = folder.read("recommendations")
+    return plain_grid("Recommendations", table[:TABLE_ROWS], f"The folder holds {len(table):,} in all.")

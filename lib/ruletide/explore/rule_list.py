@@ -1,0 +1,93 @@
+"""A selection of rules, each once, in order of relevance."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.explore.contents import Contents, Selection
+from ruletide.explore.feedback.ranker import Ranker, descending
+from ruletide.explore.feedback.reasons import Reason
+from ruletide.explore.feedback.vectors import RuleSpace, Vectors
+from ruletide.explore.feedback.weights import Weights
+from ruletide.explore.histories import read_histories, with_trends
+from ruletide.explore.keys import rule_key, rule_of, rules_as_table
+from ruletide.store.rule import Rule
+
+LIKED, UNRATED, DISLIKED = 1, 0, -1
+RATED_REASONS = {LIKED: Reason("you rated this rule relevant"), DISLIKED: Reason("you rated this rule not relevant")}
+
+
+class Relevance(NamedTuple):
+    order: np.ndarray  # Row numbers, the most relevant first.
+    relevance: np.ndarray
+    verdicts: np.ndarray
+    ranker: Ranker
+
+    def reasons(self, rows: np.ndarray) -> list[Reason]:
+        """Ask before the list is ranked again."""
+        found = self.ranker.reasons(rows)
+        return [RATED_REASONS.get(verdict, reason) for verdict, reason in zip(self.verdicts[rows], found, strict=True)]
+
+    def rated(self, rows: np.ndarray) -> pa.BooleanArray:
+        return pa.array(self.verdicts[rows] == LIKED, mask=self.verdicts[rows] == UNRATED)
+
+
+class RuleList:
+    """A rule that several periods or estimators list appears once for each group, as the newest period has it."""
+
+    def __init__(self, contents: Contents, selection: Selection) -> None:
+        self._catalog, self._selection = contents, selection
+        listed = contents.read_rules(selection.where)
+        keys = pc.dictionary_encode(rule_key(listed.column, contents.by).combine_chunks()).indices.to_numpy()
+        self.table = with_trends(contents.folder, listed.take(np.unique(keys, return_index=True)[1])).combine_chunks()
+        self.histories = read_histories(contents, self.table)
+        self._keys = rule_key(self.table.column).combine_chunks()
+        self._space = RuleSpace(self.table, self.histories.confidence, self.histories.support, contents.items.label)
+        self.vectors = self._space.listed
+        self._series: dict[Rule, tuple[np.ndarray, np.ndarray]] = {}
+        self._ranker: Ranker | None = None
+
+    def rank(self, ratings: dict[Rule, bool], weights: Weights) -> Relevance:
+        """Rules rated not relevant come last, and ties keep the estimator's order."""
+        rated = list(ratings)
+        position = pc.index_in(self._keys, rule_key(rules_as_table(rated).column)).fill_null(len(rated)).to_numpy()
+        verdicts = np.array([*(LIKED if ratings[rule] else DISLIKED for rule in rated), UNRATED])[position]
+        self._find_series(rated, position)
+        if self._ranker is None or self._ranker.weights != weights:
+            self._ranker = Ranker(self.vectors, self._embed, weights)
+        relevance = self._ranker.learn(ratings)
+        order = descending(relevance, last=verdicts == DISLIKED)
+        return Relevance(order, relevance, verdicts, self._ranker)
+
+    def export(self, ranking: Relevance, rows: np.ndarray) -> pa.Table:
+        return (
+            self.table.take(rows)
+            .append_column("relevance", pa.array(ranking.relevance[rows]))
+            .append_column("relevant", ranking.rated(rows))
+            .append_column("reason", pa.array([reason.text for reason in ranking.reasons(rows)], pa.string()))
+        )
+
+    def rules(self, rows: np.ndarray) -> list[Rule]:
+        return [rule_of(row) for row in self.table.take(rows).to_pylist()]
+
+    def related(self, row: int, limit: int) -> np.ndarray:
+        """The other rules that share the most with this one's items."""
+        similarity = self.vectors.take(np.array([row])).similarity(self.vectors, "items")[0]
+        similarity[row] = 0
+        nearest = np.argsort(-similarity, kind="stable")[:limit]
+        return nearest[similarity[nearest] > 0]
+
+    def _find_series(self, rated: list[Rule], position: np.ndarray) -> None:
+        """`position` gives each row's place in `rated`. A rule rated under another selection counts here too."""
+        for row in np.flatnonzero(position < len(rated)):
+            self._series.setdefault(rated[position[row]], (self.histories.confidence[row], self.histories.support[row]))
+        unlisted = [rule for rule in rated if rule not in self._series]
+        found = read_histories(self._catalog, rules_as_table(unlisted), self._selection.in_group)
+        self._series.update(zip(unlisted, zip(found.confidence, found.support, strict=True), strict=True))
+
+    def _embed(self, rules: list[Rule]) -> Vectors:
+        shape = len(rules), 2, self.histories.support.shape[1]
+        series = np.array([self._series[rule] for rule in rules]).reshape(shape)
+        return self._space.embed(rules_as_table(rules), series[:, 0], series[:, 1])

@@ -1,1 +1,0 @@
-"""How rules change: their counts in every period, and their trends."""

@@ -1,0 +1,1 @@
+"""Each job from its settings to its tables."""

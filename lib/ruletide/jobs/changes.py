@@ -1,0 +1,223 @@
+"""What a run into a stored result has to read and mine again."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from ruletide.errors import require
+from ruletide.jobs.job import Job, Reading, key_types, listing
+from ruletide.jobs.keeping import Difference, Holding, by_period, partial_periods
+from ruletide.read.filtering import is_volatile
+from ruletide.read.source import READER_VERSION
+from ruletide.records.packing import Tally
+from ruletide.records.units import Unit, UnitSize, natural_order, rows_by_key
+from ruletide.runners.parts import period_file
+from ruletide.settings import MineSettings
+from ruletide.store.folder import ResultFolder
+from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry, Stamps, files_by_period
+
+
+@dataclass(frozen=True)
+class InputState:
+    """The input as it is now. `periods` has those among `reread` that still have records."""
+
+    reading: Reading | None
+    context: str
+    files: dict[str, FileEntry]
+    reread: set[Period]
+    periods: dict[Period, PeriodEntry] = field(default_factory=dict)
+
+    @property
+    def sizes(self) -> dict[Unit, UnitSize]:
+        """The units that were read whole."""
+        units = self.reading.intake.tally.units if self.reading else {}
+        return {unit: size for unit, size in units.items() if unit.period in self.periods}
+
+
+@dataclass(frozen=True)
+class Changes:
+    """`periods` has every period that the result will hold; each is recomputed, unchanged or kept."""
+
+    digest: str
+    input: InputState
+    periods: dict[Period, PeriodEntry]
+    recomputed: list[Period]
+    unchanged: list[Period]
+    kept: list[Period]
+    removed: list[Period]
+    kept_files: dict[Period, Stamps]
+    notes: list[str]
+
+    def ledger(self, mined: dict[Period, PeriodEntry]) -> Ledger:
+        state = self.input
+        return Ledger(
+            self.digest, state.context, state.files, self.periods | mined, self.kept, self.kept_files, READER_VERSION
+        )
+
+
+def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None) -> Changes:
+    stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
+    damaged = _with_files_missing(stored, folder) if folder else set()
+    # With --trends, a rule that is newly listed anywhere needs its counts in every period.
+    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.trends
+    state = _look_at_input(job, stored, damaged, may_skip_files)
+    is_same = (stored.settings, stored.reading) == (digest, state.context)
+    kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
+    _check_keeping(kept, settings, is_same)
+
+    def is_unchanged(period: Period) -> bool:
+        is_sound = is_same and period in stored.periods and period not in damaged
+        return is_sound and stored.periods[period].fingerprint == state.periods[period].fingerprint
+
+    fresh = {period: entry for period, entry in state.periods.items() if period not in kept}
+    recomputed = {period: entry for period, entry in fresh.items() if not is_unchanged(period)}
+    removed = state.reread.intersection(stored.periods).difference(fresh, kept)
+    periods = {period: entry for period, entry in stored.periods.items() if period not in removed} | recomputed
+    periods |= {period: replace(periods[period], days=entry.days) for period, entry in fresh.items()}
+    unchanged = periods.keys() - recomputed.keys() - set(kept)
+    sources = stored.sources()
+    return Changes(
+        digest,
+        state,
+        periods,
+        recomputed=sorted(recomputed, key=natural_order),
+        unchanged=sorted(unchanged, key=natural_order),
+        kept=sorted(kept, key=natural_order),
+        removed=sorted(removed, key=natural_order),
+        kept_files={period: sources.get(period, {}) for period in kept if not stored.has_forgotten_files(period)},
+        notes=notes,
+    )
+
+
+def _with_files_missing(stored: Ledger, folder: ResultFolder) -> set[Period]:
+    names = {table: set((folder.location / table).names()) for table in folder.manifest["tables"]}
+    return {
+        period
+        for period, entry in stored.periods.items()
+        if any(period_file(period) not in names.get(table, ()) for table in entry.tables)
+    }
+
+
+def _periods_to_keep(
+    job: Job, settings: MineSettings, stored: Ledger, state: InputState, folder: ResultFolder
+) -> tuple[list[Period], list[str]]:
+    if not settings.keep_stored:
+        if not settings.follow_input and (lost := stored.lost(state.periods, state.reread)):
+            raise stored.loss_error(lost, state.periods)
+        return [], []
+    absent = [period for period in stored.periods if period in state.reread and period not in state.periods]
+    in_part, notes = partial_periods([] if settings.follow_input else _differences(job, stored, state, folder))
+    return absent + in_part, notes
+
+
+def _check_keeping(kept: list[Period], settings: MineSettings, is_same: bool) -> None:
+    periods = listing(sorted(kept, key=natural_order))
+    require(
+        not (kept and settings.trends),
+        f"--trends needs the records of every period, and the input lacks those of {periods}. "
+        "Give the whole input, or leave out --trends or --keep-stored.",
+    )
+    require(
+        is_same or not kept,
+        f"--keep-stored cannot keep {periods}: they were mined with other settings. Use the same settings, "
+        "give the whole input, choose another --out, or match the input with --follow-input alone.",
+    )
+
+
+def _differences(job: Job, stored: Ledger, state: InputState, folder: ResultFolder) -> list[Difference]:
+    """The periods that both the result and the input have, with other records."""
+    names_are_evidence = any(not file.in_table for file in job.files)
+    old_files, new_files = stored.sources(), files_by_period(state.files if names_are_evidence else {})
+    least = job.settings.min_records  # type: ignore[attr-defined]
+    # periods/ has no row for a group under --min-records.
+    new_groups = by_period({unit: size.records for unit, size in state.sizes.items() if size.records >= least})
+    old_groups = by_period(_stored_groups(folder)) if folder.by == list(job.layout.by) else new_groups
+    return [
+        Difference(
+            period,
+            Holding(entry, old_groups[period], old_files.get(period, {})),
+            Holding(state.periods[period], new_groups[period], new_files[period]),
+            stored.has_forgotten_files(period),
+        ).with_moves_followed(partial(_entry_from, job, state, period))
+        for period, entry in stored.periods.items()
+        if period in state.periods and not entry.has_records_of(state.periods[period])
+    ]
+
+
+def _stored_groups(folder: ResultFolder) -> dict[Unit, int]:
+    if not folder.has("periods"):
+        return {}
+    table = folder.read("periods")
+    records = table["records"].to_pylist()
+    keys = rows_by_key([table[name] for name in ("period", *folder.by)])
+    return {Unit(key[0], key[1:]): records[rows[0]] for key, rows in keys.items()}
+
+
+def _entry_from(job: Job, state: InputState, period: Period, paths: list[str]) -> PeriodEntry | None:
+    """What a period would hold with these files alone."""
+    chosen = set(paths)
+    evidence = [entry.date_evidence for entry in state.files.values()]
+    reading = job.read([file for file in job.files if file.path in chosen], evidence)
+    return _period_entries(reading.intake.tally).get(period)
+
+
+def _look_at_input(job: Job, stored: Ledger, damaged: set[Period], may_skip_files: bool) -> InputState:
+    """Read the files that changed, and the others that share a period with them or with a `damaged` one."""
+    current = {file.path: file for file in job.files}
+    unchanged = {
+        path: entry for path, entry in stored.files.items() if path in current and current[path].stamp == entry.stamp
+    }
+    is_read = "whole_input" in vars(job)
+    if not (may_skip_files and unchanged) or is_read or is_volatile(job.settings.where or ""):
+        return _look_at_all(job, stored)
+
+    touched = {period for path, entry in stored.files.items() if path not in unchanged for period in entry.periods}
+    touched |= damaged | set(stored.kept)
+    evidence = [entry.date_evidence for entry in unchanged.values()]
+    changed = [file for file in job.files if file.path not in unchanged]
+    reading = job.read(changed, evidence) if changed else None
+    if reading:
+        touched |= {unit.period for unit in reading.intake.tally.units}
+    needed = [
+        file for file in job.files if file.path not in unchanged or touched.intersection(unchanged[file.path].periods)
+    ]
+    if len(needed) > len(changed):
+        reading = job.read(needed, evidence)
+    if not reading:
+        # With a file gone, what settled the order of day and month may be gone too.
+        is_settled = len(unchanged) == len(stored.files) or not any(evidence)
+        return InputState(None, stored.reading, unchanged, touched) if is_settled else _look_at_all(job, stored)
+    state = _state_of(job, reading, touched)
+    if state.context != stored.reading:
+        return _look_at_all(job, stored)
+    return replace(state, files=unchanged | state.files)
+
+
+def _look_at_all(job: Job, stored: Ledger) -> InputState:
+    reading = job.whole_input
+    return _state_of(job, reading, {*stored.periods, *(unit.period for unit in reading.intake.tally.units)})
+
+
+def _state_of(job: Job, reading: Reading, reread: set[Period]) -> InputState:
+    tally = reading.intake.tally
+    files = {
+        file.path: FileEntry(file.stamp, sorted(tally.file_periods[number], key=str), tally.date_evidence[number])
+        for number, file in enumerate(reading.files)
+    }
+    context = f"{reading.day_first} {[str(kind) for kind in key_types(reading.intake.types, job.layout.by).values()]}"
+    periods = {period: entry for period, entry in _period_entries(tally).items() if period in reread}
+    return InputState(reading, context, files, reread, periods)
+
+
+def _period_entries(tally: Tally) -> dict[Period, PeriodEntry]:
+    units: defaultdict[Period, dict[Unit, UnitSize]] = defaultdict(dict)
+    for unit in sorted(tally.units, key=lambda unit: unit.order):
+        units[unit.period][unit] = tally.units[unit]
+    entries = {}
+    for period, sizes in units.items():
+        content = repr([(unit.group, size.records, size.fingerprint) for unit, size in sizes.items()])
+        days = [min(tally.days[period]), max(tally.days[period])] if tally.days[period] else []
+        records = sum(size.records for size in sizes.values())
+        entries[period] = PeriodEntry(records, hashlib.sha256(content.encode()).hexdigest()[:32], days)
+    return entries

@@ -1,0 +1,176 @@
+"""What the three jobs share: finding the input, reading it, and telling what happened."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pyarrow as pa
+
+from ruletide.errors import InputError, require
+from ruletide.jobs.setup import SideFiles, layout_of, request_of
+from ruletide.jobs.sinks import Sink
+from ruletide.location import is_local
+from ruletide.read.dates import Evidence, merge_evidence, settle_order
+from ruletide.read.files import InputFile
+from ruletide.read.frames import DATAFRAME, pandas_as_files
+from ruletide.read.listing import list_input
+from ruletide.read.source import Source
+from ruletide.records.layout import Layout
+from ruletide.runners.intake import Intake, take_in, take_in_table
+from ruletide.runners.parts import Tables
+from ruletide.runners.spark.session import get_session
+from ruletide.runners.spark.tables import open_table
+from ruletide.schema import TEXT, table_schema
+from ruletide.settings import InputSettings
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Summary:
+    """What a run read, dropped and wrote. `notes` are sentences for the user."""
+
+    files: int = 0
+    rows: int = 0
+    records: int = 0
+    periods: int = 0
+    rules: int = 0
+    recommendations: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    # Of the periods, in a folder that held a result already.
+    recomputed: list[str | None] = field(default_factory=list)
+    unchanged: list[str | None] = field(default_factory=list)
+    kept: list[str | None] = field(default_factory=list)
+    removed: list[str | None] = field(default_factory=list)
+    # For each ranking that chose its own parameter, the values that it chose.
+    fitted: dict[str, list[float]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reading:
+    intake: Intake
+    files: list[InputFile]
+    # Whether the day comes before the month, where some date could be read either way.
+    day_first: bool | None
+
+
+class Job:
+    command: ClassVar[str]
+
+    def __init__(self, data: Any, settings: InputSettings, keeps_ids: bool = False) -> None:
+        self.settings = settings
+        require(data is None or not settings.from_table, "Give INPUT or --from-table, not both.")
+        self.addresses = [] if settings.from_table else addresses_in(data)
+        self.frame: Any = None if self.addresses else data
+        options = ("out", "truth", "vocabulary", "antecedents", "consequents")
+        paths = [*self.addresses, *(getattr(settings, name, None) for name in options)]
+        if not all(map(is_local, filter(None, paths))):
+            self.spark  # noqa: B018  its file systems reach the rest
+        self.side_files = SideFiles(settings)
+        self.layout = replace(layout_of(settings, self.side_files), keeps_ids=keeps_ids)
+        self.request = request_of(settings, self.layout)
+        self._sources: dict[tuple[str, ...], Source] = {}
+        # The input's files; none for a DataFrame, or for a table that does not tell them.
+        self.files, self.passed_over = list_input(self.addresses)
+        if settings.from_table:
+            self.frame, self.files = open_table(self.spark, settings.from_table)
+
+    @cached_property
+    def spark(self) -> "SparkSession":
+        return getattr(self.frame, "sparkSession", None) or get_session(self.settings.uses_catalog)
+
+    def check_input(self) -> None:
+        """Fail now, if a look at one file shows that the run would."""
+        if self.addresses:
+            largest = max(self.files, key=lambda file: file.size)
+            source = self._source(self.files if self.request.is_baskets else [largest])
+            require(source.files or self._source(self.files).files, f"{largest.path} is empty.")
+
+    def _source(self, files: list[InputFile]) -> Source:
+        if (paths := tuple(file.path for file in files)) not in self._sources:
+            self._sources[paths] = Source.of_files(files or pandas_as_files(self.frame, self.request), self.request)
+        return self._sources[paths]
+
+    def _take_in(self, files: list[InputFile], layout: Layout) -> Intake:
+        place = self.settings.from_table or DATAFRAME
+        log.info("Reading %s", f"{len(files):,} file{'s' * (len(files) != 1)}" if files else place)
+        if hasattr(self.frame, "sparkSession"):
+            return take_in_table(self.frame, files, self.request, layout)
+        source = self._source(files)  # before Spark starts, which takes seconds
+        return take_in(self.spark, source, layout)
+
+    def summary_of(self, reading: Reading | None) -> Summary:
+        notes = [f"Passed over, as no data: {listing(self.passed_over, 20)}."] * bool(self.passed_over)
+        if not reading:
+            return Summary(notes=notes)
+        tally = reading.intake.tally
+        return Summary(len(reading.files), tally.rows, dropped=dict(tally.dropped), notes=notes)
+
+    @cached_property
+    def whole_input(self) -> Reading:
+        reading = self.read(self.files)
+        if not reading.intake.tally.units:
+            cause = f"No row meets --where {self.settings.where!r}" if self.settings.where else "The input has no rows"
+            dropped = "".join(
+                f", and {count:,} {why} were dropped" for why, count in reading.intake.tally.dropped.items()
+            )
+            raise InputError(f"{cause}{dropped}, so there is nothing to {self.command}.")
+        return reading
+
+    def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = ()) -> Reading:
+        """`other_evidence` is what files that are not read now have shown about the order of day and month."""
+        intake = self._take_in(files, self.layout)
+        own = merge_evidence(intake.tally.date_evidence.values())
+        evidence = merge_evidence([own, *other_evidence])
+        day_first = settle_order(evidence)
+        if "either" in own and not day_first and self.layout.calendar:  # the first reading put the day first
+            layout = replace(self.layout, calendar=replace(self.layout.calendar, day_first=False))
+            intake = self._take_in(files, layout)
+        return Reading(intake, files, day_first if "either" in evidence else None)
+
+    def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
+        """Put the tables in `sink`. Returns the summary, and what else the manifest should hold."""
+        raise NotImplementedError
+
+    def tables(self, names: Sequence[str], by: Mapping[str, pa.DataType], measures: Sequence[str] = ()) -> Tables:
+        labelled = bool(self.layout.label)
+        own = {column.lower() for name in names for column in table_schema(name, {}, measures, labelled).names}
+        for column in by:
+            require(
+                column.lower() not in own, f"The result tables have a column {column!r} of their own. Rename yours."
+            )
+        return Tables({name: table_schema(name, by, measures, labelled) for name in names}, dict(by))
+
+
+def key_types(types: Mapping[str, pa.DataType], columns: Iterable[str]) -> dict[str, pa.DataType]:
+    """The types in which group and id columns are written: their own, if values survive the trip through text."""
+    exact = (pa.types.is_signed_integer, pa.types.is_boolean, pa.types.is_date32, pa.types.is_floating)
+    return {name: types[name] if any(test(types[name]) for test in exact) else TEXT for name in columns}
+
+
+def listing(values: Iterable[object], most: int = 5) -> str:
+    values = list(values)
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(str, values[:most])) + more
+
+
+def addresses_in(data: Any) -> list[str]:
+    if hasattr(data, "columns"):
+        return []
+    given = list(data) if isinstance(data, list | tuple) else [data]
+    require(
+        given and data is not None, "Name the input: files, folders or globs, `input` in the job file, or --from-table."
+    )
+    require(
+        all(isinstance(address, str | os.PathLike) for address in given),
+        "The input must be a Spark or pandas DataFrame, or paths. For lists of items, pass "
+        'pandas.DataFrame({"items": lists}) with items="items".',
+    )
+    return list(map(os.fspath, given))

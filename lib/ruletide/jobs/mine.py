@@ -1,0 +1,144 @@
+"""`mine`: ranked rules for every period whose input or settings have changed."""
+
+import hashlib
+import logging
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+from uuid import uuid4
+
+import pyarrow as pa
+
+from ruletide.analysis.ranks import curve_ranks
+from ruletide.analysis.truth import Truth
+from ruletide.jobs.changes import Changes, find_changes
+from ruletide.jobs.job import Job, Reading, Summary, key_types
+from ruletide.jobs.mine_tasks import MiningWork
+from ruletide.jobs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
+from ruletide.jobs.reports import UnitReport
+from ruletide.jobs.setup import measures_of, query_of
+from ruletide.jobs.sinks import Sink
+from ruletide.records.units import Unit, UnitSize
+from ruletide.runners.parts import Tables, period_file
+from ruletide.runners.searching import search_units
+from ruletide.runners.spark.session import cores
+from ruletide.scores.estimator import Estimator
+from ruletide.settings import MineSettings
+from ruletide.store.ledger import Period, PeriodEntry
+
+log = logging.getLogger(__name__)
+
+DEFAULT_RANKS = [100, 1000, 4000, 12000]
+# Raise this when a release changes what is computed, so that stored periods are mined again.
+METHOD_VERSION = 1
+PER_PERIOD = ("rules", "items", "metrics", "curves")
+
+
+class Mining(Job):
+    command = "mine"
+    settings: MineSettings
+
+    def __init__(self, data: Any, settings: MineSettings) -> None:
+        super().__init__(data, settings)
+        self.query = query_of(settings, self.side_files, ["direct"])
+        self.measures = measures_of(settings.measure)
+        self.ranks = sorted(set(settings.ranks or DEFAULT_RANKS))
+        self.truth = (
+            Truth.of(self.side_files.truth, curve_ranks(self.ranks[-1], self.ranks)) if settings.truth else None
+        )
+        self.table_names = ["rules", "items", "periods"]
+        self.table_names += ["metrics", "curves"] * bool(settings.truth) + ["history", "trends"] * settings.trends
+        self.tables(self.table_names, dict.fromkeys(self.layout.by, pa.null()), self.measures)
+
+    def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
+        changes = find_changes(self, self.settings, self._digest(), sink.stored)
+        reading, untouched = changes.input.reading, {*changes.unchanged, *changes.kept}
+        summary = self.summary_of(reading)
+        summary.notes += changes.notes
+        summary.recomputed, summary.unchanged = changes.recomputed, changes.unchanged
+        summary.kept, summary.removed = changes.kept, changes.removed
+
+        tables = self._tables(reading, sink)
+        sink.schemas = tables.schemas
+        for period in untouched:
+            for table in changes.periods[period].tables:
+                sink.keep(table, period_file(period))
+        sizes = thick_enough(changes.input.sizes, self.settings.min_records, summary)
+        reports = self._mine(
+            reading, {unit: sizes[unit] for unit in sizes if unit.period not in untouched}, tables, sink
+        )
+
+        days = {period: entry.days for period, entry in changes.periods.items()}
+        incomplete = incomplete_periods(days, self.settings.period)
+        stored_rows = sink.stored.read("periods").to_pylist() if sink.stored and untouched else []
+        rows = periods_table(tables, reports, incomplete, (row for row in stored_rows if row["period"] in untouched))
+        sink.put_table("periods", rows)
+        if self.settings.truth:
+            check_truth(rows, reports, self.settings.truth, summary)
+        if self.settings.trends and reading and sizes:
+            from ruletide.jobs.histories import put_histories  # it imports scipy
+
+            put_histories(reading.intake.chunks, sizes, incomplete, tables, sink)
+
+        ledger = changes.ledger(self._entries(changes, reports))
+        summary.rules = sum(entry.rules for entry in ledger.periods.values())
+        summary.records, summary.periods = sum(rows["records"].to_pylist()), len(rows["period"].unique())
+        remark(reports, incomplete, summary)
+        if not summary.rules:
+            summary.notes.append(self._why_no_rules(sizes))
+        return summary, {"rankings": [ranking.label for ranking in self.query.rankings], "ledger": ledger.to_json()}
+
+    def _entries(self, changes: Changes, reports: list[UnitReport]) -> dict[Period, PeriodEntry]:
+        """The ledger's entries for the periods that were mined now."""
+        rules: Counter[Period] = Counter()
+        for report in reports:
+            rules[report.unit.period] += report.rules
+        written = [name for name in PER_PERIOD if name in self.table_names]
+        return {
+            period: replace(changes.periods[period], rules=count, tables=written if count else written[1:])
+            for period, count in rules.items()
+        }
+
+    def _digest(self) -> str:
+        """Changes with anything but the records that could change a period's files."""
+        unrelated = {
+            "out",
+            "to_tables",
+            "keep_stored",
+            "follow_input",
+            "trends",
+            "truth",
+            "vocabulary",
+            "antecedents",
+            "consequents",
+        }
+        options = self.settings.model_dump(exclude={*unrelated, "estimator"}, exclude_defaults=True)
+        # An estimator of the user's own may have been edited since, and nothing would show it.
+        estimators = [uuid4() if isinstance(each, Estimator) else each for each in self.settings.estimator]
+        return hashlib.sha256(
+            repr([METHOD_VERSION, options, estimators, self.side_files.content()]).encode()
+        ).hexdigest()
+
+    def _tables(self, reading: Reading | None, sink: Sink) -> Tables:
+        if reading:
+            by = key_types(reading.intake.types, self.layout.by)
+        else:
+            schema = sink.stored.read("periods").schema  # type: ignore[union-attr]
+            by = {name: schema.field(name).type for name in self.layout.by}
+        return self.tables(self.table_names, by, self.measures)
+
+    def _mine(
+        self, reading: Reading | None, sizes: dict[Unit, UnitSize], tables: Tables, sink: Sink
+    ) -> list[UnitReport]:
+        if not (sizes and reading):
+            return []
+        log.info("Mining %s records", f"{sum(size.records for size in sizes.values()):,}")
+        work = MiningWork(self.query, tables, self.measures, self.truth, self.ranks)
+        reports = sink.put(search_units(reading.intake.chunks, sizes, work, cores(self.spark)))
+        return sorted(reports, key=lambda report: report.unit.order)
+
+    def _why_no_rules(self, sizes: dict[Unit, UnitSize]) -> str:
+        if sizes and all(size.pairs == size.entries for size in sizes.values()):
+            hint = " If a cell lists several items, check --item-separator." if self.settings.items else ""
+            return f"There are no rules, because no record holds two items.{hint}"
+        return "There are no rules: none passes the filters, the estimator's threshold and the lists of allowed items."

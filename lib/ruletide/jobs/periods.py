@@ -1,0 +1,85 @@
+"""The driver's view of periods: which are mined, which are complete, and the periods table."""
+
+from collections.abc import Iterable, Mapping
+from statistics import median
+
+import pyarrow as pa
+
+from ruletide.errors import InputError
+from ruletide.jobs.job import Summary, listing
+from ruletide.jobs.reports import UnitReport
+from ruletide.read.periods import PeriodLength, period_bounds
+from ruletide.records.units import Unit, UnitSize, natural_order
+from ruletide.runners.parts import Tables
+
+
+def thick_enough(sizes: Mapping[Unit, UnitSize], min_records: int, summary: Summary) -> dict[Unit, UnitSize]:
+    thin = sorted((unit for unit, size in sizes.items() if size.records < min_records), key=lambda unit: unit.order)
+    if thin:
+        summary.dropped["records in periods under --min-records"] = sum(sizes[unit].records for unit in thin)
+        summary.notes.append(f"Skipped for having fewer than {min_records:,} records: {listing(thin)}.")
+    return {unit: size for unit, size in sizes.items() if size.records >= min_records}
+
+
+def incomplete_periods(days: Mapping[str | None, Iterable[int]], period: PeriodLength | None) -> set[str | None]:
+    """The first and last period, if they start later or end earlier than the periods between usually do."""
+    if not period or not days:
+        return set()
+    labels = sorted(days, key=natural_order)
+    late, early = {}, {}
+    for label in labels:
+        first, last = period_bounds(min(days[label]), period)
+        late[label], early[label] = min(days[label]) - first, last - max(days[label])
+    edges = ((labels[0], late), (labels[-1], early))
+    return {edge for edge, gaps in edges if gaps.pop(edge) > median(gaps.values() or [0])}
+
+
+def periods_table(
+    tables: Tables, reports: Iterable[UnitReport], incomplete: set[str | None], stored_rows: Iterable[dict] = ()
+) -> pa.Table:
+    rows = list(stored_rows)
+    for report in reports:
+        facts = {name: getattr(report, name) for name in ("records", "items", "pairs", "true_rules")}
+        rows.append({**tables.keys(report.unit), **facts})
+
+    def order(row: dict) -> list:
+        return [natural_order(None if row[name] is None else str(row[name])) for name in ("period", *tables.by)]
+
+    rows = [row | {"complete": row["period"] not in incomplete} for row in sorted(rows, key=order)]
+    return pa.Table.from_pylist(rows, tables.schemas["periods"])
+
+
+def remark(reports: list[UnitReport], incomplete: set[str | None], summary: Summary) -> None:
+    """Add to the summary what the user should know of these units."""
+    if incomplete:
+        summary.notes.append(f"The data covers only part of {' and '.join(map(str, sorted(incomplete, key=str)))}.")
+    if twins := next((report.twins for report in reports if report.twins), None):
+        pair = f"such as {twins[0]!r} and {twins[1]!r}"
+        summary.notes.append(
+            f"Some items differ by letter case alone, {pair}. --fold-case makes them one."
+            if twins[0].casefold() == twins[1].casefold()
+            else f"Some items look alike, {pair}. They were counted apart."
+        )
+    for report in reports:
+        for label, value in report.fitted.items():
+            summary.fitted.setdefault(label, []).append(value)
+    summary.fitted = {label: sorted(set(values)) for label, values in summary.fitted.items()}
+
+
+def check_truth(periods: pa.Table, reports: list[UnitReport], path: str, summary: Summary) -> None:
+    true_rules = periods["true_rules"].to_pylist()
+    if true_rules and not any(true_rules):
+        cause = (
+            "no record holds both items of any of its pairs"
+            if any(report.truth_present for report in reports)
+            else "the input never has both items of any of its pairs. Check their spelling and letter case"
+        )
+        raise InputError(f"The truth file {path} matches nothing: {cause}.")
+    if 2 * sum(report.truth_lean for report in reports) < -max(20, sum(report.truth_present for report in reports)):
+        summary.notes.append(
+            f"The columns of {path} may be swapped: its first items are mostly commoner than its second. "
+            "The antecedent (such as the city) comes first, and the consequent (its region) second."
+        )
+    if not all(true_rules):
+        empty = [period for period, count in zip(periods["period"].to_pylist(), true_rules, strict=True) if not count]
+        summary.notes.append(f"No true rule occurs in {listing(dict.fromkeys(empty))}, so recall is null there.")

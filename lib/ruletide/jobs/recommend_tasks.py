@@ -1,0 +1,51 @@
+"""What `recommend` does with each chunk, in the executors."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.analysis.recommender import Recommender
+from ruletide.records.chunk import Chunk
+from ruletide.records.layout import ID_SEPARATOR
+from ruletide.records.units import Unit
+from ruletide.runners.parts import Tables
+from ruletide.runners.spark.flow import Parcel, note, task_number
+from ruletide.schema import TEXT, Columns
+
+
+@dataclass(frozen=True)
+class Matcher:
+    recommenders: dict[tuple, Recommender]
+    tables: Tables
+    ids: dict[str, pa.DataType]
+    top: int
+
+    def match(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        file = f"part-{task_number():05}.parquet"
+        counts: Counter[str] = Counter()
+        for _, (unit, chunk), _ in parcels:
+            for columns in self._rows(unit, chunk):
+                counts.update(recommendations=len(columns["rank"]), records=int((columns["rank"] == 1).sum()))
+                yield Parcel(0, self.tables.part("recommendations", unit, columns, file))
+        yield note(counts)
+
+    def _rows(self, unit: Unit, chunk: Chunk) -> Iterator[Columns]:
+        if not (recommender := self.recommenders.get(unit.group)):
+            return
+        parts = pc.split_pattern(chunk.ids, ID_SEPARATOR, max_splits=len(self.ids) - 1)
+        ids = {name: pc.list_element(parts, at) for at, name in enumerate(self.ids)}
+        ids = {
+            name: pc.if_else(pc.equal(ids[name], ""), pa.scalar(None, TEXT), ids[name]).cast(kind)
+            for name, kind in self.ids.items()
+        }
+        for found in recommender.suggest(chunk.records, chunk.inventory.names, self.top):
+            yield {
+                **{name: values.take(found.record) for name, values in ids.items()},
+                "rank": found.rank,
+                "item": recommender.names.take(found.item),
+                "score": found.score,
+                "antecedent": recommender.antecedents(found.rule),
+            }

@@ -1,0 +1,46 @@
+"""The few facts about a unit that go to the driver."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ruletide.analysis.truth import Judge
+from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.units import Unit
+from ruletide.scores.estimator import Parameters, Ranking
+
+
+@dataclass
+class UnitReport:
+    """What a task tells the driver of a unit that it has finished."""
+
+    unit: Unit
+    records: int
+    items: int
+    rules: int = 0
+    pairs: int | None = None
+    true_rules: int | None = None
+    truth_present: int = 0
+    truth_lean: int = 0
+    twins: list[str] = field(default_factory=list)  # two items that may be one, spelled two ways
+    fitted: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, unit: Unit, dictionary: ItemDictionary) -> "UnitReport":
+        report = cls(unit, dictionary.records, len(dictionary))
+        plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(dictionary.names, "NFKD")), ".")
+        if not plain.equals(dictionary.names):
+            folded = plain.dictionary_encode().indices.to_numpy()
+            if (sizes := np.bincount(folded)).max() > 1:
+                report.twins = dictionary.names.filter(folded == sizes.argmax()).to_pylist()[:2]
+        return report
+
+    def add_truth(self, judge: Judge) -> None:
+        self.pairs, self.true_rules = judge.findings.pairs, judge.findings.watched_pairs
+        self.truth_present, self.truth_lean = judge.present, judge.lean
+
+    def add_ranking(self, ranking: Ranking, parameters: Parameters, rules: int) -> None:
+        self.rules += rules
+        if ranking.is_fitted and len(ranking.estimator.parameters) == 1:
+            self.fitted[f"{ranking.estimator.parameters[0].symbol} of {ranking.label}"] = parameters[0]

@@ -1,0 +1,149 @@
+"""From settings to what the engine takes. Everything here runs, and can fail, before Spark starts."""
+
+import codecs
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Any
+from zoneinfo import available_timezones
+
+import pyarrow as pa
+
+from ruletide.errors import InputError, require, unknown
+from ruletide.miners.query import Query
+from ruletide.read.dates import PeriodReader
+from ruletide.read.names import NameFinder, clean_names
+from ruletide.read.request import Request
+from ruletide.read.side_files import read_items, read_truth, read_vocabulary
+from ruletide.records.layout import Layout
+from ruletide.scores.estimators import parse_rankings
+from ruletide.scores.filters import Filters
+from ruletide.scores.measures import ALWAYS_WRITTEN, MEASURES
+from ruletide.scores.order import Cut
+from ruletide.settings import DEFAULT_TOP, InputSettings, PeriodSettings, RuleSettings
+
+
+class SideFiles:
+    """The truth, the vocabulary and the lists of allowed items, with names cleaned as the input's are."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        try:
+            codecs.lookup(settings.encoding)
+        except LookupError:
+            raise InputError(f"There is no --encoding {settings.encoding}. Try utf-8, cp1252 or shift_jis.") from None
+        encoding, self._fold_case = settings.encoding, settings.fold_case
+        truth, antecedents, consequents = (
+            getattr(settings, name, None) for name in ("truth", "antecedents", "consequents")
+        )
+        pairs = read_truth(truth, encoding) if truth else []
+        self.vocabulary = read_vocabulary(settings.vocabulary, encoding) if settings.vocabulary else {}
+        if settings.text and not self.vocabulary:
+            self.vocabulary = {name: name for pair in pairs for name in pair}
+        sides = [self._clean(side).to_pylist() for side in zip(*pairs, strict=True)]
+        self.truth = sorted({pair for pair in zip(*sides, strict=True) if all(pair)})
+        self.antecedents = self._clean(read_items(antecedents, encoding)) if antecedents else None
+        self.consequents = self._clean(read_items(consequents, encoding)) if consequents else None
+
+    def _clean(self, names: Iterable[str]) -> pa.Array:
+        return clean_names(pa.array([self.vocabulary.get(name, name) for name in names], pa.string()), self._fold_case)
+
+    def content(self) -> list:
+        lists = [None if side is None else side.to_pylist() for side in (self.antecedents, self.consequents)]
+        return [self.truth, sorted(self.vocabulary.items()), *lists]
+
+
+def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
+    layout = Layout(
+        items=settings.items,
+        separator=(settings.item_separator or ",").replace("\\t", "\t"),
+        record=tuple(dict.fromkeys(settings.record)),
+        item=settings.item,
+        text=settings.text,
+        finder=NameFinder(side_files.vocabulary, settings.fold_case) if settings.text else None,
+        one_hot=settings.one_hot,
+        wide=settings.wide,
+        label=settings.label,
+        fold_case=settings.fold_case,
+        by=tuple(dict.fromkeys(settings.by)),
+    )
+    if isinstance(settings, PeriodSettings):
+        calendar = settings.period and PeriodReader(
+            settings.period, settings.time_format, None, settings.skip_bad_rows, _zone(settings)
+        )
+        layout = replace(layout, time=settings.time, calendar=calendar, period_column=settings.period_column)
+    require(
+        not (layout.is_baskets and layout.columns),
+        "Say where the items are: --items, --record with --item, --text, --one-hot or --wide.",
+    )
+    return layout
+
+
+def request_of(settings: InputSettings, layout: Layout) -> Request:
+    kind: Any = "one-hot" if layout.one_hot else "wide" if layout.wide else "columns"
+    return Request(
+        layout.columns,
+        layout=("baskets" if settings.baskets else "lines") if layout.is_baskets else kind,
+        ignore=tuple(settings.ignore),
+        has_header=not settings.no_header,
+        sheet=settings.sheet,
+        list_column=layout.items,
+        time_zone=_zone(settings),
+        item_separator=settings.item_separator and layout.separator,
+        where=settings.where,
+        encoding=settings.encoding,
+        skip_bad_rows=settings.skip_bad_rows,
+    )
+
+
+def _zone(settings: InputSettings) -> str | None:
+    """As Arrow spells it. An abbreviation is refused, since EST has no summer time and CST means three things."""
+    name = settings.time_zone
+    if name is None or re.fullmatch(r"[-+][01]\d:[0-5]\d", name):
+        return name
+    zones = {zone.lower(): zone for zone in sorted(available_timezones()) if "/" in zone or zone in ("UTC", "GMT")}
+    if name.lower() not in zones:
+        nearest = [zone for key, zone in zones.items() if key.endswith("/" + name.lower().replace(" ", "_"))]
+        example = next(iter(nearest + get_close_matches(name, zones.values(), 1)), "Europe/London")
+        raise InputError(f"There is no --time-zone {name!r}. Name one such as {example}, or an offset such as +09:00.")
+    return zones[name.lower()]
+
+
+def query_of(settings: RuleSettings, side_files: SideFiles, default_estimators: Sequence[str]) -> Query:
+    is_classic = getattr(settings, "classic", False)
+    top = settings.top or ("all" if is_classic or settings.top_per_antecedent else DEFAULT_TOP)
+    query = Query(
+        parse_rankings(["mle"] if is_classic else settings.estimator or default_estimators),
+        Cut(_unless_all(top), settings.top_per_antecedent),
+        Filters(
+            settings.min_count or 1,
+            settings.min_support or 0,
+            settings.min_confidence or 0,
+            settings.min_lift or 0,
+            settings.significance,
+        ),
+        side_files.antecedents,
+        side_files.consequents,
+        _unless_all(settings.max_antecedent or ("all" if is_classic else 1)),
+        _unless_all(getattr(settings, "max_consequent", 1)),
+        settings.keep_redundant or is_classic,
+        has_floor=bool(settings.min_count or settings.min_support),
+    )
+    for ranking in query.rankings:
+        require(
+            query.is_for_pairs or not ranking.estimator.splits_records,
+            f"The estimator {ranking.estimator.name} is for pair rules. Leave out --max-antecedent, or choose another.",
+        )
+    return query
+
+
+def _unless_all(limit: int | str) -> int | None:
+    return None if isinstance(limit, str) else limit
+
+
+def measures_of(requested: Sequence[str]) -> list[str]:
+    names = [name.lower().replace("-", "_").replace(" ", "_") for name in requested]
+    for name in names:
+        if name not in (*MEASURES, "all"):
+            raise unknown("measure", name, MEASURES)
+    return [name for name in MEASURES if "all" in names or name in (*ALWAYS_WRITTEN, *names)]

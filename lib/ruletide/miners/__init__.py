@@ -1,0 +1,1 @@
+"""From records to counts, and to the rules that can reach the top."""

@@ -1,0 +1,1 @@
+"""Rules with several items on a side."""

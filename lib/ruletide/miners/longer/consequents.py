@@ -1,0 +1,85 @@
+"""Rules with several items on the right, for the classic mode."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.errors import require
+from ruletide.miners.query import Query
+from ruletide.miners.shard import Shard
+from ruletide.scores.filters import Thresholds, each_passes
+from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, row_numbers
+
+CANDIDATES_AT_ONCE = 500_000
+SAMPLED_CANDIDATES = 50_000
+
+
+def with_longer_consequents(period: Shard, query: Query, rules: Rules) -> Rules:
+    foresee_consequents(period, query, rules)
+    rules = Rules.concatenate([level for level, _ in _levels(period, query, rules, is_sample=False)])
+    least = query.thresholds(period.dictionary)
+    return rules[each_passes(rules.count, rules.antecedent_count, rules.consequent_count, least)]
+
+
+def foresee_consequents(period: Shard, query: Query, rules: Rules) -> None:
+    """Refuse now if `rules` would grow into too many."""
+    total = 0.0
+    for level, weight in _levels(period, query, rules, is_sample=True):
+        total += weight * len(level)
+        require(
+            total / FORESIGHT_MARGIN <= most_rules(level.width),
+            f"One period has more than {most_rules(level.width):,} rules of up to {level.width} items to rank, which "
+            "is the limit. Ask for fewer with a lower --max-consequent, or a higher --min-support or --min-confidence.",
+        )
+
+
+def _levels(period: Shard, query: Query, rules: Rules, is_sample: bool) -> Iterator[tuple[Rules, float]]:
+    """Grow consequents an item at a time: X → ab is frequent and confident only if X → a and X → b both are.
+
+    Each level comes with the number of rules that one of its own stands for.
+    """
+    least = query.thresholds(period.dictionary)._replace(lift=(0, 1), p_value=1.0)
+    random, weight = np.random.default_rng(0), 1.0
+    yield rules, weight
+    while len(rules) and rules.consequent.shape[1] != query.max_consequent:
+        siblings = _Siblings.of(rules)
+        elders = np.flatnonzero(siblings.younger)
+        if is_sample and (thinning := siblings.younger.sum() / SAMPLED_CANDIDATES) > 1:
+            elders, weight = elders[random.random(len(elders)) * thinning < 1], weight * thinning
+        if not len(elders):
+            return
+        blocks = np.array_split(elders, 1 + siblings.younger[elders].sum() // CANDIDATES_AT_ONCE)
+        rules = Rules.concatenate([_joined(period, rules, *siblings.pairs(block), least) for block in blocks])
+        if len(rules):
+            yield rules, weight
+
+
+def _joined(period: Shard, rules: Rules, first: np.ndarray, second: np.ndarray, least: Thresholds) -> Rules:
+    antecedent, consequent = (
+        rules.antecedent[first],
+        np.hstack([rules.consequent[first], rules.consequent[second, -1:]]),
+    )
+    count = period.count(antecedent, consequent)
+    joined = Rules(antecedent, consequent, count, rules.antecedent_count[first], period.count(consequent), count)
+    return joined[each_passes(joined.count, joined.antecedent_count, joined.consequent_count, least)]
+
+
+class _Siblings(NamedTuple):
+    """Rules that differ in their last item alone. In `order`, each is followed by that many `younger` ones."""
+
+    order: np.ndarray
+    younger: np.ndarray
+
+    @classmethod
+    def of(cls, rules: Rules) -> "_Siblings":
+        family = row_numbers(np.hstack([rules.antecedent, rules.consequent[:, :-1]]))
+        order = np.lexsort([rules.consequent[:, -1], family])
+        return cls(order, np.bincount(family).cumsum()[family[order]] - np.arange(len(order)) - 1)
+
+    def pairs(self, elders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rules at these places in the order, each with every younger sibling."""
+        younger = self.younger[elders]
+        first = np.repeat(elders, younger)
+        second = first + 1 + np.arange(len(first)) - np.repeat(younger.cumsum() - younger, younger)
+        return self.order[first], self.order[second]

@@ -1,1 +1,0 @@
-"""From counts to ranked rules, for one period and group."""

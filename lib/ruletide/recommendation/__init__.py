@@ -1,1 +1,0 @@
-"""From rules to the next items for a record."""

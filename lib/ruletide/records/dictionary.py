@@ -1,0 +1,65 @@
+"""A period's items, numbered in the order of their names, and its records in those numbers."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.lists import Lists
+
+
+@dataclass(frozen=True)
+class ItemDictionary:
+    """Numbers follow names, so comparing numbers breaks ties just as comparing names would."""
+
+    names: pa.Array
+    counts: np.ndarray
+    reach: np.ndarray
+    labels: pa.Array | None
+    records: int
+
+    @classmethod
+    def of(cls, inventories: Sequence[Inventory]) -> "ItemDictionary":
+        merged, _ = Inventory.merge(inventories)
+        labels = None if merged.labels is None else _commonest_labels(merged.names, merged.labels)
+        return cls(merged.names, merged.counts, merged.reach, labels, merged.records)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def numbers(self, names: pa.Array) -> np.ndarray:
+        """The number of each name, or len(self) for one that the period lacks."""
+        return pc.index_in(names, value_set=self.names).fill_null(len(self)).to_numpy()
+
+    def among(self, names: pa.Array | None) -> np.ndarray:
+        """Which items are among `names`; all of them if there is no list."""
+        if names is None:
+            return np.ones(len(self), bool)
+        return pc.is_in(self.names, value_set=names).to_numpy(zero_copy_only=False)
+
+    def encode(self, chunks: list[Chunk]) -> Lists:
+        """The chunks' records in this dictionary's numbers. The list is emptied, so they are not held twice."""
+        numbers = self.numbers(pa.chunked_array([chunk.inventory.names for chunk in chunks])).astype(np.uint32)
+        ends = np.cumsum([len(chunk.inventory.names) for chunk in chunks])
+
+        def renumbered() -> Iterator[Lists]:
+            for own in reversed(np.split(numbers, ends[:-1])):
+                records = chunks.pop().records
+                yield Lists(records.starts, own.take(records.values))
+
+        return Lists.joined(renumbered(), sum(len(chunk.records.values) for chunk in chunks))
+
+
+def assemble(chunks: list[Chunk]) -> tuple[ItemDictionary, Lists]:
+    dictionary = ItemDictionary.of([chunk.inventory for chunk in chunks])
+    return dictionary, dictionary.encode(chunks)
+
+
+def _commonest_labels(names: pa.Array, uses: pa.Table) -> pa.Array:
+    """Each item's most used label, the first by name among equals; the item itself if it has none."""
+    totals = uses.sort_by([("rows", "descending"), ("label", "ascending")])
+    labels = totals["label"].take(pc.index_in(names, value_set=totals["item"].combine_chunks()))
+    return pc.coalesce(labels.combine_chunks(), names)

@@ -1,0 +1,1 @@
+"""Planning work, and moving it between tasks."""

@@ -1,0 +1,60 @@
+"""Dealing records to tasks so that a lost executor changes no count.
+
+Spark replaces lost output by running its task again, and mixes the new output with what other tasks have read of the
+old. The task gets the same records, but in another order, and so in other chunks. Where a record goes may therefore
+depend on its items and on the task that holds it, and on nothing else.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ruletide.errors import InputError
+from ruletide.records.chunk import Chunk
+from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.hashing import hash_records
+from ruletide.records.units import Unit, UnitSize
+from ruletide.runners.spark.flow import task_number
+
+# Each piece of a chunk repeats names. With more hands than this, each task deals to a few of its own.
+MOST_PIECES = 8
+
+
+def deal_records(chunk: Chunk, hands: int) -> Iterator[tuple[int, Chunk]]:
+    """The chunk in pieces, each with its hand, a number below `hands`."""
+    if hands == 1:
+        yield 0, chunk
+        return
+    pieces, names = min(hands, MOST_PIECES), chunk.inventory.names
+    piece_of = (hash_records(chunk.records, names) % np.uint64(pieces)).astype(np.uint8)
+    for piece in range(pieces):
+        if len(chosen := np.flatnonzero(piece_of == piece)):
+            yield (task_number() * pieces + piece) % hands, Chunk.pack(chunk.records, chosen, names, None, None)
+
+
+def in_batches(chunks: Iterable[Chunk], entries: int) -> Iterator[list[Chunk]]:
+    """Lists of chunks that hold about that many entries."""
+    held, size = [], 0
+    for chunk in chunks:
+        held.append(chunk)
+        size += len(chunk.records.values)
+        if size >= entries:
+            yield held
+            held, size = [], 0
+    if held:
+        yield held
+
+
+def check_dictionary(dictionary: ItemDictionary, unit: Unit, size: UnitSize) -> None:
+    """`size` is what the unit had when it was first read."""
+    totals = dictionary.records, dictionary.counts.sum(), dictionary.reach.sum()
+    require_same_records(totals == (size.records, size.entries, size.pairs), unit)
+
+
+def require_same_records(is_same: bool, unit: Unit) -> None:
+    """Spark cannot repeat every plan: a sample of shuffled rows, for one, comes out differently each time."""
+    if not is_same:
+        raise InputError(
+            f"The records of {unit} changed when Spark computed the input again, as it does after losing an executor, "
+            "so the counts would be wrong. Save the input to a table or to files, and mine those."
+        )

@@ -1,0 +1,79 @@
+"""Sizing tasks from the data."""
+
+import heapq
+import math
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ruletide.errors import InputError
+from ruletide.limits import limits
+from ruletide.records.units import Unit, UnitSize
+
+Key = TypeVar("Key", bound=Hashable)
+
+# Costs in pairs counted, as measured.
+COST_OF_AN_ENTRY = 30
+COST_OF_A_UNIT = 1_000_000
+COST_OF_LONGER_RULES = 20
+MOST_COPIES = 8
+
+
+@dataclass(frozen=True)
+class Plan(Generic[Key]):
+    """The tasks that each piece of work goes to. With several, each gets a copy and takes a share."""
+
+    tasks_of: dict[Key, list[int]]
+    tasks: int
+
+
+def cost(size: UnitSize) -> int:
+    return size.pairs + COST_OF_AN_ENTRY * size.entries + COST_OF_A_UNIT
+
+
+def balance(costs: Mapping[Key, float], entries: int, cores: int, most_shares: int = 1) -> Plan[Key]:
+    """Deal work out, the largest first, to as many tasks as the cores, the work and its entries call for."""
+    total = sum(costs.values())
+    tasks = max(
+        min(cores, int(total // limits().pairs_worth_a_task)), math.ceil(2 * entries / limits().entries_in_a_task)
+    )
+    tasks = max(1, min(tasks, most_shares * len(costs)))
+    loads = [(0.0, task) for task in range(tasks)]
+    tasks_of = {}
+    for key in sorted(costs, key=costs.__getitem__, reverse=True):
+        shares = max(1, min(round(costs[key] / total * min(tasks, cores)), most_shares))
+        chosen = [heapq.heappop(loads) for _ in range(shares)]
+        tasks_of[key] = [task for _, task in chosen]
+        for load, task in chosen:
+            heapq.heappush(loads, (load + costs[key] / shares, task))
+    return Plan(tasks_of, tasks)
+
+
+def plan_search(sizes: Mapping[Unit, UnitSize], cores: int, is_for_pairs: bool) -> Plan[Unit]:
+    weight = 1 if is_for_pairs else COST_OF_LONGER_RULES
+    costs = {unit: COST_OF_A_UNIT + weight * (cost(size) - COST_OF_A_UNIT) for unit, size in sizes.items()}
+    entries = sum(size.entries for size in sizes.values())
+    return balance(costs, entries, cores, MOST_COPIES if is_for_pairs else cores)
+
+
+def shards_for(size: UnitSize, cores: int) -> int:
+    """How many shards leave each few enough entries, if a record goes to every shard that owns one of its items."""
+
+    def entries_in_a_shard(shards: int) -> float:
+        return sum(
+            entries * (1 - (1 - 1 / shards) ** (0.7 * 2**bits)) for bits, entries in size.entries_by_length.items()
+        )
+
+    shards = max(2, min(cores, MOST_COPIES))
+    while entries_in_a_shard(shards) > limits().entries_in_a_task:
+        shards = math.ceil(shards * 1.1)
+    return shards
+
+
+def refuse_to_hold(sizes: Mapping[Unit, UnitSize], purpose: str) -> None:
+    for unit, size in sizes.items():
+        if size.entries > limits().entries_held_whole:
+            raise InputError(
+                f"The records of {unit} hold {size.entries:,} items in all, and the limit for {purpose} is "
+                f"{limits().entries_held_whole:,}. Choose a shorter --period, split it with --by, or sample with --where."
+            )

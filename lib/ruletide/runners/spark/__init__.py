@@ -1,0 +1,1 @@
+"""All that knows Spark. PySpark is imported only when it is used."""

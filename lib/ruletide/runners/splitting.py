@@ -1,0 +1,158 @@
+"""A unit too large for one task. Each shard owns some antecedents, and gets only the records that hold them.
+
+1. One task builds the dictionary from the chunks' inventories.
+2. Senders, which each get some of the records, pass them on. An item in so many records that they would swamp
+   its shard is counted here instead, and its shard gets the counts.
+3. Each receiver spools the records of several shards to its disk, and searches one shard at a time. A record
+   holds items of many shards, so this moves far fewer copies of it than a task for each shard would.
+"""
+
+import math
+import os
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.limits import limits
+from ruletide.miners.shard import Shard, deal
+from ruletide.miners.sweep import count_together
+from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.lists import Lists
+from ruletide.records.units import Unit, UnitSize
+from ruletide.runners.dealing import deal_records, in_batches, require_same_records
+from ruletide.runners.plan import shards_for
+from ruletide.runners.spark.flow import Flow, Parcel
+
+INVENTORIES_AT_ONCE = 4
+ENTRIES_SENT_AT_ONCE = 3_000_000
+SHARDS_IN_A_TASK = 12
+FEWEST_RECEIVERS = 6
+
+
+class _PartialCounts(NamedTuple):
+    antecedent: int
+    others: np.ndarray
+    counts: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Splitter:
+    unit: Unit
+    senders: int
+    receivers: int
+    shards: int
+    heavy_reach: int
+    search: Callable[[Unit, int, Shard], Parcel]
+
+    def _chunks(self, parcels: Iterator[Parcel]) -> Iterator[Chunk]:
+        return (chunk for _, (unit, chunk), _ in parcels if unit == self.unit)
+
+    def take_inventories(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        for inventory in _merged(chunk.inventory for chunk in self._chunks(parcels)):
+            yield Parcel(0, inventory)
+
+    def make_dictionary(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        dictionary = ItemDictionary.of(_merged(parcel.content for parcel in parcels))
+        for sender in range(self.senders):
+            yield Parcel(sender, dictionary)
+
+    def spread(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        for chunk in self._chunks(parcels):
+            for sender, piece in deal_records(chunk, self.senders):
+                yield Parcel(sender, piece, turn=1)
+
+    def send(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        """The dictionary comes first, then the chunks."""
+        if not (first := next(parcels, None)):
+            return
+        sender, dictionary, _ = first
+        receiver_of, is_heavy = deal(dictionary, self.shards) % self.receivers, dictionary.reach > self.heavy_reach
+        for receiver in range(sender, self.receivers, self.senders):
+            yield Parcel(receiver, replace(dictionary, labels=None) if receiver else dictionary)
+        for chunks in in_batches((parcel.content for parcel in parcels), ENTRIES_SENT_AT_ONCE):
+            records = dictionary.encode(chunks)
+            require_same_records(records.values.max(initial=0) < len(dictionary), self.unit)
+            # A record is listed once for each of its items that the receiver owns.
+            wanted_by = np.where(is_heavy, self.receivers, receiver_of).astype(np.uint32)[records.values]
+            holders = Lists(records.starts, wanted_by).inverted(np.arange(self.receivers + 1) < self.receivers)
+            for receiver in np.flatnonzero(holders.lengths).tolist():
+                listed = holders.values[holders.starts[receiver] : holders.starts[receiver + 1]]
+                yield Parcel(receiver, records.take(listed[np.append(True, listed[1:] != listed[:-1])]))
+            for partial in _count_where_they_lie(records, is_heavy):
+                yield Parcel(int(receiver_of[partial.antecedent]), partial)
+
+    def receive(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+        sums: dict[int, np.ndarray] = {}
+        dictionary, pieces, entries = None, 0, 0
+        # Spark names its own scratch folders to its Python workers, and clears them.
+        with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as spool:
+            for receiver, content, _ in parcels:  # noqa: B007  all of a task's parcels name it
+                if isinstance(content, ItemDictionary):
+                    dictionary = content
+                elif isinstance(content, Lists):
+                    pickle.dump(content, spool, protocol=5)
+                    pieces, entries = pieces + 1, entries + len(content.values)
+                else:
+                    sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
+            if dictionary is None:
+                return
+            owner = deal(dictionary, self.shards)
+            for shard in range(receiver, self.shards, self.receivers):
+                spool.seek(0)
+                owned = owner == shard
+                light = owned & (dictionary.reach <= self.heavy_reach)
+                records = Lists.joined((pickle.load(spool).holding(light) for _ in range(pieces)), entries)
+                own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
+                share = Shard(dictionary, records, owned, own_sums)
+                require_same_records(_has_every_record(share), self.unit)
+                yield self.search(self.unit, shard, share)
+                del records, share
+
+
+def _has_every_record(shard: Shard) -> bool:
+    counts = shard.holders.lengths
+    for item, together in shard.summed_counts.items():
+        counts[item] = together[item]
+    return np.array_equal(counts[shard.owned], shard.dictionary.counts[shard.owned])
+
+
+def _merged(inventories: Iterator[Inventory]) -> list[Inventory]:
+    held: list[Inventory] = []
+    for inventory in inventories:
+        held.append(inventory)
+        if len(held) == INVENTORIES_AT_ONCE:
+            held = [Inventory.merge(held)[0]]
+    return [Inventory.merge(held)[0]] if held else []
+
+
+def _count_where_they_lie(records: Lists, is_heavy: np.ndarray) -> Iterator[_PartialCounts]:
+    holders = records.inverted(is_heavy)
+    counts, met = np.zeros(len(is_heavy), np.int32), np.empty(len(is_heavy) + 1, np.uint32)
+    for item in np.flatnonzero(holders.lengths).tolist():
+        others = met[: count_together(records, holders, item, counts, met)].copy()
+        yield _PartialCounts(item, others, counts[others])
+        counts[others] = 0
+
+
+def _added(sums: np.ndarray, partial: _PartialCounts) -> np.ndarray:
+    if (missing := int(partial.others.max()) + 1 - len(sums)) > 0:
+        sums = np.pad(sums, (0, missing))
+    sums[partial.others] += partial.counts
+    return sums
+
+
+def split(chunks: Flow, unit: Unit, size: UnitSize, search: Callable[[Unit, int, Shard], Parcel], cores: int) -> Flow:
+    """The parcels that `search` makes of each of the unit's shards."""
+    senders = max(cores, math.ceil(2 * size.entries / limits().entries_in_a_task))
+    shards = shards_for(size, cores)
+    receivers = min(shards, max(cores, FEWEST_RECEIVERS, math.ceil(shards / SHARDS_IN_A_TASK)))
+    splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, search)
+    own = chunks.route({unit.address: [0]})
+    dictionarys = own.then(splitter.take_inventories).shuffle(1).then(splitter.make_dictionary)
+    sent = dictionarys.union(own.then(splitter.spread)).shuffle(senders, ordered=True).then(splitter.send)
+    return sent.shuffle(receivers).then(splitter.receive)

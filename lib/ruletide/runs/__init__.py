@@ -1,1 +1,0 @@
-"""The three jobs, each from settings to tables: mine, evaluate and recommend."""

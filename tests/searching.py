@@ -1,0 +1,38 @@
+"""The engine's search on records that are already in one process, for tests and benchmarks of the search alone."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from ruletide.jobs.rows import rule_rows
+from ruletide.miners.query import Query
+from ruletide.miners.rules import Findings, search
+from ruletide.miners.shard import Shard, deal
+from ruletide.records.chunk import Chunk
+from ruletide.records.dictionary import assemble
+from ruletide.records.lists import Lists
+from ruletide.schema import build_table, table_schema
+from ruletide.scores.estimators import parse_rankings
+from ruletide.scores.measures import ALWAYS_WRITTEN
+from ruletide.scores.order import Cut
+
+
+def top_rules(
+    records: pa.ListArray,
+    estimator: Any = "direct",
+    top: int | None = 10_000,
+    top_per_antecedent: int | None = None,
+    shards: int = 1,
+    **query_fields: Any,
+) -> pa.Table:
+    query = Query(parse_rankings([estimator]), Cut(top, top_per_antecedent), **query_fields)
+    items = records.flatten().cast(pa.string()).dictionary_encode()
+    rows = Lists.of(records.value_lengths().to_numpy(), items.indices.to_numpy())
+    dictionary, encoded = assemble([Chunk.pack(rows, np.arange(rows.size), items.dictionary, None, None)])
+    owner = deal(dictionary, shards)
+    found = Findings.merge([search(Shard(dictionary, encoded, owner == shard), query) for shard in range(shards)])
+    found = found.thinned() if shards > 1 else found
+    schema = table_schema("rules", measures=ALWAYS_WRITTEN)
+    parts = rule_rows(dictionary, *next(found.listed(query)), ALWAYS_WRITTEN)
+    return pa.concat_tables([schema.empty_table(), *(build_table(schema, part()) for part in parts)])
