@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+ENGINE ?= embedded
 BIN := $(VENV)/bin
 # Spark's scripts look for Python on PATH.
 export PATH := $(abspath $(BIN)):$(PATH)
@@ -17,7 +18,7 @@ ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TO
 ACROSS_VERSIONS := tests/setups/test_jobs.py tests/read tests/runners/test_tables.py
 # The oldest libraries also have to store, show and report a result.
 OF_RESULTS := tests/store tests/explore tests/cli/test_browsing.py
-TEST_TOOLS := duckdb hypothesis 'pyiceberg[sql-sqlite]' pytest xlsxwriter
+TEST_TOOLS := duckdb hypothesis platformdirs 'pyiceberg[sql-sqlite]' pytest xlsxwriter
 
 .PHONY: help install demo test lint bench dist soak clean
 .PHONY: cluster-test connect-test spark35-test newest-test hdfs-test s3-test
@@ -27,8 +28,8 @@ help: ## List these targets
 
 install: $(VENV)/.with-package ## Install ruletide in .venv
 
-demo: install ## Mine a generated newspaper
-	@$(BIN)/python -m ruletide.demo
+demo: install ## Mine a generated newspaper; ENGINE=spark does so on Spark
+	@$(BIN)/python -m ruletide.demo --engine $(ENGINE)
 	@echo "The ruletide command is in $(BIN): run '. $(BIN)/activate' to put it on PATH."
 
 test: $(VENV)/.with-test ## Run the tests
@@ -123,7 +124,7 @@ $(TOOLS)/s3a/.installed: | $(BIN)/python
 	@touch $@
 
 $(VENV)/.with-package: pyproject.toml | $(BIN)/python
-	@echo "Installing ruletide and Spark in $(VENV), which takes a minute or two"
+	@echo "Installing ruletide in $(VENV), which takes a minute or two"
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 

@@ -12,7 +12,6 @@ from tests.kernel_cache import cache_folder
 # numba checks no bounds unless told to. Checked kernels get their own cache, or the command would load them too.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(cache_folder())
-os.environ["RULETIDE_NO_CLASS_ARCHIVE"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -25,6 +24,25 @@ def spark():
     session = local_session()
     yield session
     session.stop()
+
+
+@pytest.fixture(autouse=True)
+def _spark_only_if_asked_for(request, monkeypatch):
+    """`--engine auto` takes any running session, so a test's engine would depend on the tests before it."""
+    if (
+        "spark" not in request.fixturenames
+        and "RULETIDE_SETUP" not in os.environ
+        and "RULETIDE_STORE" not in os.environ
+    ):
+        monkeypatch.setattr("ruletide.runners.choosing.is_spark_at_hand", lambda: False)
+
+
+@pytest.fixture(params=["embedded", "spark"])
+def engine(request):
+    """The test runs on each runner in turn. Pass this as `engine=`."""
+    if request.param == "spark":
+        request.getfixturevalue("spark")
+    return request.param
 
 
 @pytest.fixture

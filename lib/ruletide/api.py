@@ -10,40 +10,46 @@ from typing import TYPE_CHECKING, Any
 from ruletide import __version__
 from ruletide.errors import unknown
 from ruletide.jobs.job import Job, Summary
-from ruletide.jobs.sinks import FolderSink, Sink
+from ruletide.jobs.sinks import FolderSink, MemorySink
 from ruletide.location import Location, literal_path
-from ruletide.runners.spark.publishing import Prefix, Publisher
-from ruletide.runners.spark.session import executor_errors
 from ruletide.schema import TABLES
 from ruletide.settings import EvaluateSettings, MineSettings, RecommendSettings, read_job_file
 from ruletide.store.folder import ResultFolder
 from ruletide.store.update import updating
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
     from pyspark.sql import DataFrame
 
+    from ruletide.runners.spark.publishing import Publisher
+
 # A DataFrame may outlive its Result, so the latest results stay cached. Older ones are computed again if used.
-_RECENT: deque[Sink] = deque(maxlen=8)
+_RECENT: deque[MemorySink] = deque(maxlen=8)
 
 
 class Result:
     """A job's tables. Each is a Spark DataFrame under its own name, such as `result.rules` or `result.metrics`.
 
-    Without `out=` or `to_tables=`, the input has been read, and the rest is computed when it is first asked for.
+    `to_pandas` and `to_arrow` give them with no Spark. Without `out=` or `to_tables=`, the input has been read, and
+    the rest is computed when it is first asked for.
     """
 
     def __init__(self, job: Job, tables: Sequence[str]) -> None:
         self._job = job
         self._summary: Summary | None = None
-        with executor_errors():
-            job.check_input()
-            publisher = _checked_publisher(job, tables)
-            if job.settings.out:
-                self._write(job.settings.out, publisher)
-            elif publisher:
-                self.summary.notes.extend(publisher.publish(self.table))
-            else:
-                job.whole_input  # noqa: B018  bad input should fail here
+        job.attempt(lambda: self._start(tables))
+
+    def _start(self, tables: Sequence[str]) -> None:
+        job = self._job
+        job.check_input()
+        publisher = _checked_publisher(job, tables)
+        if job.settings.out:
+            self._write(job.settings.out, publisher)
+        elif publisher:
+            self.summary.notes.extend(publisher.publish(self.table))
+        else:
+            job.whole_input  # noqa: B018  bad input should fail here
 
     @property
     def rules(self) -> "DataFrame":
@@ -56,16 +62,23 @@ class Result:
         return self._summary or self._in_memory[1]
 
     def table(self, name: str) -> "DataFrame":
-        """The table called `name`; docs/tables.md describes each."""
-        if out := self._job.settings.out:
-            folder = ResultFolder(Location.of(out))
-            if not folder.has(name):
-                raise unknown("table", name, folder.manifest["tables"])
-            return self._job.spark.read.parquet(literal_path((folder.location / name).uri))
-        sink, _ = self._in_memory
-        if name not in sink.schemas:
-            raise unknown("table", name, sink.schemas)
-        return sink.frame(name)
+        """The table called `name`, which starts Spark if none is running; docs/tables.md describes each."""
+        from ruletide.runners.spark.writing import as_frame
+
+        holder, spark = self._holder_of(name), self._job.engine.spark
+        if isinstance(holder, ResultFolder):
+            return spark.session.read.parquet(literal_path((holder.location / name).uri))
+        schema = holder.tables.schemas[name]
+        return as_frame(spark, holder.rows(name, schema.names), schema)
+
+    def to_arrow(self, name: str | None = None) -> "pa.Table":
+        """A table, whole, in this process. By default it is rules, or else metrics or recommendations."""
+        holder = self._holder_of(name := name or self._job.main_table)
+        return holder.read(name) if isinstance(holder, ResultFolder) else holder.to_arrow(name)
+
+    def to_pandas(self, name: str | None = None) -> "pd.DataFrame":
+        """The same as a pandas DataFrame."""
+        return self.to_arrow(name).to_pandas()
 
     def __getattr__(self, name: str) -> "DataFrame":
         if name not in TABLES:
@@ -74,12 +87,23 @@ class Result:
 
     def write(self, out: str | os.PathLike[str]) -> None:
         """Write a result folder, or bring one up to date."""
-        self._write(out, None)
+        runner = self._job.runner
+        self._job.engine.reach(os.fspath(out))
+        if self._job.runner is not runner:
+            self._job.forget_input()
+        self._job.attempt(lambda: self._write(out, None))
 
-    def _write(self, out: str | os.PathLike[str], publisher: Publisher | None) -> None:
+    def _holder_of(self, name: str) -> ResultFolder | MemorySink:
+        holder = ResultFolder(Location.of(out)) if (out := self._job.settings.out) else self._in_memory[0]
+        names = holder.manifest["tables"] if isinstance(holder, ResultFolder) else holder.tables.schemas
+        if name not in names:
+            raise unknown("table", name, names)
+        return holder
+
+    def _write(self, out: str | os.PathLike[str], publisher: "Publisher | None") -> None:
         job = self._job
-        with executor_errors(), updating(Location.of(out), job.command) as update:
-            sink = FolderSink(lambda: job.spark, update)
+        with updating(Location.of(out), job.command) as update:
+            sink = FolderSink(job.engine, update)
             summary, details = job.run(sink)
             settings = job.settings.model_dump(exclude={"out", "estimator"}) | {"by": list(job.layout.by)}
             estimators = job.settings.estimator  # type: ignore[attr-defined]
@@ -97,12 +121,15 @@ class Result:
         self._summary = summary
 
     @cached_property
-    def _in_memory(self) -> tuple[Sink, Summary]:
-        spark = self._job.spark
-        sink = Sink(lambda: spark)
-        _RECENT.append(sink)
-        with executor_errors():
+    def _in_memory(self) -> tuple[MemorySink, Summary]:
+        def run() -> tuple[MemorySink, Summary]:
+            sink = MemorySink(self._job.engine)
             return sink, self._job.run(sink)[0]
+
+        sink, summary = self._job.attempt(run)
+        if summary.engine == "spark":
+            _RECENT.append(sink)
+        return sink, summary
 
 
 def mine(data: Any = None, **options: Any) -> Result:
@@ -120,9 +147,9 @@ def mine(data: Any = None, **options: Any) -> Result:
 def evaluate(data: Any = None, **options: Any) -> Result:
     """Compare estimators on `data`: by recall with `truth=`, and otherwise by how rules hold in the next period."""
     settings = EvaluateSettings.load(options)
-    from ruletide.jobs import evaluate as evaluating
+    from ruletide.jobs.evaluate import TABLES, Evaluating
 
-    return Result(evaluating.Evaluating(_input(data, options), settings), evaluating.TABLES)
+    return Result(Evaluating(_input(data, options), settings), TABLES)
 
 
 def recommend(rules: "str | os.PathLike[str] | Result", data: Any = None, **options: Any) -> Result:
@@ -130,18 +157,22 @@ def recommend(rules: "str | os.PathLike[str] | Result", data: Any = None, **opti
     settings = RecommendSettings.load(options)
     from ruletide.jobs.recommend import Recommending, RuleSource
 
-    if isinstance(rules, Result):
-        source = RuleSource.in_spark(rules._job, rules.table)
+    if not isinstance(rules, Result):
+        source = RuleSource.in_folder(rules, settings)
+    elif isinstance(holder := rules._holder_of("rules"), MemorySink):
+        source = RuleSource.in_memory(rules._job, holder)
     else:
-        source = RuleSource.in_folder(rules, catalog=settings.uses_catalog)
+        source = RuleSource.in_folder(str(holder.location), settings)
     return Result(Recommending(source, _input(data, options), settings), ["recommendations"])
 
 
-def _checked_publisher(job: Job, tables: Sequence[str]) -> Publisher | None:
+def _checked_publisher(job: Job, tables: Sequence[str]) -> "Publisher | None":
     if not job.settings.to_tables:
         return None
+    from ruletide.runners.spark.publishing import Prefix, Publisher
+
     prefix = Prefix.parse(job.settings.to_tables)
-    publisher = Publisher(job.spark, prefix, job.command, tables, job.settings.from_table)
+    publisher = Publisher(job.engine.spark.session, prefix, job.command, tables, job.settings.from_table)
     publisher.check()
     return publisher
 

@@ -17,6 +17,10 @@ class InputError(RuletideError, ValueError):
     exit_status = 2
 
 
+class TooLargeError(RuletideError):
+    """The embedded runner has too little memory for a job."""
+
+
 def require(condition: object, message: str) -> None:
     if not condition:
         raise InputError(message)

@@ -1,5 +1,6 @@
 """Sizes past which ruletide refuses, and the sizes that its tasks aim for. An entry is one item of one record."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -30,6 +31,10 @@ class Limits:
     rows_in_a_bucket: int = 10_000_000
     bytes_in_a_chunk: int = 48 << 20  # of the rows that it is packed from
     entries_in_a_task: int = 32_000_000
+    # Threads share their memory, so they split only a unit whose entries 32 bits could not number.
+    entries_in_a_thread: int = 2_000_000_000
+    # Past this, or when it holds more than is still free, an embedded run moves to Spark.
+    bytes_in_threads: float = math.inf
     # With fewer pairs than this, counting a period takes less time than starting one more task.
     pairs_worth_a_task: int = 20_000_000
     rows_in_a_part: int = 250_000

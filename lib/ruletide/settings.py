@@ -54,6 +54,9 @@ class InputSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     out: Path | None = option(None, "DIR", "The result folder: a local path or a URI.")
+    engine: Annotated[Literal["auto", "embedded", "spark"], BeforeValidator(_lower)] = option(
+        "auto", "auto|embedded|spark", "Where the job runs: in this process, or on Spark. auto takes Spark if needed."
+    )
     from_table: str | None = option(
         None, "NAME", "Read this table of Spark's catalog, in place of INPUT.", min_length=1
     )

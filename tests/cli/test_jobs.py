@@ -9,7 +9,6 @@ import click
 import pytest
 
 from ruletide.cli import COMMANDS, main
-from ruletide.runners.spark.session import check_java
 from tests.mining import table
 
 
@@ -50,7 +49,7 @@ def run(command, capsys):
     ],
 )
 def test_wrong_options_fail_before_spark_starts(sales, capsys, monkeypatch, options, message):
-    monkeypatch.setattr("ruletide.jobs.job.get_session", lambda **_: pytest.fail("Spark was started"))
+    monkeypatch.setattr("ruletide.runners.spark.runner.get_session", lambda *_: pytest.fail("Spark was started"))
     command = sales.removesuffix(" --out out") if "--out" in options else sales
     status, _, error = run(f"{command} {options}", capsys)
     assert (status, error.count("\n")) == (2, 1)
@@ -71,7 +70,6 @@ def test_a_weight_is_refused_twice(capsys):
     assert "one weight twice" in run("show absent --weight words=1 --weight words=0", capsys)[2]
 
 
-@pytest.mark.usefixtures("spark")
 def test_recommend_chooses_the_estimator_as_show_does(sales, capsys):
     def used(name):
         shown = json.loads(run(f"show out --estimator {name} --format json", capsys)[1])
@@ -85,7 +83,6 @@ def test_recommend_chooses_the_estimator_as_show_does(sales, capsys):
     assert used("additive:5") == {("additive", True)}
 
 
-@pytest.mark.usefixtures("spark")
 def test_the_command_line_wins_over_the_job_file(sales, tmp_path, capsys):
     (tmp_path / "job.toml").write_text(
         'input = "sales.csv"\nrecord = "id"\nitem = "item"\ntop = 9\nfold-case = true\nout = "out"\n'
@@ -114,7 +111,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_executors_import_no_library_of_the_interface():
-    modules = "engine.intake engine.searching runs.mining_work runs.evaluating_work runs.histories runs.matching"
+    modules = "runners.spark.runner jobs.mine_tasks jobs.evaluate_tasks jobs.histories jobs.recommend_tasks"
     script = f"import sys, {', '.join('ruletide.' + name for name in modules.split())}; print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"click", "rich", "pydantic", "flask", "jinja2", "plotly"} & set(printed)
@@ -123,27 +120,13 @@ def test_executors_import_no_library_of_the_interface():
 def test_missing_java_gets_one_sentence(sales, tmp_path):
     environment = os.environ | {"JAVA_HOME": str(tmp_path)}
     done = subprocess.run(
-        [sys.executable, "-m", "ruletide", *sales.split()], env=environment, capture_output=True, text=True
+        [sys.executable, "-m", "ruletide", *sales.split(), "--engine", "spark"],
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert (done.returncode, done.stderr.count("Error: Spark needs Java")) == (1, 1)
     assert "Traceback" not in done.stderr
-
-
-def test_a_first_command_saves_classes_that_a_second_one_uses(sales, tmp_path):
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "a cache"), "RULETIDE_NO_CLASS_ARCHIVE": ""}
-    if sys.platform != "linux" or "sharing" not in check_java():
-        pytest.skip("this Java cannot archive classes, or the cache folder cannot be moved")
-    command = [sys.executable, "-m", "ruletide", *sales.split()]
-    first = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-    assert "WARN" not in first.stdout + first.stderr
-    assert "jam → tea" in first.stdout
-    [archive] = (tmp_path / "a cache" / "ruletide").iterdir()
-
-    # With -Xshare:on the JVM stops if it cannot use the archive.
-    insisting = environment | {"SPARK_SUBMIT_OPTS": "-Xshare:on"}
-    second = subprocess.run([*command, "--top", "1"], env=insisting, capture_output=True, text=True, check=True)
-    assert "Saving" not in second.stderr
-    assert (archive.suffix, len(table("out", "rules"))) == (".jsa", 1)
 
 
 def test_a_wrong_column_in_a_condition_gets_no_stack_trace(sales):

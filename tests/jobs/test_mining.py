@@ -9,8 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ruletide
-from ruletide import limits
-from ruletide.runners import intake
 from tests.mining import assert_equals_oracle, assert_same_tables, frame, mined, random_records, table
 from tests.oracles import brute_force, plain_plan
 
@@ -65,26 +63,27 @@ def test_each_group_and_period_is_mined_apart(sales, tmp_path):
 @pytest.mark.parametrize(
     ("sizes", "options"),
     [
-        ({"PAIRS_WORTH_A_TASK": 1}, {"estimator": ["direct", "shared", "predictive"]}),
-        ({"PAIRS_WORTH_A_TASK": 1}, {"max_antecedent": 3}),
-        ({"ENTRIES_IN_A_TASK": 700}, {"estimator": ["direct", "beta"], "min_lift": 1.1}),
+        ({"pairs_worth_a_task": 1}, {"estimator": ["direct", "shared", "predictive"]}),
+        ({"pairs_worth_a_task": 1}, {"max_antecedent": 3}),
+        ({"entries_in_a_task": 700}, {"estimator": ["direct", "beta"], "min_lift": 1.1}),
     ],
     ids=["copied", "copied-longer", "split"],
 )
-def test_a_period_shared_among_tasks_gives_the_same_tables(spark, sales, tmp_path, monkeypatch, sizes, options):
+def test_a_period_shared_among_tasks_gives_the_same_tables(
+    spark, sales, tmp_path, monkeypatch, lower_limits, sizes, options
+):
     (tmp_path / "truth.csv").write_text("x,y\ni9,i0\ni8,i1\ni0,i2\n")
     records = frame(spark, sales["items"].tolist(), 3)
     options = options | {"items": "items", "top": 200, "truth": tmp_path / "truth.csv", "trends": True}
     ruletide.mine(records, out=tmp_path / "whole", **options)
-    for name, size in sizes.items():
-        monkeypatch.setattr(limits, name, size)
+    lower_limits(**sizes)
     monkeypatch.setattr("ruletide.runners.plan.COST_OF_A_UNIT", 0)
     ruletide.mine(records, out=tmp_path / "shared", **options)
     assert_same_tables(tmp_path / "whole", tmp_path / "shared", ("rules", "items", "periods", "metrics", "history"))
 
 
-def test_rows_of_a_record_may_lie_anywhere(spark, sales, tmp_path, monkeypatch):
-    monkeypatch.setattr(intake, "ROWS_IN_A_BUCKET", 1000)
+def test_rows_of_a_record_may_lie_anywhere(spark, sales, tmp_path, lower_limits):
+    lower_limits(rows_in_a_bucket=1000)
     whole = sales[sales["items"].map(len) > 0]
     rows = whole.explode("items").reset_index().assign(name=lambda rows: rows["items"].str.upper())
     rows.loc[::17, "name"] = "a slip"

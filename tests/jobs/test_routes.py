@@ -15,7 +15,6 @@ import ruletide
 from ruletide.read.listing import list_input
 from ruletide.read.request import Request
 from ruletide.read.source import Source
-from ruletide.runners.spark import feeds
 from tests.saving import mount, save_workbook
 
 NAMES = ["tea", "whole milk", "salt, fine", '7" pan', "crème", "it's", "0042", "a;b", "x\ny"]
@@ -95,10 +94,10 @@ def routes(spark, rows, folder):
 
 @settings(max_examples=1, phases=[Phase.generate])
 @given(RECORDS)
-def test_every_layout_format_and_route_gives_one_answer(spark, tmp_path_factory, monkeypatch, records):
+def test_every_layout_format_and_route_gives_one_answer(spark, tmp_path_factory, lower_limits, records):
     records = [*records, SURE_TO_PASS]
     assume(len(set(map(str, records))) >= 5)
-    monkeypatch.setattr(feeds, "BYTES_IN_A_SPLIT", 4000)
+    lower_limits(bytes_in_a_split=4000)
     for turn, (layout, (rows, options)) in enumerate(layouts(records).items()):
         for number, route in enumerate(routes(spark, rows, tmp_path_factory.mktemp(layout))):
             # Over the five layouts, every route meets every condition.
@@ -117,8 +116,8 @@ def test_every_layout_format_and_route_gives_one_answer(spark, tmp_path_factory,
 
 
 @pytest.mark.parametrize("split_bytes", [9, 40])
-def test_remote_text_is_read_in_splits_that_tear_no_row(spark, tmp_path, monkeypatch, split_bytes):
-    monkeypatch.setattr(feeds, "BYTES_IN_A_SPLIT", split_bytes)
+def test_remote_text_is_read_in_splits_that_tear_no_row(spark, tmp_path, lower_limits, split_bytes):
+    lower_limits(bytes_in_a_split=split_bytes)
     records = [(["tea", f'line\n"{number}",\nbreak'], "UK", "1") for number in range(3)]
     (tmp_path / "in").mkdir()
     layouts(records)["rows"][0][["id", "items"]].to_csv(tmp_path / "in/a.csv", index=False, lineterminator="\r\n")

@@ -7,7 +7,6 @@ import os
 import sys
 import time
 from collections import Counter
-from dataclasses import replace
 from itertools import count, permutations
 from pathlib import Path
 
@@ -19,8 +18,8 @@ import pytest
 from pyspark.sql import SparkSession
 
 import ruletide
-from ruletide import limits
-from ruletide.runners.spark.flow import Flow
+from ruletide.limits import Limits, limited
+from ruletide.runners.spark.flow import Branch
 from tests.mining import random_records, table
 
 if "RULETIDE_SETUP" not in os.environ:
@@ -31,9 +30,9 @@ pyspark.cloudpickle.register_pickle_by_value(sys.modules[__name__])
 ROWS = [("large", record) for record in random_records(np.random.default_rng(1), 2000, 14, mean_length=2)]
 ROWS += [("small", ["i0", "i1"]), ("small", ["i1", "i2"])]
 COPIES = 400  # of each row, so that a task reads several batches
-LOWERED = {"ENTRIES_IN_A_TASK": 1_000_000, "BYTES_IN_A_CHUNK": 1, "PAIRS_WORTH_A_TASK": 1}
+LOWERED = Limits(entries_in_a_task=1_000_000, bytes_in_a_chunk=1, pairs_worth_a_task=1)
 # Each stage by one of its steps.
-SPLITTING = ["take_inventories", "_Splitter.spread", "_Splitter.send", "_Splitter.receive", "finish_shares"]
+SPLITTING = ["take_inventories", "_Splitter.spread", "_Splitter.send", "_Splitter.receive", "_Searcher.finish"]
 HISTORIES = ["list_rules", "_Historian.spread", "_Historian.count", "_Historian.tell"]
 
 
@@ -57,8 +56,6 @@ def cluster(tmp_path_factory):
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")  # many short-lived JVMs
-        for name, size in LOWERED.items():
-            patch.setattr(limits, name, size)
         assert not SparkSession.getActiveSession(), "run this file before any test that leaves a session open"
         with SparkSession.builder.config(
             map={f"spark.{name}": settings[name] for name in settings}
@@ -85,13 +82,13 @@ def start_task(folder, fatal):
 
 def mine(spark, folder, fatal, trends):
     """`fatal` says for a stage which of its tasks, in the order of starting, kills its executor."""
-    to_frame = Flow.to_frame
+    to_frame = Branch.to_frame
 
-    def watched(flow, convert, schema):
-        source, stages = flow.source, [stage for stage in SPLITTING + HISTORIES if stage in repr(flow.source)]
+    def watched(branch, *given):
+        names = " ".join(getattr(step, "__qualname__", "") for step in branch.steps)
+        source, stages = branch.decode, [stage for stage in SPLITTING + HISTORIES if stage in names]
 
         def source_in_executor(batches):
-            vars(limits).update(LOWERED)
             for stage in stages:
                 start_task(folder / stage, fatal.get(stage))
             if "_Splitter.spread" in stages:
@@ -99,7 +96,7 @@ def mine(spark, folder, fatal, trends):
                 assert sum(map(len, batches)) >= 3, "too few chunks to reach every sender: raise COPIES"
             return source(iter(batches))
 
-        return to_frame(replace(flow, source=source_in_executor), convert, schema)
+        return to_frame(branch._replace(decode=source_in_executor), *given)
 
     def in_any_order(frames):
         """A shuffle promises no order. Here it never repeats one."""
@@ -110,8 +107,8 @@ def mine(spark, folder, fatal, trends):
     while spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size() < 3:  # the driver, and both executors
         time.sleep(0.1)
     shuffled = spark.range(COPIES * len(ROWS)).repartition(3)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Flow, "to_frame", watched)
+    with pytest.MonkeyPatch.context() as patch, limited(LOWERED):
+        patch.setattr(Branch, "to_frame", watched)
         data = shuffled.mapInPandas(in_any_order, "p string, items array<string>")
         ruletide.mine(data, items="items", period_column="p", top="all", trends=trends, out=folder / "out")
 

@@ -15,7 +15,7 @@ START = "from ruletide.runners.spark.session import get_session\nspark = get_ses
 LIST_SCRATCH = """
 import os, pathlib, ruletide
 os.umask(0o022)
-rules = ruletide.mine("baskets.txt").rules
+rules = ruletide.mine("baskets.txt", engine="spark").rules
 rules.repartition(2).collect()
 scratch = pathlib.Path("scratch")
 for file in scratch.rglob("*"):
@@ -63,7 +63,7 @@ def test_other_users_cannot_read_the_records_in_scratch_files(tmp_path):
 def test_spark_35_on_java_21_gets_one_sentence(tmp_path, launcher):
     java = Path(os.environ["RULETIDE_JAVA_21"])
     (tmp_path / "baskets.txt").write_text("tea jam\ntea jam bun\n")
-    done = run(tmp_path, [*launcher, "baskets.txt", "--out", "out"], JAVA_HOME=str(java))
+    done = run(tmp_path, [*launcher, "baskets.txt", "--engine", "spark", "--out", "out"], JAVA_HOME=str(java))
     [error] = (line for line in (done.stdout + done.stderr).splitlines() if line.startswith("Error: "))
     assert (done.returncode, "cannot run on" in error, "install Java 17" in error) == (1, True, True)
     # spark-submit gives the job's output on stdout, and Spark's own log on stderr.

@@ -1,6 +1,7 @@
 """Running a job from the command line, and its closing summary."""
 
 import json
+import os
 import shlex
 import sys
 import time
@@ -17,7 +18,6 @@ import ruletide
 from ruletide.cli.progress import progress
 from ruletide.errors import printable
 from ruletide.location import Location
-from ruletide.runners.spark.session import one_job
 from ruletide.store.choosing import newest_first
 from ruletide.store.folder import ResultFolder
 
@@ -29,8 +29,12 @@ PREVIEW_ROWS = 5
 
 def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: str, as_json: bool) -> None:
     started = time.monotonic()
-    with progress(), one_job():
-        summary = getattr(ruletide, command)(*arguments, **options).summary
+    try:
+        with progress():
+            summary = getattr(ruletide, command)(*arguments, **options).summary
+    except KeyboardInterrupt:
+        click.echo("Stopped.", err=True)
+        os._exit(1)  # Python would wait for a thread that is deep in a kernel. The folder has been put in order.
     seconds = time.monotonic() - started
     if as_json:
         click.echo(json.dumps({"command": command, "out": out, "seconds": round(seconds, 1), **asdict(summary)}))
@@ -72,10 +76,7 @@ def _latest(folder: ResultFolder) -> pc.Expression:
 
 
 def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:
-    from ruletide.jobs.job import listing
-
-    def counted(number: int, noun: str) -> str:
-        return f"{number:,} {noun}{'s' * (number != 1)}"
+    from ruletide.jobs.job import counted, listing
 
     command = folder.manifest["command"]
     periods = f" in {counted(summary.periods, 'period')}" if summary.periods else ""
@@ -92,6 +93,7 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
         ("Read", read if summary.files or summary.rows else "nothing: no file has changed"),
         ("Dropped", "; ".join(f"{count:,} {reason}" for reason, count in summary.dropped.items())),
         ("Records", f"{summary.records:,}{periods}"),
+        ("Engine", summary.engine + f", because {summary.engine_reason}" * bool(summary.engine_reason)),
         ("Chose", "; ".join(chosen)),
         ("Recomputed", (listing(summary.recomputed, 12) or "no period") if is_update else ""),
         ("Unchanged", listing(summary.unchanged)),

@@ -13,7 +13,8 @@ from ruletide.demo.newspaper import generate
 
 @click.command(help=__doc__)
 @click.argument("folder", default="out/demo", type=click.Path(path_type=Path))
-def demo(folder: Path) -> None:
+@click.option("--engine", default="auto", help="As for `ruletide mine`.")
+def demo(folder: Path, engine: str) -> None:
     articles, truth = generate()
     folder.mkdir(parents=True, exist_ok=True)
     articles_file, truth_file, out = (str(folder / name) for name in ("articles.parquet", "truth.csv", "result"))
@@ -26,7 +27,7 @@ def demo(folder: Path) -> None:
     )
     mine = ["mine", articles_file, "--text", "text", "--time", "date", "--period", "half-year", "--truth", truth_file]
     mine += ["--estimator", "direct", "--estimator", "apriori", "--estimator", "additive"]
-    mine += ["--ranks", "200,600,1500", "--top", "2000", "--trends", "--out", out]
+    mine += ["--ranks", "200,600,1500", "--top", "2000", "--trends", "--engine", engine, "--out", out]
     for command in (mine, ["report", out]):
         click.secho(f"$ ruletide {shlex.join(command)}\n", bold=True)
         ruletide(command, standalone_mode=False)

@@ -1,6 +1,5 @@
 """`evaluate`: which estimator and parameter to trust."""
 
-import logging
 from collections import defaultdict
 from itertools import pairwise
 from statistics import fmean
@@ -14,20 +13,18 @@ from ruletide.analysis.ranks import curve_ranks, default_ranks
 from ruletide.analysis.truth import Truth
 from ruletide.errors import require
 from ruletide.jobs.evaluate_tables import Tabulator
-from ruletide.jobs.evaluate_tasks import HoldoutWork, RecallWork, Scorecard
+from ruletide.jobs.evaluate_tasks import HoldoutWork, RecallMiner, Scorecard
 from ruletide.jobs.job import Job, Summary, key_types
 from ruletide.jobs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
 from ruletide.jobs.setup import query_of
 from ruletide.jobs.sinks import Sink
-from ruletide.records.units import Unit, UnitSize
+from ruletide.progress import begin_stage
+from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.plan import balance, cost, refuse_to_hold
+from ruletide.runners.runner import Flow
 from ruletide.runners.searching import gather, search_units
-from ruletide.runners.spark.flow import Flow
-from ruletide.runners.spark.session import cores
 from ruletide.scores.estimators import BUILT_IN
 from ruletide.settings import EvaluateSettings
-
-log = logging.getLogger(__name__)
 
 TABLES = ["periods", "tuning", "metrics", "curves", "means", "comparison"]
 # Without a truth file: the default ranks for periods with at least so many items.
@@ -36,6 +33,7 @@ HELD_OUT_RANKS = [(0, [3, 10, 30]), (30, [10, 30, 100]), (60, [30, 100, 300]), (
 
 class Evaluating(Job):
     command = "evaluate"
+    main_table = "metrics"
     settings: EvaluateSettings
 
     def __init__(self, data: Any, settings: EvaluateSettings) -> None:
@@ -52,8 +50,8 @@ class Evaluating(Job):
         sizes = thick_enough(intake.tally.units, settings.min_records, summary)
         require(sizes, f"No period has {settings.min_records:,} records. Lower --min-records.")
         tables = self.tables(TABLES, key_types(intake.types, self.layout.by))
-        sink.schemas = tables.schemas
-        log.info("Trying %d estimators", len(self.query.rankings))
+        sink.tables = tables
+        begin_stage(f"Trying {len(self.query.rankings)} estimators", self.runner.done)
         measure = self._measure_recall if settings.truth else self._measure_held_out
         cards, curve, ranks = measure(intake.chunks, sizes)
         cards.sort(key=lambda card: card.report.unit.order)
@@ -86,20 +84,20 @@ class Evaluating(Job):
         return [*self.settings.ranks, *filter(None, [self.settings.tune_at])]
 
     def _measure_recall(
-        self, chunks: Flow, sizes: dict[Unit, UnitSize]
+        self, chunks: Flow[UnitChunk], sizes: dict[Unit, UnitSize]
     ) -> tuple[list[Scorecard], np.ndarray, list[int]]:
         # The default ranks follow the true rules that occur, which are at most those in the file.
         deepest = max(
             [*self._asked_ranks(), *(() if self.settings.ranks else default_ranks(len(self.side_files.truth)))]
         )
         truth = Truth.of(self.side_files.truth, curve_ranks(deepest, self._asked_ranks()))
-        cards = search_units(chunks, sizes, RecallWork(self.query, truth), cores(self.spark)).collect()
+        cards = search_units(self.runner, chunks, sizes, RecallMiner(self.query, truth)).collect().of(Scorecard)
         true_rules = fmean([card.report.true_rules for card in cards if card.report.true_rules] or [0])
         ranks = sorted(set(self.settings.ranks)) or default_ranks(true_rules)
         return cards, truth.ranks[truth.ranks <= ranks[-1]], ranks
 
     def _measure_held_out(
-        self, chunks: Flow, sizes: dict[Unit, UnitSize]
+        self, chunks: Flow[UnitChunk], sizes: dict[Unit, UnitSize]
     ) -> tuple[list[Scorecard], np.ndarray, list[int]]:
         refuse_to_hold(sizes, "evaluation without --truth")
         groups = defaultdict(list)
@@ -107,7 +105,7 @@ class Evaluating(Job):
             groups[unit.group].append(unit)
         following = dict(pair for units in groups.values() for pair in pairwise(units if units[1:] else units * 2))
         costs = {unit: len(self.query.rankings) * cost(sizes[unit]) for unit in following}
-        plan = balance(costs, 2 * sum(size.entries for size in sizes.values()), cores(self.spark))
+        plan = balance(costs, 2 * sum(size.entries for size in sizes.values()), self.runner.cores)
         needed_by: defaultdict[Unit, list[int]] = defaultdict(list)
         for unit, successor in following.items():
             needed_by[unit] += plan.tasks_of[unit]
@@ -117,7 +115,7 @@ class Evaluating(Job):
         ranks = sorted(set(self.settings.ranks)) or [ranks for fewest, ranks in HELD_OUT_RANKS if items >= fewest][-1]
         curve = curve_ranks(max([*ranks, *self._asked_ranks()]), [*ranks, *self._asked_ranks()])
         work = HoldoutWork(self.query, curve, self.settings.hit_rate_at, following, plan, sizes)
-        return gather(chunks, needed_by, plan.tasks).then(work.examine).collect(), curve, ranks
+        return gather(chunks, needed_by, plan.tasks).map(work.examine).collect().of(Scorecard), curve, ranks
 
     def _remarks(self, periods: int) -> list[str]:
         if periods >= 3:

@@ -6,25 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import cycle, groupby, islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from ruletide.analysis.watchlist import Watchlist
 from ruletide.errors import require
+from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits
+from ruletide.miners.miner import Rows
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import assemble
-from ruletide.records.units import Unit, UnitSize, rows_by_key
+from ruletide.records.units import Unit, UnitChunk, UnitSize, rows_by_key
 from ruletide.runners.dealing import deal_records, in_batches, require_same_records
-from ruletide.runners.parts import WHOLE_TABLE, Tables
+from ruletide.runners.parts import WHOLE_TABLE, Part
 from ruletide.runners.plan import Plan, balance, cost
-from ruletide.runners.spark.flow import Batches, Flow, Parcel, grouped
-from ruletide.runners.spark.session import cores
-
-if TYPE_CHECKING:
-    from ruletide.jobs.sinks import Sink
+from ruletide.runners.runner import Flow, Message, Runner, grouped
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +29,7 @@ Group = tuple[str | None, ...]
 
 
 def put_histories(
-    chunks: Flow, sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], tables: Tables, sink: "Sink"
+    runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], sink: Sink
 ) -> None:
     log.info("Counting each listed rule in every period")
     records: defaultdict[Group, dict[str | None, int]] = defaultdict(dict)
@@ -42,20 +39,15 @@ def put_histories(
         records[unit.group][unit.period] = sizes[unit].records
         costs[unit.group] += cost(sizes[unit])
     complete = [period for period in dict.fromkeys(unit.period for unit in units) if period not in incomplete]
-    machines = cores(sink.session())
-    plan = balance(costs, sum(size.entries for size in sizes.values()), machines, most_shares=machines)
+    plan = balance(costs, sum(size.entries for size in sizes.values()), runner.cores, most_shares=runner.cores)
     hands = _hands({unit: cost(sizes[unit]) / costs[unit.group] for unit in units}, plan)
     entries = {unit: size.entries for unit, size in sizes.items()}
-    historian = _Historian(dict(records), entries, complete[-2:] if len(complete) > 1 else [], plan, hands, tables)
+    historian = _Historian(dict(records), entries, complete[-2:] if len(complete) > 1 else [], plan, hands)
 
-    rules = sink.frame("rules").select("period", "antecedent", "consequent", *(f"`{name}`" for name in tables.by))
-    watchlists = Flow(
-        rules.toDF("period", "antecedent", "consequent", *(f"by{at}" for at in range(len(tables.by)))),
-        historian.list_rules,
-    )
-    watchlists = watchlists.shuffle(plan.tasks).then(historian.merge_lists)
-    counts = watchlists.union(chunks.then(historian.spread)).shuffle(plan.tasks, ordered=True).then(historian.count)
-    sink.put(counts.shuffle(1, ordered=True).then(historian.tell))
+    watchlists = sink.rows("rules", ["period", "antecedent", "consequent", *sink.tables.by]).map(historian.list_rules)
+    watchlists = watchlists.exchange(plan.tasks).map(historian.merge_lists)
+    counts = watchlists.union(chunks.map(historian.spread)).exchange(plan.tasks, ordered=True).map(historian.count)
+    sink.put(counts.exchange(1, ordered=True).map(historian.tell))
 
 
 def _hands(shares: Mapping[Unit, float], plan: Plan[Group]) -> dict[Unit, list[int]]:
@@ -75,52 +67,52 @@ class _Historian:
     latest_two: list[str | None]
     plan: Plan[Group]
     hands: dict[Unit, list[int]]
-    tables: Tables
 
-    def list_rules(self, batches: Batches) -> Iterator[Parcel]:
-        for batch in batches:
+    def list_rules(self, rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message]:
+        for _, batch, _ in rules:
             for (period, *group), rows in rows_by_key([batch["period"], *batch.columns[3:]]).items():
                 periods = self.records[tuple(group)]
                 # A group that is absent from one of the two periods has no rule that is new or gone.
                 is_compared = period in self.latest_two and all(each in periods for each in self.latest_two)
                 status = np.full(len(rows), 2 - self.latest_two.index(period) if is_compared else 0, np.int8)
                 listed = Watchlist.of(batch["antecedent"].take(rows), batch["consequent"].take(rows), status)
-                yield Parcel(self.plan.tasks_of[tuple(group)][0], (tuple(group), listed))
+                yield Message(self.plan.tasks_of[tuple(group)][0], (tuple(group), listed))
 
-    def merge_lists(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for (_, group), parts in grouped(parcels).items():
+    def merge_lists(self, messages: Iterator[Message]) -> Iterator[Message]:
+        for (_, group), parts in grouped(messages).items():
             watchlist = Watchlist.merge(parts)
             rows = len(watchlist) * len(self.records[group])
+            most = limits().history_rows_in_a_group
             require(
-                rows <= limits().history_rows_in_a_group,
-                f"--trends would write {rows:,} rows of history, and the limit is {limits().history_rows_in_a_group:,}. "
+                rows <= most,
+                f"--trends would write {rows:,} rows of history, and the limit is {most:,}. "
                 "Lower --top, or choose a longer --period.",
             )
-            yield from (Parcel(task, (group, watchlist)) for task in self.plan.tasks_of[group])
+            yield from (Message(task, (group, watchlist)) for task in self.plan.tasks_of[group])
 
-    def spread(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for _, (unit, chunk), _ in parcels:
+    def spread(self, messages: Iterator[Message]) -> Iterator[Message]:
+        for _, (unit, chunk), _ in messages:
             if tasks := self.hands.get(unit):
                 for hand, piece in deal_records(chunk, len(tasks)):
-                    yield Parcel(tasks[hand], (unit, piece), turn=1 + unit.address)
+                    yield Message(tasks[hand], (unit, piece), turn=1 + unit.address)
 
-    def count(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    def count(self, messages: Iterator[Message]) -> Iterator[Message]:
         """The watchlists come first, and then the chunks, a unit at a time."""
         watchlists: dict[Group, Watchlist] = {}
         turns = {group: 2 * number for number, group in enumerate(self.records)}
-        for key, alike in groupby(parcels, lambda parcel: parcel.content[0]):
+        for key, alike in groupby(messages, lambda message: message.content[0]):
             if not isinstance(key, Unit):
                 task, (_, watchlists[key]), _ = next(alike)
                 if task == self.plan.tasks_of[key][0]:
-                    yield Parcel(0, (key, watchlists[key]), turns[key])
+                    yield Message(0, (key, watchlists[key]), turns[key])
             elif key.group in watchlists:
-                for chunks in in_batches((parcel.content[1] for parcel in alike), limits().entries_in_a_task // 4):
+                for chunks in in_batches((message.content[1] for message in alike), limits().entries_in_a_task // 4):
                     shard = Shard.whole(*assemble(chunks))
                     counted = key.period, len(shard.records.values), watchlists[key.group].count_in(shard)
-                    yield Parcel(0, (key.group, counted), turns[key.group] + 1)
+                    yield Message(0, (key.group, counted), turns[key.group] + 1)
 
-    def tell(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for group, alike in groupby((parcel.content for parcel in parcels), lambda content: content[0]):
+    def tell(self, messages: Iterator[Message]) -> Iterator[Message]:
+        for group, alike in groupby((message.content for message in messages), lambda content: content[0]):
             _, watchlist = next(alike)
             places = {period: place for place, period in enumerate(self.records[group])}
             counts = np.zeros((2, len(watchlist), len(places)), np.int32)
@@ -137,4 +129,4 @@ class _Historian:
             }
             for table, slices in tables.items():
                 for columns in slices:
-                    yield Parcel(0, self.tables.part(table, Unit(None, group), columns, WHOLE_TABLE))
+                    yield Message(0, Part(Unit(None, group), WHOLE_TABLE, Rows(table, columns)))

@@ -2,32 +2,29 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
 from ruletide.errors import InputError, require
 from ruletide.jobs.setup import SideFiles, layout_of, request_of
 from ruletide.jobs.sinks import Sink
-from ruletide.location import is_local
+from ruletide.progress import begin_stage
 from ruletide.read.dates import Evidence, merge_evidence, settle_order
 from ruletide.read.files import InputFile
 from ruletide.read.frames import DATAFRAME, pandas_as_files
 from ruletide.read.listing import list_input
 from ruletide.read.source import Source
 from ruletide.records.layout import Layout
-from ruletide.runners.intake import Intake, take_in, take_in_table
+from ruletide.runners.choosing import Engine, Outcome, is_submitted
+from ruletide.runners.intake import Intake, take_in_files
 from ruletide.runners.parts import Tables
-from ruletide.runners.spark.session import get_session
-from ruletide.runners.spark.tables import open_table
+from ruletide.runners.runner import Runner
 from ruletide.schema import TEXT, table_schema
 from ruletide.settings import InputSettings
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +48,8 @@ class Summary:
     removed: list[str | None] = field(default_factory=list)
     # For each ranking that chose its own parameter, the values that it chose.
     fitted: dict[str, list[float]] = field(default_factory=dict)
+    engine: str = ""  # embedded or spark
+    engine_reason: str | None = None  # why it took Spark, where none was asked for or running
 
 
 @dataclass(frozen=True)
@@ -63,16 +62,20 @@ class Reading:
 
 class Job:
     command: ClassVar[str]
+    main_table: ClassVar[str]
 
     def __init__(self, data: Any, settings: InputSettings, keeps_ids: bool = False) -> None:
         self.settings = settings
         require(data is None or not settings.from_table, "Give INPUT or --from-table, not both.")
         self.addresses = [] if settings.from_table else addresses_in(data)
         self.frame: Any = None if self.addresses else data
+        self.engine = Engine(settings.engine, getattr(self.frame, "sparkSession", None), settings.uses_catalog)
+        if hasattr(self.frame, "sparkSession"):
+            self.engine.move_to_spark("the input is a Spark DataFrame")
+        if settings.uses_catalog:
+            self.engine.move_to_spark("it uses Spark's catalog")
         options = ("out", "truth", "vocabulary", "antecedents", "consequents")
-        paths = [*self.addresses, *(getattr(settings, name, None) for name in options)]
-        if not all(map(is_local, filter(None, paths))):
-            self.spark  # noqa: B018  its file systems reach the rest
+        self.engine.reach(*self.addresses, *(getattr(settings, name, None) for name in options))
         self.side_files = SideFiles(settings)
         self.layout = replace(layout_of(settings, self.side_files), keeps_ids=keeps_ids)
         self.request = request_of(settings, self.layout)
@@ -80,11 +83,19 @@ class Job:
         # The input's files; none for a DataFrame, or for a table that does not tell them.
         self.files, self.passed_over = list_input(self.addresses)
         if settings.from_table:
-            self.frame, self.files = open_table(self.spark, settings.from_table)
+            from ruletide.runners.spark.tables import open_table
 
-    @cached_property
-    def spark(self) -> "SparkSession":
-        return getattr(self.frame, "sparkSession", None) or get_session(self.settings.uses_catalog)
+            self.frame, self.files = open_table(self.engine.spark.session, settings.from_table)
+
+    @property
+    def runner(self) -> Runner:
+        return self.engine.runner
+
+    def attempt(self, work: Callable[[], Outcome]) -> Outcome:
+        return self.engine.attempt(work, forget=self.forget_input)
+
+    def forget_input(self) -> None:
+        vars(self).pop("whole_input", None)
 
     def check_input(self) -> None:
         """Fail now, if a look at one file shows that the run would."""
@@ -92,6 +103,8 @@ class Job:
             largest = max(self.files, key=lambda file: file.size)
             source = self._source(self.files if self.request.is_baskets else [largest])
             require(source.files or self._source(self.files).files, f"{largest.path} is empty.")
+        if is_submitted():  # YARN reports failure for a job that never starts Spark, as one with nothing to do would.
+            self.engine.spark.session  # noqa: B018
 
     def _source(self, files: list[InputFile]) -> Source:
         if (paths := tuple(file.path for file in files)) not in self._sources:
@@ -99,19 +112,23 @@ class Job:
         return self._sources[paths]
 
     def _take_in(self, files: list[InputFile], layout: Layout) -> Intake:
-        place = self.settings.from_table or DATAFRAME
-        log.info("Reading %s", f"{len(files):,} file{'s' * (len(files) != 1)}" if files else place)
+        title = "Reading " + (counted(len(files), "file") if files else self.settings.from_table or DATAFRAME)
         if hasattr(self.frame, "sparkSession"):
-            return take_in_table(self.frame, files, self.request, layout)
+            log.info(title)
+            return self.engine.spark.take_in_table(self.frame, files, self.request, layout)
         source = self._source(files)  # before Spark starts, which takes seconds
-        return take_in(self.spark, source, layout)
+        if source.filter and not source.filter.step:
+            self.engine.move_to_spark("only Spark can evaluate this --where")
+        begin_stage(title, self.runner.done)
+        return take_in_files(self.runner, source, layout)
 
     def summary_of(self, reading: Reading | None) -> Summary:
         notes = [f"Passed over, as no data: {listing(self.passed_over, 20)}."] * bool(self.passed_over)
+        summary = Summary(notes=notes, engine=self.runner.name, engine_reason=self.engine.reason)
         if not reading:
-            return Summary(notes=notes)
+            return summary
         tally = reading.intake.tally
-        return Summary(len(reading.files), tally.rows, dropped=dict(tally.dropped), notes=notes)
+        return replace(summary, files=len(reading.files), rows=tally.rows, dropped=dict(tally.dropped))
 
     @cached_property
     def whole_input(self) -> Reading:
@@ -153,6 +170,10 @@ def key_types(types: Mapping[str, pa.DataType], columns: Iterable[str]) -> dict[
     """The types in which group and id columns are written: their own, if values survive the trip through text."""
     exact = (pa.types.is_signed_integer, pa.types.is_boolean, pa.types.is_date32, pa.types.is_floating)
     return {name: types[name] if any(test(types[name]) for test in exact) else TEXT for name in columns}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def listing(values: Iterable[object], most: int = 5) -> str:

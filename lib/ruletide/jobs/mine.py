@@ -1,7 +1,6 @@
 """`mine`: ranked rules for every period whose input or settings have changed."""
 
 import hashlib
-import logging
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -13,20 +12,18 @@ from ruletide.analysis.ranks import curve_ranks
 from ruletide.analysis.truth import Truth
 from ruletide.jobs.changes import Changes, find_changes
 from ruletide.jobs.job import Job, Reading, Summary, key_types
-from ruletide.jobs.mine_tasks import MiningWork
+from ruletide.jobs.mine_tasks import RuleMiner
 from ruletide.jobs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
 from ruletide.jobs.reports import UnitReport
 from ruletide.jobs.setup import measures_of, query_of
 from ruletide.jobs.sinks import Sink
+from ruletide.progress import begin_stage
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.parts import Tables, period_file
 from ruletide.runners.searching import search_units
-from ruletide.runners.spark.session import cores
 from ruletide.scores.estimator import Estimator
 from ruletide.settings import MineSettings
 from ruletide.store.ledger import Period, PeriodEntry
-
-log = logging.getLogger(__name__)
 
 DEFAULT_RANKS = [100, 1000, 4000, 12000]
 # Raise this when a release changes what is computed, so that stored periods are mined again.
@@ -36,6 +33,7 @@ PER_PERIOD = ("rules", "items", "metrics", "curves")
 
 class Mining(Job):
     command = "mine"
+    main_table = "rules"
     settings: MineSettings
 
     def __init__(self, data: Any, settings: MineSettings) -> None:
@@ -59,14 +57,12 @@ class Mining(Job):
         summary.kept, summary.removed = changes.kept, changes.removed
 
         tables = self._tables(reading, sink)
-        sink.schemas = tables.schemas
+        sink.tables = tables
         for period in untouched:
             for table in changes.periods[period].tables:
                 sink.keep(table, period_file(period))
         sizes = thick_enough(changes.input.sizes, self.settings.min_records, summary)
-        reports = self._mine(
-            reading, {unit: sizes[unit] for unit in sizes if unit.period not in untouched}, tables, sink
-        )
+        reports = self._mine(reading, {unit: sizes[unit] for unit in sizes if unit.period not in untouched}, sink)
 
         days = {period: entry.days for period, entry in changes.periods.items()}
         incomplete = incomplete_periods(days, self.settings.period)
@@ -78,7 +74,7 @@ class Mining(Job):
         if self.settings.trends and reading and sizes:
             from ruletide.jobs.histories import put_histories  # it imports scipy
 
-            put_histories(reading.intake.chunks, sizes, incomplete, tables, sink)
+            put_histories(self.runner, reading.intake.chunks, sizes, incomplete, sink)
 
         ledger = changes.ledger(self._entries(changes, reports))
         summary.rules = sum(entry.rules for entry in ledger.periods.values())
@@ -103,6 +99,7 @@ class Mining(Job):
         """Changes with anything but the records that could change a period's files."""
         unrelated = {
             "out",
+            "engine",
             "to_tables",
             "keep_stored",
             "follow_input",
@@ -127,14 +124,12 @@ class Mining(Job):
             by = {name: schema.field(name).type for name in self.layout.by}
         return self.tables(self.table_names, by, self.measures)
 
-    def _mine(
-        self, reading: Reading | None, sizes: dict[Unit, UnitSize], tables: Tables, sink: Sink
-    ) -> list[UnitReport]:
+    def _mine(self, reading: Reading | None, sizes: dict[Unit, UnitSize], sink: Sink) -> list[UnitReport]:
         if not (sizes and reading):
             return []
-        log.info("Mining %s records", f"{sum(size.records for size in sizes.values()):,}")
-        work = MiningWork(self.query, tables, self.measures, self.truth, self.ranks)
-        reports = sink.put(search_units(reading.intake.chunks, sizes, work, cores(self.spark)))
+        begin_stage(f"Mining {sum(size.records for size in sizes.values()):,} records", self.runner.done)
+        miner = RuleMiner(self.query, self.measures, self.truth, self.ranks)
+        reports = sink.put(search_units(self.runner, reading.intake.chunks, sizes, miner)).of(UnitReport)
         return sorted(reports, key=lambda report: report.unit.order)
 
     def _why_no_rules(self, sizes: dict[Unit, UnitSize]) -> str:

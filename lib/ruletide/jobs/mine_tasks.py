@@ -1,42 +1,59 @@
-"""What `mine` does with each unit, in the executors."""
+"""What `mine` does with each unit, in its tasks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ruletide.analysis.truth import Judge, Truth
 from ruletide.jobs.reports import UnitReport
 from ruletide.jobs.rows import item_rows, rule_rows
+from ruletide.miners.miner import Needs, Note, Rows
 from ruletide.miners.query import Query
 from ruletide.miners.rules import Findings, search
 from ruletide.miners.shard import Shard
+from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
-from ruletide.runners.parts import Part, Tables
+
+
+class RuleFindings(NamedTuple):
+    listed: Findings
+    judged: Findings | None  # the pairs that a truth file can judge
 
 
 @dataclass(frozen=True)
-class MiningWork:
+class RuleMiner:
     query: Query
-    tables: Tables
     measures: list[str]
     truth: Truth | None
     ranks: list[int]
 
-    def search(self, shard: Shard) -> list[Findings]:
-        return [search(shard, self.query), *([self.truth.search(shard, self.query)] if self.truth else [])]
+    @property
+    def needs(self) -> Needs:
+        return self.query.needs
 
-    def finish(self, unit: Unit, dictionary: ItemDictionary, findings: list[Findings]) -> Iterator[Part | UnitReport]:
+    def search(self, shard: Shard) -> RuleFindings:
+        with portion(0.8 if self.truth else 1):
+            listed = search(shard, self.query)
+        return RuleFindings(listed, self.truth.search(shard, self.query) if self.truth else None)
+
+    def merge(self, states: Sequence[RuleFindings]) -> RuleFindings:
+        judged = [state.judged for state in states if state.judged]
+        listed = Findings.merge([state.listed for state in states]).thinned()
+        return RuleFindings(listed, Findings.merge(judged).thinned() if judged else None)
+
+    def finish(self, unit: Unit, dictionary: ItemDictionary, state: RuleFindings) -> Iterator[Rows | Note]:
         report = UnitReport.of(unit, dictionary)
-        judge = self.truth and Judge(self.truth, dictionary, findings[1])
+        judge = Judge(self.truth, dictionary, state.judged) if self.truth and state.judged else None
         if judge:
             report.add_truth(judge)
-        for ranking, parameters, rules, scores in findings[0].listed(self.query):
+        for ranking, parameters, rules, scores in state.listed.listed(self.query):
             report.add_ranking(ranking, parameters, len(rules))
             for columns in rule_rows(dictionary, ranking, parameters, rules, scores, self.measures):
-                yield self.tables.part("rules", unit, columns)
+                yield Rows("rules", columns)
             if judge:
                 recall, names = judge.recall(ranking, parameters), ranking.columns(parameters)
-                yield self.tables.part("metrics", unit, names | recall.columns(self.ranks))
-                yield self.tables.part("curves", unit, names | recall.columns(judge.ranks))
-        yield self.tables.part("items", unit, item_rows(dictionary))
-        yield report
+                yield Rows("metrics", names | recall.columns(self.ranks))
+                yield Rows("curves", names | recall.columns(judge.ranks))
+        yield Rows("items", item_rows(dictionary))
+        yield Note(report)

@@ -1,11 +1,10 @@
 """`recommend`: the next items for each record, from the rules of one period and ranking."""
 
-import logging
 import os
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,22 +13,18 @@ from ruletide.analysis.recommender import Recommender
 from ruletide.errors import require, unknown
 from ruletide.jobs.job import Job, Summary, addresses_in, key_types, listing
 from ruletide.jobs.recommend_tasks import Matcher
-from ruletide.jobs.sinks import Sink
+from ruletide.jobs.sinks import MemorySink, Sink
 from ruletide.limits import limits
-from ruletide.location import Location, is_local
+from ruletide.location import Location
+from ruletide.progress import begin_stage
 from ruletide.read.files import BASKET_EXTENSIONS, split_name
 from ruletide.records.units import rows_by_key
+from ruletide.runners.choosing import Engine
 from ruletide.runners.parts import Tables
-from ruletide.runners.spark.session import collect_arrow, get_session
 from ruletide.schema import WHOLE
 from ruletide.settings import LAYOUTS, RecommendSettings
 from ruletide.store.choosing import newest_first, rankings_named
 from ruletide.store.folder import ResultFolder
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
-
-log = logging.getLogger(__name__)
 
 RULE_COLUMNS = ["rank", "antecedent", "consequent", "score"]
 
@@ -44,29 +39,23 @@ class RuleSource:
     read: Callable[[str | None, str], pa.Table]
 
     @classmethod
-    def in_folder(cls, address: str | os.PathLike[str], catalog: bool) -> "RuleSource":
-        if not is_local(os.fspath(address)):
-            get_session(catalog)  # its file systems reach the folder
+    def in_folder(cls, address: str | os.PathLike[str], settings: RecommendSettings) -> "RuleSource":
+        Engine(settings.engine, None, settings.uses_catalog).reach(os.fspath(address))
         folder = ResultFolder(Location.of(address))
         require(folder.has("rules"), f"{folder.location} has no rules. Name a folder that `ruletide mine` wrote.")
 
         def read(period: str | None, ranking: str) -> pa.Table:
-            in_period = pc.field("period").is_null() if period is None else pc.field("period") == period
-            return folder.read("rules", [*folder.by, *RULE_COLUMNS], in_period & (pc.field("ranking") == ranking))
+            return folder.read("rules", [*folder.by, *RULE_COLUMNS], _chosen(period, ranking))
 
         return cls(folder.manifest["settings"], folder.manifest["rankings"], folder.read("periods").to_pylist(), read)
 
     @classmethod
-    def in_spark(cls, job: Any, table: Callable[[str], "DataFrame"]) -> "RuleSource":
+    def in_memory(cls, job: Any, sink: MemorySink) -> "RuleSource":
         def read(period: str | None, ranking: str) -> pa.Table:
-            from pyspark.sql import functions as sql
+            return sink.to_arrow("rules", _chosen(period, ranking)).select([*job.layout.by, *RULE_COLUMNS])
 
-            rules = table("rules")
-            chosen = rules.where(rules["period"].eqNullSafe(sql.lit(period)) & (rules["ranking"] == ranking))
-            return collect_arrow(chosen.select(*(f"`{name}`" for name in (*job.layout.by, *RULE_COLUMNS))))
-
-        periods = [row.asDict() for row in table("periods").collect()]
-        return cls(dict(job.settings), [ranking.label for ranking in job.query.rankings], periods, read)
+        rankings = [ranking.label for ranking in job.query.rankings]
+        return cls(dict(job.settings), rankings, sink.to_arrow("periods").to_pylist(), read)
 
     def choose(self, period: str | None, estimator: str | None) -> tuple[str | None, str]:
         labels = list(dict.fromkeys(row["period"] for row in self.periods))
@@ -80,8 +69,14 @@ class RuleSource:
         return period, rankings_named(estimator, self.rankings, self.settings["estimator"], "the result")[0]
 
 
+def _chosen(period: str | None, ranking: str) -> pc.Expression:
+    in_period = pc.field("period").is_null() if period is None else pc.field("period") == period
+    return in_period & (pc.field("ranking") == ranking)
+
+
 class Recommending(Job):
     command = "recommend"
+    main_table = "recommendations"
     settings: RecommendSettings
 
     def __init__(self, source: RuleSource, data: Any, settings: RecommendSettings) -> None:
@@ -105,14 +100,15 @@ class Recommending(Job):
         ids = key_types(reading.intake.types, self.layout.record) or {"record": WHOLE}
         by = key_types(reading.intake.types, self.layout.by)
         tables = Tables(self.tables(["recommendations"], by | ids).schemas, by)
-        sink.schemas = tables.schemas
+        sink.tables = tables
         recommenders = _recommenders(rules, self.settings.combine == "blend")
-        log.info("Matching records with %s rules", f"{len(rules):,}")
-        matcher = Matcher(recommenders, tables, ids, self.settings.top)
-        counts: Counter[str] = sum(sink.put(reading.intake.chunks.then(matcher.match)), Counter())
+        begin_stage(f"Matching records with {len(rules):,} rules", self.runner.done)
+        records = sum(size.records for size in reading.intake.tally.units.values())
+        matcher = Matcher(recommenders, ids, self.settings.top, records)
+        counts: Counter[str] = sum(sink.put(reading.intake.chunks.map(matcher.match)).of(Counter), Counter())
 
         summary = self.summary_of(reading)
-        summary.records = sum(size.records for size in reading.intake.tally.units.values())
+        summary.records = records
         summary.rules, summary.recommendations = len(rules), counts["recommendations"]
         summary.notes.append(f"Used the {len(rules):,} rules of {self.period} under {self.ranking}.")
         if unmatched := summary.records - counts["records"]:

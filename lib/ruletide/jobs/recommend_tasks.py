@@ -1,4 +1,4 @@
-"""What `recommend` does with each chunk, in the executors."""
+"""What `recommend` does with each chunk, in its tasks."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,29 +8,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.recommender import Recommender
+from ruletide.miners.miner import Note, Rows
+from ruletide.progress import passed
 from ruletide.records.chunk import Chunk
 from ruletide.records.layout import ID_SEPARATOR
-from ruletide.records.units import Unit
-from ruletide.runners.parts import Tables
-from ruletide.runners.spark.flow import Parcel, note, task_number
+from ruletide.records.units import Unit, UnitChunk
+from ruletide.runners.parts import Part
+from ruletide.runners.runner import Message, task_number
 from ruletide.schema import TEXT, Columns
 
 
 @dataclass(frozen=True)
 class Matcher:
     recommenders: dict[tuple, Recommender]
-    tables: Tables
     ids: dict[str, pa.DataType]
     top: int
+    records: int
 
-    def match(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    def match(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[Part] | Note]:
         file = f"part-{task_number():05}.parquet"
         counts: Counter[str] = Counter()
-        for _, (unit, chunk), _ in parcels:
+        for _, (unit, chunk), _ in chunks:
             for columns in self._rows(unit, chunk):
                 counts.update(recommendations=len(columns["rank"]), records=int((columns["rank"] == 1).sum()))
-                yield Parcel(0, self.tables.part("recommendations", unit, columns, file))
-        yield note(counts)
+                yield Message(0, Part(unit, file, Rows("recommendations", columns)))
+            passed(chunk.records.size / self.records)
+        yield Note(counts)
 
     def _rows(self, unit: Unit, chunk: Chunk) -> Iterator[Columns]:
         if not (recommender := self.recommenders.get(unit.group)):

@@ -6,10 +6,13 @@ from functools import cache
 
 import pyarrow as pa
 
+from ruletide.miners.miner import Needs
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.scores.estimator import Ranking
 from ruletide.scores.filters import Filters, Thresholds
 from ruletide.scores.order import Cut
+
+EFFORT_OF_LONGER_RULES = 20  # as measured
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,9 @@ class Query:
         return self.max_antecedent == self.max_consequent == 1
 
     @property
-    def needs_whole_periods(self) -> bool:
-        return not self.is_for_pairs or any(ranking.estimator.splits_records for ranking in self.rankings)
+    def needs(self) -> Needs:
+        splits_records = any(ranking.estimator.splits_records for ranking in self.rankings)
+        return Needs(1 if self.is_for_pairs else EFFORT_OF_LONGER_RULES, not self.is_for_pairs or splits_records)
 
     def thresholds(self, dictionary: ItemDictionary) -> Thresholds:
         if self.filters.significance is None:

@@ -34,6 +34,11 @@ class Unit(NamedTuple):
         return " ".join("(null)" if value is None else value for value in (self.period, *self.group))
 
 
+class UnitChunk(NamedTuple):
+    unit: Unit
+    chunk: Chunk
+
+
 def natural_order(label: str | None) -> tuple:
     """Digits sort as numbers, so that week 9 comes before week 10. Null is last."""
     parts = re.split(r"([0-9]{1,30})", label or "")

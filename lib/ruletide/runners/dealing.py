@@ -14,7 +14,7 @@ from ruletide.records.chunk import Chunk
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.hashing import hash_records
 from ruletide.records.units import Unit, UnitSize
-from ruletide.runners.spark.flow import task_number
+from ruletide.runners.runner import task_number
 
 # Each piece of a chunk repeats names. With more hands than this, each task deals to a few of its own.
 MOST_PIECES = 8

@@ -1,94 +1,75 @@
-"""Reading the input once, into cached chunks and a tally for the driver."""
+"""Reading the input once, into kept chunks and a tally for the driver."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial, reduce
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ruletide.read.files import InputFile
-from ruletide.read.request import Request
+from ruletide.limits import limits
+from ruletide.miners.miner import Note
 from ruletide.read.source import Source
 from ruletide.records.chunk import Chunk
 from ruletide.records.layout import Layout
 from ruletide.records.one_hot import refuse_numbers
 from ruletide.records.packing import Packer, Tally
-from ruletide.records.units import Unit, UnitSize
-from ruletide.runners.spark.feeds import Feed, file_feeds
-from ruletide.runners.spark.flow import Batches, Flow, Parcel, grouped, note, task_number
-from ruletide.runners.spark.judging import filtered
-from ruletide.runners.spark.session import cores
-from ruletide.runners.spark.tables import table_feed
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
-
-BYTES_WORTH_A_TASK = 2 << 20
-# Where a row is one item, a task joins the records of about this much input.
-BYTES_IN_A_BUCKET = 32 << 20
-ROWS_IN_A_BUCKET = 10_000_000
+from ruletide.records.units import UnitChunk, UnitSize
+from ruletide.runners.reading import SkippedRows
+from ruletide.runners.runner import Flow, Message, Runner, grouped, task_number
 
 
 @dataclass(frozen=True)
 class Intake:
-    """`chunks` has parcels of (unit, chunk), under the unit's address."""
+    """Each chunk is under its unit's address."""
 
-    chunks: Flow
+    chunks: Flow[UnitChunk]
     tally: Tally
     types: dict[str, pa.DataType]
 
 
-def take_in(spark: "SparkSession", source: Source, layout: Layout) -> Intake:
-    """Read a source of files."""
+def take_in_files(runner: Runner, source: Source, layout: Layout) -> Intake:
     size = sum(file.size for file in source.files)
-    tasks = min(cores(spark), 1 + size // BYTES_WORTH_A_TASK)
-    with file_feeds(spark, source, tasks) as feeds:
-        return _take(source, feeds, layout, tasks, 1 + size // BYTES_IN_A_BUCKET, tasks == len(feeds) == 1)
+    tasks = min(runner.cores, 1 + size // limits().bytes_worth_a_task)
+    with runner.read(source, tasks) as rows:
+        return take_in(rows, source, layout, tasks, buckets=1 + size // limits().bytes_in_a_bucket)
 
 
-def take_in_table(table: "DataFrame", files: Sequence[InputFile], request: Request, layout: Layout) -> Intake:
-    source, feed = table_feed(table, files, request)
-    buckets = 1 + feed.frame.count() // ROWS_IN_A_BUCKET if layout.item else 1
-    return _take(source, [feed], layout, cores(table.sparkSession), buckets, is_one_task=False)
-
-
-def _take(source: Source, feeds: list[Feed], layout: Layout, tasks: int, buckets: int, is_one_task: bool) -> Intake:
-    buckets = buckets if layout.item else 1
-    flows = []
-    for frame, decode in (filtered(feed, source) for feed in feeds):
-        pack = partial(_pack, decode, layout, source.paths, buckets)
-        flows.append(Flow(frame.coalesce(1) if is_one_task else frame, pack, is_one_task))
-    flow = reduce(Flow.union, flows)
+def take_in(rows: Flow[pa.RecordBatch], source: Source, layout: Layout, tasks: int, buckets: int) -> Intake:
+    """Where a row is one item, each record's rows are joined in one of the `buckets`."""
+    steps = _Packing(layout, source.paths, buckets if layout.item else 1)
+    packed = rows.map(steps.pack)
     if layout.item:
-        flow = flow.shuffle(max(tasks, buckets)).then(partial(_join_fragments, layout.keeps_ids))
-    chunks, tallies = flow.then(_measure).keep()
+        packed = packed.exchange(max(tasks, buckets)).map(steps.join_fragments)
+    chunks, notes = packed.map(_measure).keep()
     total = Tally()
-    for tally in tallies:
+    for tally in (*(Tally(dropped=each.by_reason) for each in notes.of(SkippedRows)), *notes.of(Tally)):
         total.add(tally)
     refuse_numbers(total.marks, total.rows)
     return Intake(chunks, total, source.columns.requested)
 
 
-def _pack(decode: Callable, layout: Layout, paths: list[str], buckets: int, batches: Batches) -> Iterator[Parcel]:
-    packer = Packer(layout, paths, buckets, first_row_number=(task_number() << 33) + 1)
-    for unit, bucket, chunk in packer.pack(decode(batches, packer.tally.dropped)):
-        yield Parcel(unit.address + bucket, (unit, chunk))
-    yield note(packer.tally)
+@dataclass(frozen=True)
+class _Packing:
+    layout: Layout
+    paths: list[str]
+    buckets: int
+
+    def pack(self, rows: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[UnitChunk] | Note]:
+        packer = Packer(self.layout, self.paths, self.buckets, first_row_number=(task_number() << 33) + 1)
+        for unit, bucket, chunk in packer.pack(message.content for message in rows):
+            yield Message(unit.address + bucket, UnitChunk(unit, chunk))
+        yield Note(packer.tally)
+
+    def join_fragments(self, fragments: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk]]:
+        buckets = grouped(fragments)
+        while buckets:
+            (_, unit), own = buckets.popitem()
+            chunk = Chunk.join(own)
+            yield Message(unit.address, UnitChunk(unit, chunk if self.layout.keeps_ids else replace(chunk, ids=None)))
 
 
-def _join_fragments(keeps_ids: bool, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-    buckets = grouped(parcels)
-    while buckets:
-        (_, unit), fragments = buckets.popitem()
-        chunk = Chunk.join(fragments)
-        yield Parcel(unit.address, (unit, chunk if keeps_ids else replace(chunk, ids=None)))
-
-
-def _measure(parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+def _measure(chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk] | Note]:
     tally = Tally()
-    for parcel in parcels:
-        unit: Unit = parcel.content[0]
-        tally.units[unit].add(UnitSize.of(parcel.content[1]))
-        yield parcel
-    yield note(tally)
+    for message in chunks:
+        tally.units[message.content.unit].add(UnitSize.of(message.content.chunk))
+        yield message
+    yield Note(tally)

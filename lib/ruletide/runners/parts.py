@@ -3,9 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,20 +13,20 @@ import pyarrow.parquet as pq
 
 from ruletide.limits import limits
 from ruletide.location import Location
+from ruletide.miners.miner import Note, Rows
 from ruletide.records.units import Unit
-from ruletide.runners.spark.flow import Batches, Parcel, note
+from ruletide.runners.runner import Message
 from ruletide.schema import TEXT, Columns, build_table
 
-FILE_COLUMN = "ruletide_file"
 WHOLE_TABLE = "all.parquet"
 
 
 class Part(NamedTuple):
-    """Rows are built where they are written, so that a part crosses a shuffle in its compact form."""
+    """Rows of one unit, and the file that they belong in."""
 
-    table: str
+    unit: Unit
     file: str
-    build: Callable[[], pa.Table]
+    rows: Rows
 
 
 class Written(NamedTuple):
@@ -59,27 +58,22 @@ class Tables:
     def rows(self, table: str, unit: Unit, columns: Columns) -> pa.Table:
         return build_table(self.schemas[table], self.keys(unit) | columns)
 
-    def part(self, table: str, unit: Unit, columns: Columns | Callable[[], Columns], file: str | None = None) -> Part:
-        build = partial(_build, self.schemas[table], self.keys(unit), columns)
-        return Part(table, file or period_file(unit.period), build)
+    def build(self, part: Part) -> pa.Table:
+        table, columns = part.rows
+        return self.rows(table, part.unit, columns() if callable(columns) else columns)
 
 
-def _build(schema: pa.Schema, keys: Columns, columns: Columns | Callable[[], Columns]) -> pa.Table:
-    return build_table(schema, keys | (columns() if callable(columns) else columns))
-
-
-def write_parts(folder: str, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-    """Write the files in `folder`, which executors and driver share. Parts of one file must arrive together."""
-    for file, parts in groupby((parcel.content for parcel in parcels), lambda part: part.file):
+def write_parts(tables: Tables, folder: str, messages: Iterator[Message[Part]]) -> Iterator[Note]:
+    """Write the files in `folder`, which tasks and driver share. Parts of one file must arrive together."""
+    for file, parts in groupby((message.content for message in messages), lambda part: part.file):
         writers: dict[str, _FileWriter] = {}
         for part in parts:
-            rows = part.build()
-            if part.table not in writers:
-                writers[part.table] = _FileWriter(Location.of(folder) / part.table / file, rows.schema)
-            writers[part.table].add(rows)
+            if (table := part.rows.table) not in writers:
+                writers[table] = _FileWriter(Location.of(folder) / table / file, tables.schemas[table])
+            writers[table].add(tables.build(part))
         for table, writer in writers.items():
             writer.close()
-            yield note(Written(table, file))
+            yield Note(Written(table, file))
 
 
 class _FileWriter:
@@ -105,12 +99,3 @@ class _FileWriter:
         if self.held:
             self.writer.write_table(pa.concat_tables(self.held))
         self.held, self.rows = [], 0
-
-
-def rows_of(table: str, with_file: bool, parcels: Iterator[Parcel]) -> Batches:
-    for _, part, _ in parcels:
-        if part.table == table:
-            rows = part.build()
-            if with_file:
-                rows = rows.append_column(FILE_COLUMN, pa.repeat(part.file, len(rows)))
-            yield from rows.to_batches()

@@ -2,20 +2,18 @@
 
 import heapq
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic
 
 from ruletide.errors import InputError
 from ruletide.limits import limits
 from ruletide.records.units import Unit, UnitSize
-
-Key = TypeVar("Key", bound=Hashable)
+from ruletide.runners.runner import Key
 
 # Costs in pairs counted, as measured.
 COST_OF_AN_ENTRY = 30
 COST_OF_A_UNIT = 1_000_000
-COST_OF_LONGER_RULES = 20
 MOST_COPIES = 8
 
 
@@ -49,11 +47,10 @@ def balance(costs: Mapping[Key, float], entries: int, cores: int, most_shares: i
     return Plan(tasks_of, tasks)
 
 
-def plan_search(sizes: Mapping[Unit, UnitSize], cores: int, is_for_pairs: bool) -> Plan[Unit]:
-    weight = 1 if is_for_pairs else COST_OF_LONGER_RULES
-    costs = {unit: COST_OF_A_UNIT + weight * (cost(size) - COST_OF_A_UNIT) for unit, size in sizes.items()}
+def plan_search(sizes: Mapping[Unit, UnitSize], cores: int, effort: int) -> Plan[Unit]:
+    costs = {unit: COST_OF_A_UNIT + effort * (cost(size) - COST_OF_A_UNIT) for unit, size in sizes.items()}
     entries = sum(size.entries for size in sizes.values())
-    return balance(costs, entries, cores, MOST_COPIES if is_for_pairs else cores)
+    return balance(costs, entries, cores, MOST_COPIES if effort == 1 else cores)
 
 
 def shards_for(size: UnitSize, cores: int) -> int:
@@ -75,5 +72,5 @@ def refuse_to_hold(sizes: Mapping[Unit, UnitSize], purpose: str) -> None:
         if size.entries > limits().entries_held_whole:
             raise InputError(
                 f"The records of {unit} hold {size.entries:,} items in all, and the limit for {purpose} is "
-                f"{limits().entries_held_whole:,}. Choose a shorter --period, split it with --by, or sample with --where."
+                f"{limits().entries_held_whole:,}. Choose a shorter --period, or sample with --where."
             )

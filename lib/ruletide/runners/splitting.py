@@ -23,15 +23,18 @@ from ruletide.miners.sweep import count_together
 from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
-from ruletide.records.units import Unit, UnitSize
+from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.dealing import deal_records, in_batches, require_same_records
 from ruletide.runners.plan import shards_for
-from ruletide.runners.spark.flow import Flow, Parcel
+from ruletide.runners.runner import Flow, Message, Runner
 
 INVENTORIES_AT_ONCE = 4
 ENTRIES_SENT_AT_ONCE = 3_000_000
 SHARDS_IN_A_TASK = 12
 FEWEST_RECEIVERS = 6
+
+# Takes the unit, the number of the shard, how many there are, and the shard.
+_Search = Callable[[Unit, int, int, Shard], Message]
 
 
 class _PartialCounts(NamedTuple):
@@ -47,34 +50,34 @@ class _Splitter:
     receivers: int
     shards: int
     heavy_reach: int
-    search: Callable[[Unit, int, Shard], Parcel]
+    search: _Search
 
-    def _chunks(self, parcels: Iterator[Parcel]) -> Iterator[Chunk]:
-        return (chunk for _, (unit, chunk), _ in parcels if unit == self.unit)
+    def _chunks(self, messages: Iterator[Message[UnitChunk]]) -> Iterator[Chunk]:
+        return (chunk for _, (unit, chunk), _ in messages if unit == self.unit)
 
-    def take_inventories(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for inventory in _merged(chunk.inventory for chunk in self._chunks(parcels)):
-            yield Parcel(0, inventory)
+    def take_inventories(self, messages: Iterator[Message[UnitChunk]]) -> Iterator[Message[Inventory]]:
+        for inventory in _merged(chunk.inventory for chunk in self._chunks(messages)):
+            yield Message(0, inventory)
 
-    def make_dictionary(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        dictionary = ItemDictionary.of(_merged(parcel.content for parcel in parcels))
+    def make_dictionary(self, messages: Iterator[Message[Inventory]]) -> Iterator[Message[ItemDictionary]]:
+        dictionary = ItemDictionary.of(_merged(message.content for message in messages))
         for sender in range(self.senders):
-            yield Parcel(sender, dictionary)
+            yield Message(sender, dictionary)
 
-    def spread(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-        for chunk in self._chunks(parcels):
+    def spread(self, messages: Iterator[Message[UnitChunk]]) -> Iterator[Message[Chunk]]:
+        for chunk in self._chunks(messages):
             for sender, piece in deal_records(chunk, self.senders):
-                yield Parcel(sender, piece, turn=1)
+                yield Message(sender, piece, turn=1)
 
-    def send(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    def send(self, messages: Iterator[Message]) -> Iterator[Message]:
         """The dictionary comes first, then the chunks."""
-        if not (first := next(parcels, None)):
+        if not (first := next(messages, None)):
             return
         sender, dictionary, _ = first
         receiver_of, is_heavy = deal(dictionary, self.shards) % self.receivers, dictionary.reach > self.heavy_reach
         for receiver in range(sender, self.receivers, self.senders):
-            yield Parcel(receiver, replace(dictionary, labels=None) if receiver else dictionary)
-        for chunks in in_batches((parcel.content for parcel in parcels), ENTRIES_SENT_AT_ONCE):
+            yield Message(receiver, replace(dictionary, labels=None) if receiver else dictionary)
+        for chunks in in_batches((message.content for message in messages), ENTRIES_SENT_AT_ONCE):
             records = dictionary.encode(chunks)
             require_same_records(records.values.max(initial=0) < len(dictionary), self.unit)
             # A record is listed once for each of its items that the receiver owns.
@@ -82,16 +85,16 @@ class _Splitter:
             holders = Lists(records.starts, wanted_by).inverted(np.arange(self.receivers + 1) < self.receivers)
             for receiver in np.flatnonzero(holders.lengths).tolist():
                 listed = holders.values[holders.starts[receiver] : holders.starts[receiver + 1]]
-                yield Parcel(receiver, records.take(listed[np.append(True, listed[1:] != listed[:-1])]))
+                yield Message(receiver, records.take(listed[np.append(True, listed[1:] != listed[:-1])]))
             for partial in _count_where_they_lie(records, is_heavy):
-                yield Parcel(int(receiver_of[partial.antecedent]), partial)
+                yield Message(int(receiver_of[partial.antecedent]), partial)
 
-    def receive(self, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
+    def receive(self, messages: Iterator[Message]) -> Iterator[Message]:
         sums: dict[int, np.ndarray] = {}
         dictionary, pieces, entries = None, 0, 0
         # Spark names its own scratch folders to its Python workers, and clears them.
         with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as spool:
-            for receiver, content, _ in parcels:  # noqa: B007  all of a task's parcels name it
+            for receiver, content, _ in messages:  # noqa: B007  all of a task's messages name it
                 if isinstance(content, ItemDictionary):
                     dictionary = content
                 elif isinstance(content, Lists):
@@ -110,7 +113,7 @@ class _Splitter:
                 own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
                 share = Shard(dictionary, records, owned, own_sums)
                 require_same_records(_has_every_record(share), self.unit)
-                yield self.search(self.unit, shard, share)
+                yield self.search(self.unit, shard, self.shards, share)
                 del records, share
 
 
@@ -146,13 +149,14 @@ def _added(sums: np.ndarray, partial: _PartialCounts) -> np.ndarray:
     return sums
 
 
-def split(chunks: Flow, unit: Unit, size: UnitSize, search: Callable[[Unit, int, Shard], Parcel], cores: int) -> Flow:
-    """The parcels that `search` makes of each of the unit's shards."""
+def split(runner: Runner, chunks: Flow[UnitChunk], unit: Unit, size: UnitSize, search: _Search) -> Flow:
+    """The messages that `search` makes of each of the unit's shards."""
+    cores = runner.cores
     senders = max(cores, math.ceil(2 * size.entries / limits().entries_in_a_task))
     shards = shards_for(size, cores)
     receivers = min(shards, max(cores, FEWEST_RECEIVERS, math.ceil(shards / SHARDS_IN_A_TASK)))
     splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, search)
     own = chunks.route({unit.address: [0]})
-    dictionarys = own.then(splitter.take_inventories).shuffle(1).then(splitter.make_dictionary)
-    sent = dictionarys.union(own.then(splitter.spread)).shuffle(senders, ordered=True).then(splitter.send)
-    return sent.shuffle(receivers).then(splitter.receive)
+    dictionarys = own.map(splitter.take_inventories).exchange(1).map(splitter.make_dictionary)
+    sent = dictionarys.union(own.map(splitter.spread)).exchange(senders, ordered=True).map(splitter.send)
+    return sent.exchange(receivers).map(splitter.receive)

@@ -1,1 +1,1 @@
-"""All that knows Spark. PySpark is imported only when it is used."""
+"""All that knows Spark. An embedded run imports none of it."""

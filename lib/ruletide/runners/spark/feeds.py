@@ -4,7 +4,6 @@ A task opens a local file itself. Only the JVM can reach any other, so it hands 
 rows, or the whole of a file that is of no use in pieces.
 """
 
-import heapq
 import re
 import threading
 from collections import Counter, defaultdict
@@ -12,28 +11,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from ruletide.errors import RuletideError, require
+from ruletide.limits import limits
 from ruletide.location import is_local, literal_path
-from ruletide.read import text
+from ruletide.miners.miner import Note
+from ruletide.progress import passed
 from ruletide.read.files import InputFile
 from ruletide.read.names import text_buffers
 from ruletide.read.parquet import without_deleted
-from ruletide.read.source import Source
+from ruletide.read.source import Batches, Source
 from ruletide.read.splits import Split, SplitKey, stitched
 from ruletide.read.text import Block, Joined
 from ruletide.read.types import plain_type
-from ruletide.runners.spark.flow import Batches, Flow, Parcel, note
+from ruletide.runners.reading import OPENING_BYTES, plan_reading, read_splits, split_size
+from ruletide.runners.spark.flow import Branch, SparkFlow, TaskSetting
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
-
-BYTES_IN_A_SPLIT = 128 << 20
-_OPENING_BYTES = 16 << 10  # opening a file takes about as long as reading this much
 _LONGEST_ARRAY = 2**31 - 1
 # A number is cheaper to send with each row than a path.
 FILE_HASH = "xxhash64(_metadata.file_path)"
@@ -46,15 +45,14 @@ _splitting = threading.Lock()
 class Feed(NamedTuple):
     """`decode` runs in the tasks of `frame`, and counts the rows that it skips by reason."""
 
-    frame: "DataFrame"
+    frame: DataFrame
     decode: Callable[[Batches, Counter[str]], Batches]
 
 
 @contextmanager
-def file_feeds(spark: "SparkSession", source: Source, tasks: int) -> Iterator[list[Feed]]:
+def file_feeds(spark: SparkSession, source: Source, tasks: int) -> Iterator[list[Feed]]:
     """The frames must be run inside this context."""
-    total = sum(file.size for file in source.files)
-    size = max(-(-total // max(tasks, -(-total // BYTES_IN_A_SPLIT))), min(text.BLOCK_CHARACTERS, BYTES_IN_A_SPLIT))
+    size = split_size(source, tasks)
     ways: defaultdict[Any, list[int]] = defaultdict(list)
     for position, file in enumerate(source.files):
         ways[_way(source, position) if file.size else None].append(position)
@@ -64,7 +62,7 @@ def file_feeds(spark: "SparkSession", source: Source, tasks: int) -> Iterator[li
         feeds = []
         for way, own in (ways or {"opened": []}).items():
             if way == "opened":
-                feeds.append(_opened(spark, light, own, size, tasks))
+                feeds.append(_opened(spark, light, own, tasks))
             elif way == "lines":
                 stack.enter_context(_splitting_at(spark, size))
                 feeds.append(_lines(spark, light, own, size))
@@ -90,34 +88,23 @@ def _way(source: Source, position: int) -> Any:
     return "lines" if is_lines and source.text(file).is_lines_of_bytes() else "fetched"
 
 
-def _opened(spark: "SparkSession", source: Source, positions: list[int], size: int, tasks: int) -> Feed:
-    splits = [split for position in positions for split in source.splits(position, size)]
-    splits = stitched(
-        splits, lambda pending: {one.key: source.text(source.files[one.file]).skim(one) for one in pending}
-    )
-    tasks = max(tasks, -(-sum(split.end - split.start for split in splits) // BYTES_IN_A_SPLIT))
-    plan: list[list[Split]] = [[] for _ in range(max(1, min(tasks, len(splits))))]
-    loads = [(0, task) for task in range(len(plan))]
-    for split in sorted(splits, key=lambda split: split.start - split.end):
-        load, task = loads[0]
-        plan[task].append(split)
-        heapq.heapreplace(loads, (load + split.end - split.start + _OPENING_BYTES, task))
+def _opened(spark: SparkSession, source: Source, positions: list[int], tasks: int) -> Feed:
+    plan = plan_reading(source, positions, tasks)
 
     def decode(batches: Batches, skipped: Counter[str]) -> Batches:
         for task in (task for batch in batches for task in batch["id"].to_pylist()):
-            for split in sorted(plan[task], key=lambda split: split.key):
-                yield from source.read(split, skipped)
+            yield from read_splits(source, plan[task], skipped)
 
     return Feed(spark.range(0, len(plan), 1, len(plan)), decode)
 
 
-def _lines(spark: "SparkSession", source: Source, positions: list[int], size: int) -> Feed:
+def _lines(spark: SparkSession, source: Source, positions: list[int], size: int) -> Feed:
     numbers = file_numbers(spark, source.files, positions)
     splits = [split for position in positions for split in source.splits(position, size)]
     ranges = {(*split.key, split.end) for split in splits}
     end = "_metadata.file_block_start + _metadata.file_block_length"
 
-    def lines_of(files: Sequence[int]) -> "DataFrame":
+    def lines_of(files: Sequence[int]) -> DataFrame:
         lines = _reader(spark, "text").load([literal_path(source.files[at].path) for at in files])
         columns = (FILE_HASH, "_metadata.file_block_start", end, "concat(binary(value), X'0A')")
         return lines.selectExpr(*columns).toDF("file", "start", "end", "line")
@@ -130,25 +117,25 @@ def _lines(spark: "SparkSession", source: Source, positions: list[int], size: in
                 yield split, Joined(text_buffers(rows["line"].cast(pa.binary()))[1] for _, rows in own)
 
     def skim(pending: list[Split]) -> dict[SplitKey, Block | None]:
-        def skim_some(batches: Batches) -> Iterator[Parcel]:
-            found = contents({split.key: split for split in pending}, batches)
-            return (
-                note((split.key, source.text(source.files[split.file]).skim(split, content)))
-                for split, content in found
-            )
+        def skim_some(batches: Batches) -> Iterator[Note]:
+            for split, content in contents({split.key: split for split in pending}, batches):
+                yield Note((split.key, source.text(source.files[split.file]).skim(split, content)))
 
-        return dict(Flow(lines_of(sorted({split.file for split in pending})), skim_some).collect())
+        lines = Branch(lines_of(sorted({split.file for split in pending})), skim_some)
+        return dict(SparkFlow((lines,), TaskSetting(limits(), None)).collect().of(tuple))
 
     by_key = {split.key: split for split in stitched(splits, skim)}
+    total = sum(file.size for file in source.files)
 
     def decode(batches: Batches, skipped: Counter[str]) -> Batches:
         for split, content in contents(by_key, batches):
             yield from source.read(split, skipped, content)
+            passed((split.end - split.start) / total)
 
     return Feed(lines_of(positions), decode)
 
 
-def _contents(spark: "SparkSession", source: Source, positions: list[int], are_held: bool) -> "DataFrame":
+def _contents(spark: SparkSession, source: Source, positions: list[int], are_held: bool) -> DataFrame:
     """Each file's position and bytes."""
     if are_held:
         rows = [(at, source.files[at].content.to_pybytes()) for at in positions]  # type: ignore[union-attr]
@@ -171,8 +158,7 @@ def _read_whole(source: Source, batches: Batches, skipped: Counter[str]) -> Batc
             yield from source.read(Split(position, 0, source.files[position].size), skipped, content.as_buffer())
 
 
-def _parquet_rows(spark: "SparkSession", source: Source, positions: list[int], way: Any) -> Feed:
-    from pyspark.sql.pandas.types import from_arrow_schema
+def _parquet_rows(spark: SparkSession, source: Source, positions: list[int], way: Any) -> Feed:
 
     titles, fields = way
     types = {name: kind if pa.types.is_timestamp(kind) else plain_type(kind) for name, kind in fields}
@@ -190,7 +176,7 @@ def _parquet_rows(spark: "SparkSession", source: Source, positions: list[int], w
     return Feed(by_position(table, columns), decode)
 
 
-def file_numbers(spark: "SparkSession", files: Sequence[InputFile], positions: Sequence[int]) -> dict[int, int]:
+def file_numbers(spark: SparkSession, files: Sequence[InputFile], positions: Sequence[int]) -> dict[int, int]:
     """Each file's position by its FILE_HASH."""
     hashes = {path: code for path, code, *_ in describe_files(spark, [files[at].path for at in positions])}
     hashes |= {re.sub("://[^/]*", "://", path): code for path, code in hashes.items()}  # as in hdfs:///sales
@@ -199,7 +185,7 @@ def file_numbers(spark: "SparkSession", files: Sequence[InputFile], positions: S
     return {hashes[files[at].path]: at for at in positions}
 
 
-def describe_files(spark: "SparkSession", paths: Sequence[str]) -> list[Any]:
+def describe_files(spark: SparkSession, paths: Sequence[str]) -> list[Any]:
     """Rows of path, FILE_HASH, size and time of change, and the path as `_metadata` spells it."""
     files = _reader(spark, "binaryFile").load(list(map(literal_path, paths)))
     return files.selectExpr(
@@ -215,7 +201,7 @@ def runs(batches: Batches, width: int) -> Iterator[tuple[tuple[int, ...], pa.Rec
         yield from ((tuple(keys[start].tolist()), batch[start:end]) for start, end in pairwise(edges))
 
 
-def by_position(table: "DataFrame", columns: Sequence[str]) -> "DataFrame":
+def by_position(table: DataFrame, columns: Sequence[str]) -> DataFrame:
     """Spark's mapInArrow fails on a dot or a backtick in a name, and on names that differ by case alone."""
     return table.selectExpr(*(f"{column} AS c{at}" for at, column in enumerate(columns)))
 
@@ -224,15 +210,15 @@ def quoted(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
-def _reader(spark: "SparkSession", kind: str) -> Any:
+def _reader(spark: SparkSession, kind: str) -> Any:
     """The source gives the columns that folders stand for. Spark would infer their types, and 007 would become 7."""
     return spark.read.format(kind).option("recursiveFileLookup", "true")
 
 
 @contextmanager
-def _splitting_at(spark: "SparkSession", size: int) -> Iterator[None]:
+def _splitting_at(spark: SparkSession, size: int) -> Iterator[None]:
     """Spark would size splits by the executors that it has, and those may change between skimming and reading."""
-    settings = {"maxPartitionBytes": size, "minPartitionNum": 1, "openCostInBytes": _OPENING_BYTES}
+    settings = {"maxPartitionBytes": size, "minPartitionNum": 1, "openCostInBytes": OPENING_BYTES}
     with _splitting, ExitStack() as restoring:
         for name, value in ((f"spark.sql.files.{name}", str(value)) for name, value in settings.items()):
             with suppress(Exception):  # Some hosted services allow only the first.

@@ -1,64 +1,51 @@
-"""Python objects on their way through Spark, as rows of bytes.
+"""Messages on their way through Spark, as rows of bytes.
 
-Spark moves a few large parcels where it would otherwise move millions of rows. Steps with no shuffle between
+Spark moves a few large messages where it would otherwise move millions of rows. Steps with no exchange between
 them run in one Python call.
 """
 
 import gc
 import json
 import pickle
+import sys
 import weakref
+import zipimport
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache, partial, reduce
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
+from pyspark import Accumulator, StorageLevel, TaskContext
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+from ruletide.limits import Limits
+from ruletide.miners.miner import Note
+from ruletide.read.source import Batches
+from ruletide.runners.runner import Content, Flow, Message, Notes, Other, apply_step, as_task
 
-DRIVER = -1
+_DRIVER = -1  # the address of notes
 _COLUMNS = pa.schema({"address": pa.int64(), "turn": pa.int64(), "content": pa.binary()})
 _BATCH_BYTES = 4 << 20
 
-
-class Parcel(NamedTuple):
-    """`address` says which task it is for, and `turn` when that task gets it if the shuffle is ordered."""
-
-    address: int
-    content: Any
-    turn: int = 0
+Decoder = Callable[[Batches], Iterable[Message | Note]]
 
 
-def note(content: Any) -> Parcel:
-    """A small message that later steps do not see, and that `Flow.collect` brings to the driver."""
-    return Parcel(DRIVER, content)
-
-
-def task_number() -> int:
-    from pyspark import TaskContext
-
-    task = TaskContext.get()
-    return task.partitionId() if task else 0
-
-
-Batches = Iterator[pa.RecordBatch]
-Step = Callable[[Iterator[Parcel]], Iterator[Parcel]]
-
-
-def _unpack(batches: Batches) -> Iterator[Parcel]:
+def _unpack(batches: Batches) -> Iterator[Message | Note]:
     for batch in batches:
-        for address, turn, content in zip(*batch.columns, strict=True):
-            yield Parcel(address.as_py(), pickle.loads(content.as_buffer()), turn.as_py())
+        for address, turn, pickled in zip(*batch.columns, strict=True):
+            content = pickle.loads(pickled.as_buffer())
+            yield Note(content) if address.as_py() == _DRIVER else Message(address.as_py(), content, turn.as_py())
 
 
-def _pack(parcels: Iterator[Parcel]) -> Batches:
+def _pack(messages: Iterable[Message | Note]) -> Batches:
     rows, size = [], 0
-    for address, content, turn in parcels:
+    for each in messages:
+        address, content, turn = Message(_DRIVER, each.content) if isinstance(each, Note) else each
         rows.append((address, turn, pickle.dumps(content, protocol=5)))
         size += len(rows[-1][2])
         if size >= _BATCH_BYTES:
@@ -66,100 +53,126 @@ def _pack(parcels: Iterator[Parcel]) -> Batches:
             rows, size = [], 0
     if rows:
         yield pa.record_batch(list(map(list, zip(*rows, strict=True))), schema=_COLUMNS)
-    _settle_worker()
+
+
+class TaskSetting(NamedTuple):
+    """What every task takes with it. Spark adds up their progress as they end; over Connect it cannot."""
+
+    limits: Limits
+    progress: Accumulator | None
+
+    def around(self, work: Callable[[Batches], Batches]) -> Callable[[Batches], Batches]:
+        def task(batches: Batches) -> Batches:
+            context, gains = TaskContext.get(), [0.0]
+            with as_task(context.partitionId() if context else 0, self.limits, gains.append):
+                yield from work(batches)
+            if self.progress:
+                self.progress.add(sum(gains))
+            _ready_for_next_task()
+
+        return task
+
+
+def _ready_for_next_task() -> None:
+    """Around each task, Spark collects garbage and has Python read every open archive of modules again."""
+    _freeze_libraries()
+    for path, finder in list(sys.path_importer_cache.items()):
+        if isinstance(finder, zipimport.zipimporter):
+            del sys.path_importer_cache[path]
 
 
 @cache
-def _settle_worker() -> None:
-    """Spark collects garbage after every task. Once is enough for the many objects that numba has loaded."""
+def _freeze_libraries() -> None:
     gc.collect()
     gc.freeze()
 
 
-def _chain(source: Callable[[Batches], Iterator[Parcel]], step: Step, batches: Batches) -> Iterator[Parcel]:
-    notes = []
+class Branch(NamedTuple):
+    """In each task of `frame`, `decode` makes messages of its batches, and they go through the `steps`."""
 
-    def without_notes() -> Iterator[Parcel]:
-        for parcel in source(batches):
-            if parcel.address == DRIVER:
-                notes.append(parcel)
-            else:
-                yield parcel
+    frame: DataFrame
+    decode: Decoder = _unpack
+    steps: tuple[Callable, ...] = ()
 
-    yield from step(without_notes())
-    yield from notes
+    def to_frame(self, convert: Callable[[Any], Batches], schema: Any, setting: TaskSetting) -> DataFrame:
+        decode, steps = self.decode, self.steps
 
+        def work(batches: Batches) -> Batches:
+            return convert(reduce(lambda received, step: apply_step(step, received), steps, decode(batches)))
 
-def _made_distinct(_token: object, parcels: Iterator[Parcel]) -> Iterator[Parcel]:
-    return parcels
+        return self.frame.mapInArrow(setting.around(work), schema)
 
 
 @dataclass(frozen=True)
-class Flow:
-    """The parcels that `source` makes of `frame`'s batches, in each of its tasks."""
-
-    frame: "DataFrame"
-    source: Callable[[Batches], Iterator[Parcel]] = _unpack
+class SparkFlow(Flow[Content]):
+    branches: tuple[Branch, ...]
+    setting: TaskSetting
     is_one_task: bool = False
-    cache: "_Cache | None" = None
+    caches: tuple["_Cache", ...] = ()
 
-    def then(self, step: Step) -> "Flow":
-        return replace(self, source=partial(_chain, self.source, step))
+    def map(self, step: Callable[[Iterator[Message[Content]]], Iterable[Message[Other] | Note]]) -> "SparkFlow[Other]":
+        branches = tuple(branch._replace(steps=(*branch.steps, step)) for branch in self.branches)
+        return SparkFlow(branches, self.setting, self.is_one_task, self.caches)
 
-    def to_frame(self, convert: Callable[[Iterator[Parcel]], Batches], schema: Any) -> "DataFrame":
-        source = self.source
-        return self.frame.mapInArrow(lambda batches: convert(source(batches)), schema)
+    def union(self, other: Any) -> "SparkFlow[Any]":
+        return SparkFlow(self.branches + other.branches, self.setting, False, self.caches + other.caches)
 
-    def _parcels(self) -> "DataFrame":
-        return self.frame if self.source is _unpack else self.to_frame(_pack, "address long, turn long, content binary")
-
-    def union(self, other: "Flow") -> "Flow":
-        return Flow(self._parcels().union(other._parcels()))
-
-    def collect(self) -> list[Any]:
-        """Run the flow and return its notes."""
-        return [
-            pickle.loads(row[0]) for row in self._parcels().where(f"address = {DRIVER}").select("content").collect()
-        ]
-
-    def keep(self) -> tuple["Flow", list[Any]]:
-        """Run the flow. Returns one that starts from its other parcels, and its notes."""
-        # Spark reuses the cache of any equal plan, even if the files behind it have changed since.
-        kept = _Cache(self.then(partial(_made_distinct, uuid4()))._parcels())
-        others = kept.frame.where(f"address != {DRIVER}")
-        return Flow(others, is_one_task=self.is_one_task, cache=kept), Flow(kept.frame).collect()
-
-    def shuffle(self, tasks: int, ordered: bool = False) -> "Flow":
-        """Send each parcel to the task that its address names, modulo `tasks`."""
-        if self.is_one_task and tasks == 1 and not ordered:
-            return self
-        from pyspark.sql import functions as sql
-
-        keys = sql.from_json(sql.lit(json.dumps(_keys_that_hash_to(tasks))), "array<int>")
-        frame = self._parcels().repartition(tasks, keys[sql.expr(f"int(pmod(address, {tasks}))")])
-        return Flow(frame.sortWithinPartitions("turn") if ordered else frame, is_one_task=tasks == 1)
-
-    def route(self, routes: Mapping[int, Sequence[int]]) -> "Flow":
-        """Copy each parcel to all the addresses that `routes` lists for its own.
-
-        The JVM looks addresses up by a slot, which two may share, so a task must pass over parcels that are not its.
-        """
-        from pyspark.sql import functions as sql
-
+    def route(self, routes: Mapping[int, Sequence[int]]) -> "SparkFlow[Content]":
+        """The JVM looks addresses up by a slot, which two may share."""
         slots: list[set[int]] = [set() for _ in range(8 * len(routes) + 1)]
         for address, targets in routes.items():
             slots[address % len(slots)].update(targets)
-        table = sql.from_json(sql.lit(json.dumps(list(map(sorted, slots)))), "array<array<bigint>>")
-        copies = sql.explode(table[sql.expr(f"int(address % {len(slots)})")]).alias("address")
-        return replace(self, frame=self._parcels().select(copies, "turn", "content"), source=_unpack)
+        table = sql.from_json(sql.lit(json.dumps([[_DRIVER], *map(sorted, slots)])), "array<array<bigint>>")
+        slot = sql.expr(f"if(address = {_DRIVER}, 0, 1 + int(address % {len(slots)}))")
+        copies = self._packed().select(sql.explode(table[slot]).alias("address"), "turn", "content")
+        return replace(self, branches=(Branch(copies),))
+
+    def exchange(self, tasks: int, ordered: bool = False) -> "SparkFlow[Content]":
+        if self.is_one_task and tasks == 1 and not ordered:
+            return self
+        keys = sql.from_json(sql.lit(json.dumps(_keys_that_hash_to(tasks))), "array<int>")
+        frame = self._packed().repartition(tasks, keys[sql.expr(f"int(pmod(address, {tasks}))")])
+        frame = frame.sortWithinPartitions("turn") if ordered else frame
+        return replace(self, branches=(Branch(frame),), is_one_task=tasks == 1)
+
+    def collect(self) -> Notes:
+        return _notes_in(self._packed())
+
+    def keep(self) -> tuple["SparkFlow[Content]", Notes]:
+        # Spark reuses the cache of any equal plan, even if the files behind it have changed since.
+        kept = _Cache(self.map(partial(_made_distinct, uuid4()))._packed())
+        messages = Branch(kept.frame.where(f"address != {_DRIVER}"))
+        return replace(self, branches=(messages,), caches=(kept,)), _notes_in(kept.frame)
+
+    def to_frame(self, convert: Callable[[Iterable[Message[Content]]], Batches], schema: Any) -> DataFrame:
+        """For a flow without notes."""
+        return _united(branch.to_frame(convert, schema, self.setting) for branch in self.branches)
+
+    def _packed(self) -> DataFrame:
+        return _united(
+            branch.frame
+            if branch.decode is _unpack and not branch.steps
+            else branch.to_frame(_pack, "address long, turn long, content binary", self.setting)
+            for branch in self.branches
+        )
+
+
+def _united(frames: Iterable[DataFrame]) -> DataFrame:
+    return reduce(lambda left, right: left.union(right), frames)
+
+
+def _notes_in(packed: DataFrame) -> Notes:
+    return Notes(pickle.loads(row[0]) for row in packed.where(f"address = {_DRIVER}").select("content").collect())
+
+
+def _made_distinct(_token: object, messages: Iterator[Message]) -> Iterator[Message]:
+    return messages
 
 
 class _Cache:
     """Keeps a frame cached for as long as something refers to it."""
 
-    def __init__(self, frame: "DataFrame") -> None:
-        from pyspark import StorageLevel
-
+    def __init__(self, frame: DataFrame) -> None:
         self.frame = frame
         # Some hosted services forbid caching. There the input is read twice.
         with suppress(Exception):
@@ -167,7 +180,7 @@ class _Cache:
             weakref.finalize(self, _release, frame).atexit = False
 
 
-def _release(frame: "DataFrame") -> None:
+def _release(frame: DataFrame) -> None:
     with suppress(Exception):  # the session may be gone
         frame.unpersist()
 
@@ -187,11 +200,3 @@ def _keys_that_hash_to(tasks: int) -> list[int]:
     found = np.zeros(tasks, int)
     found[hashes.view(np.int32) % tasks] = keys
     return found.tolist()
-
-
-def grouped(parcels: Iterable[Parcel]) -> dict[tuple[int, Any], list[Any]]:
-    """Parcels of (key, value), as the values under each (address, key)."""
-    groups: dict[tuple[int, Any], list[Any]] = {}
-    for address, (key, value), _ in parcels:
-        groups.setdefault((address, key), []).append(value)
-    return groups

@@ -11,7 +11,8 @@ import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyarrow import fs
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+
+from ruletide.runners.spark.session import active_session, is_connect
 
 # What crosses py4j in one call. The driver's heap holds several copies of it, for each thread that reads.
 BYTES_IN_A_CALL = 2 << 20
@@ -19,9 +20,7 @@ BYTES_IN_A_CALL = 2 << 20
 
 def locate(address: str) -> tuple[fs.FileSystem, str, str] | None:
     """The file system, the path on it and the full URI. None where there is no JVM to ask, as over Spark Connect."""
-    # A session is active only in the thread that made it.
-    spark = SparkSession.getActiveSession() or getattr(SparkSession, "_instantiatedSession", None)
-    if not hasattr(spark, "_jsc"):
+    if not (spark := active_session()) or is_connect(spark):
         return None
     hadoop = _Hadoop(spark, address)
     return fs.PyFileSystem(hadoop), hadoop.start, hadoop.root + (hadoop.start or "/")

@@ -4,19 +4,17 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
+from pyspark.errors import AnalysisException, ParseException
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from ruletide.read.filtering import Filter, operand_name
 from ruletide.read.request import FILE
-from ruletide.read.source import Source
+from ruletide.read.source import Batches, Source
 from ruletide.read.types import conform
 from ruletide.runners.spark.feeds import Feed
-from ruletide.runners.spark.flow import Batches
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
 
 def filtered(feed: Feed, source: Source) -> Feed:
@@ -27,7 +25,6 @@ def filtered(feed: Feed, source: Source) -> Feed:
 
 
 def _judged_by_spark(feed: Feed, source: Source, condition: Filter) -> Feed:
-    from pyspark.sql.pandas.types import from_arrow_schema
 
     types, read = source.columns.requested | {FILE: pa.int32()}, feed.decode
     own = {f"c{at}": kind for at, kind in enumerate(types.values())} | {"doubts": pa.string()}
@@ -58,9 +55,8 @@ def _judged_by_spark(feed: Feed, source: Source, condition: Filter) -> Feed:
     return Feed(judged.where("verdict OR skipped IS NOT NULL OR (verdict IS NULL AND doubts IS NOT NULL)"), decode)
 
 
-def checked(apply: Callable[[], "DataFrame"], where: str, titles: Collection[str]) -> "DataFrame":
+def checked(apply: Callable[[], DataFrame], where: str, titles: Collection[str]) -> DataFrame:
     """What `apply` gives, unless Spark finds fault with the condition in it."""
-    from pyspark.errors import AnalysisException, ParseException
 
     from ruletide.read.where import bad_condition
 

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 from uuid import uuid4
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 
 from ruletide.errors import InputError, RuletideError, require
 from ruletide.schema import TABLES
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ class Prefix:
 
 @dataclass(frozen=True)
 class Publisher:
-    spark: "SparkSession"
+    spark: SparkSession
     prefix: Prefix
     command: str
     tables: Sequence[str]
@@ -68,7 +68,7 @@ class Publisher:
             for table in filter(self._exists, self.tables):
                 self._check_replaceable(table)
 
-    def publish(self, rows_of: Callable[[str], "DataFrame"]) -> list[str]:
+    def publish(self, rows_of: Callable[[str], DataFrame]) -> list[str]:
         """Returns sentences for the summary."""
         self.check()  # mining may have taken hours
         for table in self.tables:
@@ -90,8 +90,7 @@ class Publisher:
         require(owner == self.command, f"{name} holds the result of `ruletide {owner}`. {fix}")
         require(not self._is_input(table), f"{name} is the input, so it will not be replaced. {fix}")
 
-    def _replace(self, table: str, rows: "DataFrame") -> None:
-        from pyspark.errors import AnalysisException
+    def _replace(self, table: str, rows: DataFrame) -> None:
 
         try:
             self._writer(table, rows).createOrReplace()  # one commit, in Delta and Iceberg
@@ -100,7 +99,7 @@ class Publisher:
                 raise
             self._replace_by_renaming(table, rows)
 
-    def _replace_by_renaming(self, table: str, rows: "DataFrame") -> None:
+    def _replace_by_renaming(self, table: str, rows: DataFrame) -> None:
         """Overwriting a plain table deletes its rows first. Drafts are named anew, as a killed run leaves files."""
         draft, old = (f"{table}__{role}_{uuid4().hex[:8]}" for role in ("new", "old"))
         self._writer(draft, rows).create()
@@ -131,7 +130,7 @@ class Publisher:
             self._drop(table)
         return leftovers
 
-    def _writer(self, table: str, rows: "DataFrame") -> "DataFrameWriterV2":
+    def _writer(self, table: str, rows: DataFrame) -> DataFrameWriterV2:
         provider = self.spark.conf.get("spark.sql.sources.default") or "parquet"
         return rows.writeTo(self.prefix.quoted(table)).using(provider).tableProperty(OWNER, self.command)
 

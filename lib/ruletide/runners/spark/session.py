@@ -1,6 +1,5 @@
 """The Spark session: the user's own wherever there is one, or else a quiet local one sized to the machine."""
 
-import atexit
 import logging
 import os
 import pickle
@@ -11,19 +10,19 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import psutil
+import pyarrow as pa
+import pyspark
+from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
+from pyspark.java_gateway import launch_gateway
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from ruletide.errors import InputError, RuletideError
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-    from pyspark.sql import DataFrame, SparkSession
-
-# Spark Connect does not tell how many cores it has.
-ASSUMED_CORES = 8
 
 _INSTALL_JAVA = "install Java 17 and put it on PATH, or point JAVA_HOME to it."
 _CATALOG = "spark.sql.catalogImplementation"
@@ -35,34 +34,30 @@ _LOCAL_SETTINGS = {
     "spark.shuffle.compress": "false",  # packed records hardly shrink, and the disk is local
     "spark.sql.execution.arrow.maxBytesPerBatch": str(16 << 20),
     "spark.buffer.size": str(1 << 20),
-    "spark.python.daemon.module": "ruletide.local_workers",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.session.timeZone": "UTC",
-}
-# In a lone job the JVM mostly moves bytes, for too short a time to repay its optimising compiler or Spark's own.
-# The heap starts small and grows only as it must.
-_ONE_JOB_JAVA_OPTIONS = (
-    "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms320m -Xmn160m -XX:MinHeapFreeRatio=10 "
-    "-XX:+IgnoreUnrecognizedVMOptions"
-)
-_ONE_JOB_SETTINGS = {
-    "spark.sql.artifact.isolation.enabled": "false",
-    "spark.sql.adaptive.enabled": "false",
-    "spark.sql.codegen.wholeStage": "false",
-    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
 }
 
 log = logging.getLogger(__name__)
 
 
-def get_session(catalog: bool = False) -> "SparkSession":
-    """With `catalog`, a session that is created here has a lasting one. An existing session stays as it is."""
-    from pyspark.sql import SparkSession
+def active_session() -> SparkSession | None:
+    """This thread's, or else the process's."""
+    with suppress(PySparkException):
+        return SparkSession.active()
+    return None
 
-    if session := SparkSession.getActiveSession():
+
+def is_connect(spark: SparkSession) -> bool:
+    return not isinstance(spark, SparkSession)
+
+
+def get_session(catalog: bool = False) -> SparkSession:
+    """With `catalog`, a session that is created here has a lasting one. An existing session stays as it is."""
+    if session := active_session():
         return session
-    if "SPARK_REMOTE" in os.environ or getattr(SparkSession, "_instantiatedSession", None):
+    if "SPARK_REMOTE" in os.environ:
         return SparkSession.builder.getOrCreate()
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         return SparkSession.builder.config(map=_lasting_catalog() if catalog else {}).getOrCreate()
@@ -71,7 +66,6 @@ def get_session(catalog: bool = False) -> "SparkSession":
 
 def _lasting_catalog() -> dict[str, Any]:
     """The settings for Hive's metastore, unless the user has chosen a catalog or Spark was built without Hive."""
-    from pyspark import SparkConf, SparkContext
 
     SparkContext._ensure_initialized()
     jvm: Any = SparkContext._jvm
@@ -81,16 +75,8 @@ def _lasting_catalog() -> dict[str, Any]:
     return {_CATALOG: SparkConf().get(_CATALOG, "hive" if has_hive else "in-memory")}
 
 
-def cores(spark: "SparkSession") -> int:
-    if hasattr(spark, "_jsc"):
-        return spark.sparkContext.defaultParallelism
-    return int(spark.conf.get("spark.default.parallelism", None) or ASSUMED_CORES)
-
-
-def collect_arrow(frame: "DataFrame") -> "pa.Table":
+def collect_arrow(frame: DataFrame) -> pa.Table:
     """`DataFrame.toArrow`, which Spark 3.5 lacks."""
-    import pyarrow as pa
-    from pyspark.sql.pandas.types import to_arrow_schema
 
     def serialised(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         return (pa.record_batch({"batch": [pickle.dumps(batch)]}) for batch in batches)
@@ -99,47 +85,14 @@ def collect_arrow(frame: "DataFrame") -> "pa.Table":
     return pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
 
 
-@dataclass
-class _OneJob:
-    succeeded: bool = False
-
-
-_one_job: ContextVar[_OneJob | None] = ContextVar("one_job", default=None)
-
-
-@contextmanager
-def one_job() -> Iterator[None]:
-    """Tune a local session that starts in here for a process that ends with its job."""
-    job = _OneJob()
-    token = _one_job.set(job)
-    try:
-        yield
-        job.succeeded = True
-    finally:
-        _one_job.reset(token)
-
-
-def local_session(catalog: bool = False) -> "SparkSession":
-    import psutil
-    from pyspark import SparkConf, SparkContext
-    from pyspark.find_spark_home import _find_spark_home
-    from pyspark.java_gateway import launch_gateway
-    from pyspark.sql import SparkSession
-
-    from ruletide.class_archive import ClassArchive
-
-    java_version = check_java()
+def local_session(catalog: bool = False) -> SparkSession:
+    check_java()
     os.environ["PYSPARK_PYTHON"] = sys.executable
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     conf = SparkConf().setAll(list(_LOCAL_SETTINGS.items()))
     # Python workers do the counting, so the JVM needs only a modest share of the memory.
     conf.set("spark.driver.memory", f"{max(1024, psutil.virtual_memory().total // 4 >> 20)}m")
     conf.set("spark.sql.shuffle.partitions", str(2 * (os.cpu_count() or 1)))
-    job, archive = _one_job.get(), None
-    if job and not SparkContext._gateway:
-        archive = ClassArchive(java_version, _find_spark_home())
-        conf.setAll(list(_ONE_JOB_SETTINGS.items()))
-        conf.set("spark.driver.extraJavaOptions", f"{_ONE_JOB_JAVA_OPTIONS} {archive.java_option}")
     log.info("Starting Spark")
     # Failures reach the user as exceptions, so the JVM's own output is only of use if it does not start.
     with tempfile.TemporaryFile("w+") as output:
@@ -149,18 +102,14 @@ def local_session(catalog: bool = False) -> "SparkSession":
             output.seek(0)
             raise RuletideError(f"Spark did not start: {' '.join(output.read().split())[-400:]}") from None
     SparkContext._ensure_initialized(gateway=gateway)
-    with executor_errors(), _private_scratch(gateway.jvm):
-        context = SparkContext(conf=conf.setAll(list(_lasting_catalog().items())) if catalog else conf)
-    if job and archive and archive.draft:
-        atexit.register(lambda: archive.save(gateway.proc, job.succeeded))
-        atexit.register(context.stop)
+    with _private_scratch(gateway.jvm):
+        SparkContext(conf=conf.setAll(list(_lasting_catalog().items())) if catalog else conf)
     return SparkSession.builder.getOrCreate()
 
 
 @contextmanager
 def _private_scratch(jvm: Any) -> Iterator[None]:
     """As it starts, Spark makes folders to cache and shuffle records in, and leaves their mode to the umask."""
-    from pyspark import SparkConf
 
     roots = list(jvm.org.apache.spark.util.Utils.getConfiguredLocalDirs(SparkConf()._jconf))
 
@@ -174,10 +123,7 @@ def _private_scratch(jvm: Any) -> Iterator[None]:
             folder.chmod(0o700)
 
 
-def check_java() -> str:
-    """What Java says of its version."""
-    import pyspark
-
+def check_java() -> None:
     # The Arrow library in Spark 3.5 needs a constructor that Java 21 dropped.
     suitable = range(8, 21) if pyspark.__version__.startswith("3.") else range(17, sys.maxsize)
     home = os.environ.get("JAVA_HOME")
@@ -190,32 +136,24 @@ def check_java() -> str:
     if not version or int(version[1]) not in suitable:
         found = f"Java {version[1]}" if version else "it fails"
         raise RuletideError(f"Spark {pyspark.__version__} cannot run on {java} ({found}): {_INSTALL_JAVA}")
-    return answer
 
 
-@contextmanager
-def executor_errors() -> Iterator[None]:
-    """Raise on the driver what a task had to tell the user, without Spark's wrapping."""
-    try:
-        yield
-    except RuletideError:
-        raise
-    except OSError as error:
-        raise RuletideError(f"A file could not be read or written: {error}. Mend that, and run again.") from error
-    except Exception as error:
-        text = str(error)
-        if found := re.search(r"^\s*ruletide\.errors\.InputError: (.*)", text, re.MULTILINE):
-            raise InputError(found[1]) from None
-        if re.search(r"DirectByteBuffer.<init>\(long, int\) not available|getSubject is (not )?supported", text):
-            raise RuletideError(f"This Spark cannot run on so new a Java: {_INSTALL_JAVA}") from error
-        if found := re.search(r"No module named '([\w.]+)'", text):
-            raise RuletideError(
-                f"The executors cannot import {found[1]}. Install it there, or ship the environment that "
-                "`make dist` builds with --archives."
-            ) from error
-        if found := re.search(r"No space left on device|File too large|Disk quota exceeded|Permission denied", text):
-            raise RuletideError(f"A task could not write: {found[0]}. Mend that, and run again.") from error
-        raise
+def explain(error: Exception) -> None:
+    """Raise what a task had to tell the user, without Spark's wrapping."""
+    if isinstance(error, RuletideError):
+        return
+    text = str(error)
+    if found := re.search(r"^\s*ruletide\.errors\.InputError: (.*)", text, re.MULTILINE):
+        raise InputError(found[1]) from None
+    if re.search(r"DirectByteBuffer.<init>\(long, int\) not available|getSubject is (not )?supported", text):
+        raise RuletideError(f"This Spark cannot run on so new a Java: {_INSTALL_JAVA}") from error
+    if found := re.search(r"No module named '([\w.]+)'", text):
+        raise RuletideError(
+            f"The executors cannot import {found[1]}. Install it there, or ship the environment that "
+            "`make dist` builds with --archives."
+        ) from error
+    if found := re.search(r"No space left on device|File too large|Disk quota exceeded|Permission denied", text):
+        raise RuletideError(f"A task could not write: {found[0]}. Mend that, and run again.") from error
 
 
 if __name__ == "__main__":  # so that `make test` can say in one sentence that Java is missing

@@ -5,31 +5,30 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
+from pyspark.errors import AnalysisException, ParseException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+from pyspark.sql.pandas.types import to_arrow_type
 
 from ruletide.errors import InputError
 from ruletide.read.files import InputFile
 from ruletide.read.frames import DATAFRAME
 from ruletide.read.request import Request
-from ruletide.read.source import Source
+from ruletide.read.source import Batches, Source
 from ruletide.read.types import plain_type, settled
 from ruletide.runners.spark.feeds import FILE_HASH, Feed, by_position, describe_files, quoted, runs
-from ruletide.runners.spark.flow import Batches
 from ruletide.runners.spark.judging import cause_of, checked
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
 
 # In these, a file holds the same rows for as long as it is unchanged. Delta and Iceberg delete rows beside a file.
 _PLAIN_PROVIDERS = {"parquet", "orc", "avro", "csv", "json"}
 
 
-def open_table(spark: "SparkSession", name: str) -> tuple["DataFrame", list[InputFile]]:
+def open_table(spark: SparkSession, name: str) -> tuple[DataFrame, list[InputFile]]:
     """The table, and its files if they tell what has changed in it."""
-    from pyspark.errors import AnalysisException, ParseException
 
     try:
         if not spark.catalog.tableExists(name):
@@ -53,9 +52,8 @@ def open_table(spark: "SparkSession", name: str) -> tuple["DataFrame", list[Inpu
     return table, sorted(files, key=lambda file: file.path)
 
 
-def table_feed(table: "DataFrame", files: Sequence[InputFile], request: Request) -> tuple[Source, Feed]:
+def table_feed(table: DataFrame, files: Sequence[InputFile], request: Request) -> tuple[Source, Feed]:
     """Given `files`, only their rows."""
-    from pyspark.sql import functions as sql
 
     fields = table.schema.fields
     schema = pa.schema([(field.name, _arrow_type(field.dataType)) for field in fields])
@@ -91,7 +89,6 @@ def table_feed(table: "DataFrame", files: Sequence[InputFile], request: Request)
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
-    from pyspark.sql.pandas.types import to_arrow_type
 
     name = kind.typeName()
     if name == "array":
