@@ -14,6 +14,7 @@ import ruletide
 from ruletide.errors import InputError, RuletideError
 from ruletide.jobs.sinks import FolderSink
 from ruletide.location import Location
+from ruletide.runners.parts import Tables
 from ruletide.schema import FORMAT_VERSION
 from ruletide.store.ratings import RatingStore
 from ruletide.store.rule import Rule
@@ -41,7 +42,7 @@ def store(folder, tables, command="mine"):
     with updating(Location.of(folder), command) as update:
         stored = update.stored.manifest.get("content", {}) if update.stored else {}
         sink = FolderSink(None, update)
-        sink.schemas = dict.fromkeys(tables, SCHEMA)
+        sink.tables = Tables(dict.fromkeys(tables, SCHEMA), {})
         for table, periods in tables.items():
             for period, numbers in periods.items():
                 if stored.get(table, {}).get(period) == numbers and update.stored.has(table):

@@ -17,6 +17,7 @@ from ruletide.runners.runner import Runner
 if TYPE_CHECKING:
     from ruletide.runners.spark.runner import SparkRunner
 
+
 log = logging.getLogger(__name__)
 
 Outcome = TypeVar("Outcome")
@@ -57,12 +58,8 @@ class Engine:
             return
         if self._asked == "embedded":
             raise InputError(f"--engine embedded cannot run this job, because {reason}. Leave out --engine.")
-        log.info("Spark is needed, because %s", reason)
-        self.runner, self.reason = self.spark, reason
-        try:
-            self._explained(lambda: self.spark.session)
-        except RuletideError as error:
-            raise RuletideError(f"This job needs Spark, because {reason}. {error}") from None
+        self.runner = self.spark
+        self.reason = self.spark.reason = reason
 
     def reach(self, *addresses: str | None) -> None:
         """Spark's file systems reach what is not local."""
@@ -76,6 +73,7 @@ class Engine:
             return self._explained(work)
         except TooLargeError:
             pass  # The error's frames hold the memory until this block ends.
+        log.info("Memory is running short")
         forget()
         pa.default_memory_pool().release_unused()
         self.move_to_spark("it needs more memory than is free")

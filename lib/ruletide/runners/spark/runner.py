@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema
 
+from ruletide.errors import RuletideError
 from ruletide.location import Location, literal_path
 from ruletide.miners.miner import Note
 from ruletide.read.files import InputFile
@@ -36,10 +37,16 @@ class SparkRunner(Runner):
     def __init__(self, session: SparkSession | None = None, uses_catalog: bool = False) -> None:
         super().__init__()
         self._given, self._uses_catalog = session, uses_catalog
+        self.reason: str | None = None  # why a job that began embedded needs it
 
     @cached_property
     def session(self) -> SparkSession:
-        return self._given or get_session(self._uses_catalog)
+        try:
+            return self._given or get_session(self._uses_catalog)
+        except RuletideError as error:
+            raise RuletideError(
+                f"This job needs Spark, because {self.reason}. " * bool(self.reason) + str(error)
+            ) from None
 
     @cached_property
     def _setting(self) -> TaskSetting:
