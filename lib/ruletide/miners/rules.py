@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ruletide.miners import sweep as pairs
-from ruletide.miners.longer.consequents import with_longer_consequents
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.lists import Lists
@@ -59,10 +58,14 @@ class Findings:
 
 def search(shard: Shard, query: Query, watched: Lists | None = None) -> Findings:
     """`watched` lists consequents for each antecedent; the findings tell how many of those pairs occur."""
-    return _search_pairs(shard, query, watched) if query.is_for_pairs else _search_longer(shard, query)
+    if query.is_for_pairs:
+        return search_pairs(shard, query, watched)
+    from ruletide.miners.longer.rules import search_longer  # its kernels take time to load
+
+    return search_longer(shard, query)
 
 
-def _search_pairs(shard: Shard, query: Query, watched: Lists | None) -> Findings:
+def search_pairs(shard: Shard, query: Query, watched: Lists | None = None) -> Findings:
     allowed = shard.owned & shard.dictionary.among(query.antecedents)
     kinds = {
         ranking.label: (ranking.estimator.splits_records, ranking.estimator.monotone) for ranking in query.rankings
@@ -119,26 +122,3 @@ def _sweep(
         evidence / pairs.WHOLE_RECORD if criteria.splits_records else count,
     )
     return rules, PairCounts(*pair_counts.reshape(-1, 3).T.copy()), met_pairs, watched_pairs
-
-
-def _search_longer(shard: Shard, query: Query) -> Findings:
-    """Every shard counts all pairs, which is cheap and gives it the period's parameters and a first bar."""
-    from ruletide.miners.longer.search import LongerSearch  # its kernels take time to load
-
-    whole = Shard.whole(shard.dictionary, shard.records)
-    single = query
-    if query.max_consequent != 1:
-        # A rule can pass these though the shorter rules that lead to it do not.
-        least_count = query.thresholds(shard.dictionary).shared
-        single = replace(query, cut=Cut(), filters=replace(query.filters, count=least_count, lift=0, significance=None))
-    searches = [LongerSearch(whole, single, ranking) for ranking in query.rankings]
-    found = Findings.merge([_search_pairs(whole, single, None)])
-
-    candidates = {}
-    for longer in searches:
-        label = longer.ranking.label
-        rules = longer.run(found.candidates[label], longer.ranking.parameters(found.pair_counts), shard.owned)
-        candidates[label] = rules if single is query else with_longer_consequents(whole, query, rules)
-    # Merging adds pair_countses up, so only one shard may report this one.
-    reported = slice(None if shard.owned[:1].all() else 0)
-    return Findings(candidates, PairCounts(*(column[reported] for column in vars(found.pair_counts).values())))
