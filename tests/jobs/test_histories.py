@@ -5,13 +5,15 @@ import pytest
 import ruletide
 from tests.mining import arrows, baskets, random_records, table
 
-pytestmark = pytest.mark.usefixtures("spark")
 
-
-def test_a_listed_rule_has_its_exact_counts_in_every_period_of_its_group(tmp_path):
+@pytest.mark.parametrize("is_dealt", [False, True])
+def test_a_listed_rule_has_its_exact_counts_in_every_period_of_its_group(tmp_path, lower_limits, is_dealt):
+    if is_dealt:
+        lower_limits(pairs_worth_a_task=1, entries_in_a_task=400, rows_in_a_part=7)
     random = np.random.default_rng(4)
     rows = pd.DataFrame({"p": random.integers(0, 4, 400), "store": random.choice(["x", "y"], 400)})
     rows["items"] = random_records(random, 400, 25)
+    rows.loc[len(rows)] = 0, "with no rules", ["i0"]
     ruletide.mine(
         rows, items="items", period_column="p", by="store", top=15, max_antecedent=2, trends=True, out=tmp_path
     )
@@ -25,7 +27,7 @@ def test_a_listed_rule_has_its_exact_counts_in_every_period_of_its_group(tmp_pat
         assert np.isnan(row.confidence) == (not holding)
 
 
-def test_new_and_gone_are_judged_in_the_latest_complete_period(tmp_path):
+def test_new_and_gone_are_judged_in_the_latest_complete_period(tmp_path, engine):
     months = {"2024-01": "ab, cd", "2024-02": "ab, ef", "2024-03": "gh"}
     days = {"2024-01": ("01", "31"), "2024-02": ("01", "29"), "2024-03": ("01", "02")}
     rows = [
@@ -36,6 +38,7 @@ def test_new_and_gone_are_judged_in_the_latest_complete_period(tmp_path):
         items="items",
         time="day",
         period="month",
+        engine=engine,
         trends=True,
         out=tmp_path,
     )
@@ -46,3 +49,10 @@ def test_new_and_gone_are_judged_in_the_latest_complete_period(tmp_path):
         "e>f": "new",
         "f>e": "new",
     }
+
+
+def test_too_long_a_history_is_refused(lower_limits, tmp_path):
+    lower_limits(history_rows_in_a_group=3)
+    rows = pd.DataFrame({"p": [1, 2], "items": baskets("ab x2")})
+    with pytest.raises(ruletide.InputError, match="4 rows of history"):
+        ruletide.mine(rows, items="items", period_column="p", trends=True, out=tmp_path)

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from ruletide.analysis.trends import TREND_NAMES, classify
 from ruletide.limits import limits
-from ruletide.miners.shard import Shard
 from ruletide.schema import Columns
 from ruletide.scores.rules import PADDING, as_names, as_rows, row_numbers, stack
 
@@ -41,7 +40,7 @@ class Watchlist:
     @classmethod
     def merge(cls, parts: list["Watchlist"]) -> "Watchlist":
         names = pa.concat_arrays([part.names for part in parts]).unique().sort()
-        sides = [part.sides_as(pc.index_in(part.names, value_set=names).to_numpy()) for part in parts]
+        sides = [part._sides_as(pc.index_in(part.names, value_set=names).to_numpy()) for part in parts]
         left, right = map(stack, zip(*sides, strict=True))
         return cls(names, left, right, np.concatenate([part.status for part in parts]))._distinct()
 
@@ -53,14 +52,9 @@ class Watchlist:
             status[numbers[self.status & bit > 0]] |= bit
         return Watchlist(self.names, self.antecedent[example], self.consequent[example], status)
 
-    def sides_as(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _sides_as(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         numbers = np.append(numbers, PADDING).astype(np.int32)
         return numbers[self.antecedent], numbers[self.consequent]
-
-    def count_in(self, shard: Shard) -> np.ndarray:
-        """Each rule's count, and its antecedent's, as two rows."""
-        antecedent, consequent = self.sides_as(shard.dictionary.numbers(self.names))
-        return np.stack([shard.count(antecedent, consequent), shard.count(antecedent)])
 
     def _named(self, rules: np.ndarray) -> Columns:
         return {side: as_names(getattr(self, side)[rules], self.names) for side in ("antecedent", "consequent")}

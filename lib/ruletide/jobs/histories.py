@@ -1,11 +1,8 @@
-"""`mine --trends`: every listed rule is counted in every period of its group, where the records lie."""
+"""`mine --trends`: every listed rule is counted in every period of its group."""
 
-import logging
-import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import cycle, groupby, islice
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -15,118 +12,75 @@ from ruletide.errors import require
 from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits
 from ruletide.miners.miner import Rows
-from ruletide.miners.shard import Shard
-from ruletide.records.dictionary import assemble
-from ruletide.records.units import Unit, UnitChunk, UnitSize, rows_by_key
-from ruletide.runners.dealing import deal_records, in_batches, require_same_records
+from ruletide.progress import begin_stage
+from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group, rows_by_key
+from ruletide.runners.counting import Counted, Itemsets, Request, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
-from ruletide.runners.plan import Plan, balance, cost
-from ruletide.runners.runner import Flow, Message, Runner, grouped
-
-log = logging.getLogger(__name__)
-
-Group = tuple[str | None, ...]
+from ruletide.runners.runner import Flow, Message, Runner
 
 
 def put_histories(
     runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], sink: Sink
 ) -> None:
-    log.info("Counting each listed rule in every period")
-    records: defaultdict[Group, dict[str | None, int]] = defaultdict(dict)
-    costs: defaultdict[Group, float] = defaultdict(float)
-    units = sorted(sizes, key=lambda unit: unit.order)
-    for unit in units:
-        records[unit.group][unit.period] = sizes[unit].records
-        costs[unit.group] += cost(sizes[unit])
-    complete = [period for period in dict.fromkeys(unit.period for unit in units) if period not in incomplete]
-    plan = balance(costs, sum(size.entries for size in sizes.values()), runner.cores, most_shares=runner.cores)
-    hands = _hands({unit: cost(sizes[unit]) / costs[unit.group] for unit in units}, plan)
-    entries = {unit: size.entries for unit, size in sizes.items()}
-    historian = _Historian(dict(records), entries, complete[-2:] if len(complete) > 1 else [], plan, hands)
+    begin_stage("Counting each listed rule in every period", runner.done)
+    groups = by_group(sizes)
+    records = {group: {unit.period: size.records for unit, size in own.items()} for group, own in groups.items()}
+    periods = dict.fromkeys(unit.period for unit in sorted(sizes, key=lambda unit: unit.order))
+    complete = [period for period in periods if period not in incomplete]
+    historian = _Historian(records, complete[-2:] if len(complete) > 1 else [])
 
-    watchlists = sink.rows("rules", ["period", "antecedent", "consequent", *sink.tables.by]).map(historian.list_rules)
-    watchlists = watchlists.exchange(plan.tasks).map(historian.merge_lists)
-    counts = watchlists.union(chunks.map(historian.spread)).exchange(plan.tasks, ordered=True).map(historian.count)
-    sink.put(counts.exchange(1, ordered=True).map(historian.tell))
-
-
-def _hands(shares: Mapping[Unit, float], plan: Plan[Group]) -> dict[Unit, list[int]]:
-    """The tasks that count each unit. Its group's tasks take turns, and a large share of the work goes to several."""
-    turns = {group: cycle(tasks) for group, tasks in plan.tasks_of.items()}
-    hands = {}
-    for unit, share in shares.items():
-        tasks = len(plan.tasks_of[unit.group])
-        hands[unit] = list(islice(turns[unit.group], min(tasks, math.ceil(2 * share * tasks))))
-    return hands
+    rules = sink.rows("rules", ["period", "antecedent", "consequent", *sink.tables.by])
+    watchlists = rules.map(historian.list_rules).exchange(min(len(groups), runner.cores), ordered=True)
+    counted = count_itemsets_in(runner, chunks, groups, watchlists.map(historian.merge_lists))
+    sink.put(counted.map(historian.tell))
 
 
 @dataclass(frozen=True)
 class _Historian:
-    records: dict[Group, dict[str | None, int]]
-    entries: dict[Unit, int]
+    records: dict[Group, dict[str | None, int]]  # in each period
     latest_two: list[str | None]
-    plan: Plan[Group]
-    hands: dict[Unit, list[int]]
 
-    def list_rules(self, rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message]:
+    def list_rules(self, rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[Watchlist]]:
+        """A watchlist's address and turn are the number of its group."""
+        numbers = {group: number for number, group in enumerate(self.records)}
         for _, batch, _ in rules:
-            for (period, *group), rows in rows_by_key([batch["period"], *batch.columns[3:]]).items():
-                periods = self.records[tuple(group)]
-                # A group that is absent from one of the two periods has no rule that is new or gone.
-                is_compared = period in self.latest_two and all(each in periods for each in self.latest_two)
-                status = np.full(len(rows), 2 - self.latest_two.index(period) if is_compared else 0, np.int8)
+            for key, rows in rows_by_key([batch["period"], *batch.columns[3:]]).items():
+                unit = Unit(key[0], key[1:])
+                status = np.full(len(rows), self._status(unit), np.int8)
                 listed = Watchlist.of(batch["antecedent"].take(rows), batch["consequent"].take(rows), status)
-                yield Message(self.plan.tasks_of[tuple(group)][0], (tuple(group), listed))
+                yield Message(numbers[unit.group], listed, numbers[unit.group])
 
-    def merge_lists(self, messages: Iterator[Message]) -> Iterator[Message]:
-        for (_, group), parts in grouped(messages).items():
-            watchlist = Watchlist.merge(parts)
-            rows = len(watchlist) * len(self.records[group])
-            most = limits().history_rows_in_a_group
-            require(
-                rows <= most,
-                f"--trends would write {rows:,} rows of history, and the limit is {most:,}. "
-                "Lower --top, or choose a longer --period.",
-            )
-            yield from (Message(task, (group, watchlist)) for task in self.plan.tasks_of[group])
+    def _status(self, unit: Unit) -> int:
+        # A group that is absent from one of the two periods has no rule that is new or gone.
+        if unit.period in self.latest_two and all(period in self.records[unit.group] for period in self.latest_two):
+            return 2 - self.latest_two.index(unit.period)
+        return 0
 
-    def spread(self, messages: Iterator[Message]) -> Iterator[Message]:
-        for _, (unit, chunk), _ in messages:
-            if tasks := self.hands.get(unit):
-                for hand, piece in deal_records(chunk, len(tasks)):
-                    yield Message(tasks[hand], (unit, piece), turn=1 + unit.address)
+    def merge_lists(self, watchlists: Iterator[Message[Watchlist]]) -> Iterator[Message[Request[Group, Watchlist]]]:
+        groups = list(self.records)
+        for number, parts in groupby(watchlists, lambda message: message.address):
+            group, watchlist = groups[number], Watchlist.merge([part.content for part in parts])
+            _refuse_too_many(len(watchlist) * len(self.records[group]))
+            itemsets = Itemsets.of_rules(watchlist.names, watchlist.antecedent, watchlist.consequent)
+            yield Message(number, Request(group, itemsets, watchlist))
 
-    def count(self, messages: Iterator[Message]) -> Iterator[Message]:
-        """The watchlists come first, and then the chunks, a unit at a time."""
-        watchlists: dict[Group, Watchlist] = {}
-        turns = {group: 2 * number for number, group in enumerate(self.records)}
-        for key, alike in groupby(messages, lambda message: message.content[0]):
-            if not isinstance(key, Unit):
-                task, (_, watchlists[key]), _ = next(alike)
-                if task == self.plan.tasks_of[key][0]:
-                    yield Message(0, (key, watchlists[key]), turns[key])
-            elif key.group in watchlists:
-                for chunks in in_batches((message.content[1] for message in alike), limits().entries_in_a_task // 4):
-                    shard = Shard.whole(*assemble(chunks))
-                    counted = key.period, len(shard.records.values), watchlists[key.group].count_in(shard)
-                    yield Message(0, (key.group, counted), turns[key.group] + 1)
-
-    def tell(self, messages: Iterator[Message]) -> Iterator[Message]:
-        for group, alike in groupby((message.content for message in messages), lambda content: content[0]):
-            _, watchlist = next(alike)
-            places = {period: place for place, period in enumerate(self.records[group])}
-            counts = np.zeros((2, len(watchlist), len(places)), np.int32)
-            entries = dict.fromkeys(places, 0)
-            for _, (period, seen, partial) in alike:  # noqa: B031  the rest, after the watchlist
-                counts[:, :, places[period]] += partial
-                entries[period] += seen
-            for period, seen in entries.items():
-                require_same_records(seen == self.entries[Unit(period, group)], Unit(period, group))
-            records = np.array(list(self.records[group].values()))
+    def tell(self, counted: Iterator[Message[Counted[Group, Watchlist]]]) -> Iterator[Message[Part]]:
+        for _, (group, flat_counts, watchlist), _ in counted:
+            periods, records = pa.array([*self.records[group]], pa.string()), np.array([*self.records[group].values()])
+            counts = flat_counts.reshape(2, len(watchlist), len(periods))
             tables = {
-                "history": watchlist.history_rows(counts, pa.array(list(places), pa.string()), records),
+                "history": watchlist.history_rows(counts, periods, records),
                 "trends": watchlist.trend_rows(counts, records),
             }
             for table, slices in tables.items():
                 for columns in slices:
                     yield Message(0, Part(Unit(None, group), WHOLE_TABLE, Rows(table, columns)))
+
+
+def _refuse_too_many(rows: int) -> None:
+    most = limits().history_rows_in_a_group
+    require(
+        rows <= most,
+        f"--trends would write {rows:,} rows of history, and the limit is {most:,}. "
+        "Lower --top, or choose a longer --period.",
+    )

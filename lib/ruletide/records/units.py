@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,10 +16,12 @@ from ruletide.records.chunk import Chunk
 
 ONLY_PERIOD = "all"
 
+Group = tuple[str | None, ...]
+
 
 class Unit(NamedTuple):
     period: str | None
-    group: tuple[str | None, ...] = ()
+    group: Group = ()
 
     @property
     def address(self) -> int:
@@ -87,3 +89,11 @@ class UnitSize:
         self.most_items = max(self.most_items, other.most_items)
         self.fingerprint = (self.fingerprint + other.fingerprint) % 2**64
         self.entries_by_length.update(other.entries_by_length)
+
+
+def by_group(sizes: Mapping[Unit, UnitSize]) -> dict[Group, dict[Unit, UnitSize]]:
+    """Each group's units, in the order of their periods."""
+    groups: dict[Group, dict[Unit, UnitSize]] = {}
+    for unit in sorted(sizes, key=lambda unit: unit.order):
+        groups.setdefault(unit.group, {})[unit] = sizes[unit]
+    return groups
