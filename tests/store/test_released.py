@@ -1,0 +1,72 @@
+"""What release 0.1.0 (commit 47ba145) stored opens whole. It wrote released/ from the generated files there."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import ruletide
+from ruletide import cli
+from tests.mining import assert_same_tables, table
+
+LAYOUT = {"record": "invoice", "item": "product", "time": "date", "period": "month"}
+MINING = {
+    "label": "name",
+    "by": "shop",
+    "top": 8,
+    "max_antecedent": 2,
+    "trends": True,
+    "truth": "truth.csv",
+    "ranks": 5,
+}
+RATINGS = [(["b"], ["c"], True), (["c"], ["b"], False)]  # a third was given and cleared
+
+
+@pytest.fixture(autouse=True)
+def _in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("released"), tmp_path / "released"))
+
+
+def tables_of(folder):
+    return json.loads(Path(folder, "manifest.json").read_text())["tables"]
+
+
+def ratings_of(folder):
+    return [(list(left), list(right), verdict) for left, right, verdict, _ in ruletide.open(folder).ratings().values]
+
+
+@pytest.mark.parametrize("folder", ["mined", "evaluated", "recommended"])
+def test_every_table_opens_and_is_shown(folder, capsys):
+    for name in tables_of(folder):
+        pd.testing.assert_frame_equal(ruletide.open(folder).table(name), pd.read_parquet(f"{folder}/{name}"))
+    cli.ruletide(["show", folder], standalone_mode=False)
+    assert len(capsys.readouterr().out.splitlines()) > 3
+
+
+@pytest.mark.parametrize(("folder", "word"), [("mined", "scone"), ("evaluated", "Recall")])
+def test_it_is_reported(folder, word):
+    assert word in Path(ruletide.open(folder).report()).read_text(encoding="utf-8")
+
+
+def test_the_ratings_stand_and_reorder_the_rules():
+    assert ratings_of("mined") == RATINGS
+    assert ruletide.open("mined").rules(sort="relevance", group="1")["relevance"].abs().max() > 0
+
+
+def test_a_run_into_it_mines_nothing_again_and_keeps_the_ratings():
+    summary = ruletide.mine("sales.csv", **LAYOUT, **MINING, out="mined").summary
+    assert (summary.unchanged, summary.recomputed) == (["2024-01", "2024-02", "2024-03"], [])
+    assert ratings_of("mined") == RATINGS
+
+
+def test_the_same_calls_give_the_same_tables():
+    ruletide.mine("sales.csv", **LAYOUT, **MINING, out="mined now")
+    ruletide.evaluate(
+        "sales.csv", **LAYOUT, truth="truth.csv", estimator=["direct", "mle"], ranks=5, out="evaluated now"
+    )
+    ruletide.recommend("mined", "sales.csv", top=1, out="recommended now")
+    for folder in ("mined", "evaluated", "recommended"):
+        assert all(len(table(folder, name)) for name in tables_of(folder))
+        assert_same_tables(folder, f"{folder} now", tables_of(folder))
