@@ -104,7 +104,8 @@ class Recommending(Job):
         recommenders = _recommenders(rules, self.settings.combine == "blend")
         begin_stage(f"Matching records with {len(rules):,} rules", self.runner.done)
         records = sum(size.records for size in reading.intake.tally.units.values())
-        matcher = Matcher(recommenders, ids, self.settings.top, records)
+        numbering = None if self.layout.record or self.layout.is_baskets else reading.intake.row_numbering
+        matcher = Matcher(recommenders, ids, self.settings.top, records, numbering)
         counts: Counter[str] = sum(sink.put(reading.intake.chunks.map(matcher.match)).of(Counter), Counter())
 
         summary = self.summary_of(reading)

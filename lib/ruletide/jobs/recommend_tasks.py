@@ -13,6 +13,7 @@ from ruletide.progress import passed
 from ruletide.records.chunk import Chunk
 from ruletide.records.layout import ID_SEPARATOR
 from ruletide.records.units import Unit, UnitChunk
+from ruletide.runners.intake import RowNumbering
 from ruletide.runners.parts import Part
 from ruletide.runners.runner import Message, task_number
 from ruletide.schema import TEXT, Columns
@@ -24,6 +25,7 @@ class Matcher:
     ids: dict[str, pa.DataType]
     top: int
     records: int
+    row_numbering: RowNumbering | None  # for records with no id
 
     def match(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[Part] | Note]:
         file = f"part-{task_number():05}.parquet"
@@ -44,6 +46,8 @@ class Matcher:
             name: pc.if_else(pc.equal(ids[name], ""), pa.scalar(None, TEXT), ids[name]).cast(kind)
             for name, kind in self.ids.items()
         }
+        if self.row_numbering:
+            ids = {name: pa.array(self.row_numbering.in_input(own.to_numpy())) for name, own in ids.items()}
         for found in recommender.suggest(chunk.records, chunk.inventory.names, self.top):
             yield {
                 **{name: values.take(found.record) for name, values in ids.items()},

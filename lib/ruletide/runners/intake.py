@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from ruletide.limits import limits
@@ -16,6 +18,24 @@ from ruletide.records.units import UnitChunk, UnitSize
 from ruletide.runners.reading import SkippedRows
 from ruletide.runners.runner import Flow, Message, Runner, grouped, task_number
 
+_ROW_BITS = 33
+
+
+class _RowsRead(NamedTuple):
+    task: int
+    rows: int
+
+
+class RowNumbering(NamedTuple):
+    """A task numbers its own rows, as it cannot know how many come before them."""
+
+    rows_of_task: dict[int, int]
+
+    def in_input(self, in_task: np.ndarray) -> np.ndarray:
+        rows = np.array([self.rows_of_task.get(task, 0) for task in range(max(self.rows_of_task) + 1)])
+        task, row = np.divmod(in_task, 1 << _ROW_BITS)
+        return (rows.cumsum() - rows)[task] + row
+
 
 @dataclass(frozen=True)
 class Intake:
@@ -24,6 +44,7 @@ class Intake:
     chunks: Flow[UnitChunk]
     tally: Tally
     types: dict[str, pa.DataType]
+    row_numbering: RowNumbering
 
 
 def take_in_files(runner: Runner, source: Source, layout: Layout) -> Intake:
@@ -44,7 +65,7 @@ def take_in(rows: Flow[pa.RecordBatch], source: Source, layout: Layout, tasks: i
     for tally in (*(Tally(dropped=each.by_reason) for each in notes.of(SkippedRows)), *notes.of(Tally)):
         total.add(tally)
     refuse_numbers(total.marks, total.rows)
-    return Intake(chunks, total, source.columns.requested)
+    return Intake(chunks, total, source.columns.requested, RowNumbering(dict(notes.of(_RowsRead))))
 
 
 @dataclass(frozen=True)
@@ -54,10 +75,11 @@ class _Packing:
     buckets: int
 
     def pack(self, rows: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[UnitChunk] | Note]:
-        packer = Packer(self.layout, self.paths, self.buckets, first_row_number=(task_number() << 33) + 1)
+        packer = Packer(self.layout, self.paths, self.buckets, first_row_number=(task_number() << _ROW_BITS) + 1)
         for unit, bucket, chunk in packer.pack(message.content for message in rows):
             yield Message(unit.address + bucket, UnitChunk(unit, chunk))
         yield Note(packer.tally)
+        yield Note(_RowsRead(task_number(), packer.tally.rows))
 
     def join_fragments(self, fragments: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk]]:
         buckets = grouped(fragments)

@@ -1,8 +1,8 @@
 """Files that tasks open themselves, in splits of about equal work."""
 
-import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ruletide.limits import limits
@@ -24,20 +24,18 @@ def split_size(source: Source, tasks: int) -> int:
 
 
 def plan_reading(source: Source, positions: Sequence[int], tasks: int) -> list[list[Split]]:
-    """The splits of each task, in the order of the input."""
+    """The splits of each task. Tasks follow the order of the input, so that rows can be numbered."""
     size = split_size(source, tasks)
     splits = [split for position in positions for split in source.splits(position, size)]
     splits = stitched(
         splits, lambda pending: {one.key: source.text(source.files[one.file]).skim(one) for one in pending}
     )
     tasks = max(tasks, -(-sum(split.end - split.start for split in splits) // limits().bytes_in_a_split))
-    plan: list[list[Split]] = [[] for _ in range(max(1, min(tasks, len(splits))))]
-    loads = [(0, task) for task in range(len(plan))]
-    for split in sorted(splits, key=lambda split: split.start - split.end):
-        load, task = loads[0]
-        plan[task].append(split)
-        heapq.heapreplace(loads, (load + split.end - split.start + OPENING_BYTES, task))
-    return [sorted(own, key=lambda split: split.key) for own in plan]
+    work = [split.end - split.start + OPENING_BYTES for split in splits]
+    total, plan = sum(work), defaultdict(list)
+    for split, own, end in zip(splits, work, accumulate(work), strict=True):
+        plan[(end - own // 2) * tasks // total].append(split)
+    return list(plan.values()) or [[]]
 
 
 def read_splits(source: Source, splits: Sequence[Split], skipped: Counter[str]) -> Batches:
