@@ -21,7 +21,7 @@ OF_RESULTS := tests/store tests/explore tests/cli/test_browsing.py
 TEST_TOOLS := duckdb hypothesis platformdirs 'pyiceberg[sql-sqlite]' pytest xlsxwriter
 
 .PHONY: help install demo test lint bench dist soak clean
-.PHONY: cluster-test connect-test spark35-test newest-test hdfs-test s3-test
+.PHONY: install-test cluster-test connect-test spark35-test newest-test hdfs-test s3-test
 
 help: ## List these targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -48,6 +48,9 @@ bench: $(VENV)/.with-bench ## Time ruletide beside its peers; ARGS=--list names 
 dist: dist/environment.tar.gz ## Build what spark-submit needs in dist/
 	rm -rf dist/jobs && mkdir dist/jobs && cp jobs/*.py dist/jobs
 	cp conf/spark-cluster.conf dist
+
+install-test: $(VENV)/.with-test | $(UV) ## Install the last commit from its git URL, and run it with no Java
+	RULETIDE_SETUP=install $(BIN)/pytest tests/setups/test_install.py $(ARGS)
 
 cluster-test: dist $(VENV)/.with-test ## Run the jobs on a standalone cluster, and kill an executor
 	RULETIDE_SETUP=cluster $(BIN)/pytest tests/setups/test_jobs.py $(ARGS)

@@ -25,8 +25,11 @@ class Stage:
         self._before, self._started = done(), time.monotonic()
         self._share, self._end = 0.0, 0.0
 
+    def share(self) -> float:
+        return self._done() - self._before
+
     def __str__(self) -> str:
-        share, now = self._done() - self._before, time.monotonic()
+        share, now = self.share(), time.monotonic()
         if share > self._share:  # Spark tells of progress only as tasks end, so between those the guess stands.
             self._share, self._end = share, self._started + (now - self._started) / share
         if not 0 < share < 0.995 or now - self._started < FORESIGHT_SECONDS:

@@ -11,8 +11,6 @@ import ruletide
 from ruletide import cli
 from tests.mining import arrows, baskets, frame, mined, table
 
-pytestmark = pytest.mark.usefixtures("spark")
-
 
 @pytest.fixture
 def out(tmp_path):

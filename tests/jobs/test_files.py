@@ -11,7 +11,6 @@ import ruletide
 from tests.mining import table
 from tests.saving import mount, save_workbook
 
-pytestmark = pytest.mark.usefixtures("spark")
 LONG = {"record": "id", "item": "item"}
 
 

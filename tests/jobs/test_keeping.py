@@ -9,7 +9,6 @@ import pytest
 import ruletide
 from tests.mining import table
 
-pytestmark = pytest.mark.usefixtures("spark")
 BY_MONTH = {"time": "day", "period": "month"}
 
 

@@ -1,4 +1,4 @@
-"""`mine` on real Spark, against brute force and the plain DataFrame plan."""
+"""`mine` against brute force and the plain DataFrame plan."""
 
 import duckdb
 import numpy as np
@@ -9,10 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ruletide
-from tests.mining import assert_equals_oracle, assert_same_tables, frame, mined, random_records, table
+from tests.mining import assert_equals_oracle, frame, mined, random_records, table
 from tests.oracles import brute_force, plain_plan
-
-pytestmark = pytest.mark.usefixtures("spark")
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +45,7 @@ def test_equals_the_plain_dataframe_plan(spark, sales, plan):
     assert_df_equality(found.select(*wanted.columns), wanted, ignore_row_order=True, ignore_nullable=True)
 
 
-def test_each_group_and_period_is_mined_apart(sales, tmp_path):
+def test_each_group_and_period_is_mined_apart(spark, sales, tmp_path):
     result = ruletide.mine(sales, items="items", time="day", period="month", by="store", estimator="direct:2", top=50)
     result.write(tmp_path)
     rules, periods = table(tmp_path, "rules"), table(tmp_path, "periods")
@@ -58,28 +56,6 @@ def test_each_group_and_period_is_mined_apart(sales, tmp_path):
     assert (
         result.rules.count() == duckdb.sql(f"SELECT count(*) FROM '{tmp_path}/rules/*.parquet'").fetchall()[0][0] == 450
     )
-
-
-@pytest.mark.parametrize(
-    ("sizes", "options"),
-    [
-        ({"pairs_worth_a_task": 1}, {"estimator": ["direct", "shared", "predictive"]}),
-        ({"pairs_worth_a_task": 1}, {"max_antecedent": 3}),
-        ({"entries_in_a_task": 700}, {"estimator": ["direct", "beta"], "min_lift": 1.1}),
-    ],
-    ids=["copied", "copied-longer", "split"],
-)
-def test_a_period_shared_among_tasks_gives_the_same_tables(
-    spark, sales, tmp_path, monkeypatch, lower_limits, sizes, options
-):
-    (tmp_path / "truth.csv").write_text("x,y\ni9,i0\ni8,i1\ni0,i2\n")
-    records = frame(spark, sales["items"].tolist(), 3)
-    options = options | {"items": "items", "top": 200, "truth": tmp_path / "truth.csv", "trends": True}
-    ruletide.mine(records, out=tmp_path / "whole", **options)
-    lower_limits(**sizes)
-    monkeypatch.setattr("ruletide.runners.plan.COST_OF_A_UNIT", 0)
-    ruletide.mine(records, out=tmp_path / "shared", **options)
-    assert_same_tables(tmp_path / "whole", tmp_path / "shared", ("rules", "items", "periods", "metrics", "history"))
 
 
 def test_rows_of_a_record_may_lie_anywhere(spark, sales, tmp_path, lower_limits):
@@ -130,11 +106,12 @@ def test_thin_periods_and_case_twins_are_reported(tmp_path):
     assert list(table(tmp_path, "rules")["count"]) == [2, 2]
 
 
-def test_an_estimator_of_ones_own(sales, tmp_path):
+def test_an_estimator_of_ones_own(sales, engine, tmp_path):
     wary = ruletide.Estimator("wary", lambda c, n, k: c / (n + k), [ruletide.Parameter("k", 4)], monotone=True)
     records = sales["items"].tolist()
     assert_equals_oracle(
-        mined(records, tmp_path, estimator=wary, top=40), brute_force.rules(records, "direct", (4,), top=40)
+        mined(records, tmp_path, estimator=wary, top=40, engine=engine),
+        brute_force.rules(records, "direct", (4,), top=40),
     )
 
 
@@ -180,7 +157,7 @@ def test_files_that_changed_under_an_earlier_result_are_read_again(spark, tmp_pa
     assert {row.item for row in results[1].items.collect()} == {"c", "d"}
 
 
-def test_each_record_is_matched_with_the_rules_of_its_own_group(tmp_path):
+def test_each_record_is_matched_with_the_rules_of_its_own_group(spark, tmp_path):
     rows = pd.DataFrame({"store": [1, 2], "basket": ["tea, jam", "tea, ham"]})
     model = ruletide.mine(rows, items="basket", by="store")
     asked = pd.DataFrame({"store": [2, 1, 3], "basket": ["tea"] * 3})

@@ -9,7 +9,6 @@ import pytest
 import ruletide
 from tests.mining import assert_same_tables, random_records, table
 
-pytestmark = pytest.mark.usefixtures("spark")
 OPTIONS = {"record": "id", "item": "item", "time": "day", "period": "month", "top": 40}
 
 

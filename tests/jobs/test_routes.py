@@ -89,12 +89,14 @@ def routes(spark, rows, folder):
     frame = spark.read.parquet(str(folder / "a.parquet"))
     name = f"sales_{uuid.uuid4().hex}"
     spark.catalog.createTable(name, str(folder / "a.parquet"), "parquet")
+    yield from ({"data": data, "engine": "spark"} for data in (rows, folder / "a.csv"))
     yield from ({"data": rows}, {"data": frame}, {"data": None, "from_table": name})
 
 
 @settings(max_examples=1, phases=[Phase.generate])
 @given(RECORDS)
-def test_every_layout_format_and_route_gives_one_answer(spark, tmp_path_factory, lower_limits, records):
+def test_every_layout_format_and_route_gives_one_answer(spark, tmp_path_factory, lower_limits, monkeypatch, records):
+    monkeypatch.setattr("ruletide.runners.choosing.is_spark_at_hand", lambda: False)  # embedded, where it can be
     records = [*records, SURE_TO_PASS]
     assume(len(set(map(str, records))) >= 5)
     lower_limits(bytes_in_a_split=4000)

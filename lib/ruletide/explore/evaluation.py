@@ -9,7 +9,7 @@ import pyarrow as pa
 from ruletide.explore.grids import BLANK, Column, Grid, number, numbers, text, texts
 from ruletide.store.folder import ResultFolder
 
-Row = dict[str, Any]
+TableRow = dict[str, Any]
 
 MEASURES = {
     "recall": ("Recall", "the share of the period's true rules that are among its top k rules"),
@@ -48,26 +48,26 @@ def filled_measures(table: pa.Table) -> list[str]:
     return [name for name in MEASURES if name in table.column_names and table[name].null_count < len(table)]
 
 
-def in_time_order(folder: ResultFolder, rows: list[Row]) -> list[Row]:
+def in_time_order(folder: ResultFolder, rows: list[TableRow]) -> list[TableRow]:
     cells = [*folder.by, "period"]
     position = {tuple(row[name] for name in cells): index for index, row in enumerate(_rows(folder, "periods"))}
     return sorted(rows, key=lambda row: (position.get(tuple(row[name] for name in cells), 0), row.get("rank") or 0))
 
 
-def _rows(folder: ResultFolder, table: str) -> list[Row]:
+def _rows(folder: ResultFolder, table: str) -> list[TableRow]:
     return folder.read(table).to_pylist() if folder.has(table) else []
 
 
-def _filled(rows: list[Row], name: str) -> bool:
+def _filled(rows: list[TableRow], name: str) -> bool:
     return any(row.get(name) is not None for row in rows)
 
 
-def _groups(folder: ResultFolder, rows: list[Row]) -> list[str]:
+def _groups(folder: ResultFolder, rows: list[TableRow]) -> list[str]:
     return [name for name in folder.by if name in rows[0]]
 
 
 def _means(folder: ResultFolder) -> list[Grid]:
-    def cell(row: Row) -> str:
+    def cell(row: TableRow) -> str:
         spread = number(row["deviation"], ".3f")
         return number(row["mean"], ".3f") + ("" if spread == BLANK else f" ± {spread}")
 
@@ -100,7 +100,7 @@ def comparison_grids(folder: ResultFolder) -> list[Grid]:
     return grids
 
 
-def _lead(row: Row) -> str:
+def _lead(row: TableRow) -> str:
     p_value = number(row["p_value"], ".3f")
     return f"{number(row['mean_difference'], '+.3f')} (p {'<0.001' if p_value == '0.000' else p_value})"
 
@@ -119,11 +119,11 @@ def _metrics(folder: ResultFolder) -> list[Grid]:
     return grids
 
 
-def _top(row: Row) -> str:
+def _top(row: TableRow) -> str:
     return "Mean" if row["rank"] is None else f"Top {row['rank']:,}"
 
 
-def _share(measure: str) -> Callable[[Row], str]:
+def _share(measure: str) -> Callable[[TableRow], str]:
     return lambda row: number(row[measure], ".1%") + (f" ({number(row['hits'])})" if measure == "recall" else "")
 
 
@@ -132,7 +132,7 @@ def _tuning(folder: ResultFolder) -> list[Grid]:
     if not rows:
         return []
 
-    def cell(row: Row) -> str:
+    def cell(row: TableRow) -> str:
         return ", ".join(
             number(row[name], ".3g") for name in ("parameter", "second_parameter") if row[name] is not None
         )
@@ -141,7 +141,7 @@ def _tuning(folder: ResultFolder) -> list[Grid]:
     return [Grid("Tuned parameters", columns, "The parameter chosen on each period, which is then used on the next.")]
 
 
-def _by_period(folder: ResultFolder, table: str) -> list[Row]:
+def _by_period(folder: ResultFolder, table: str) -> list[TableRow]:
     return in_time_order(folder, sorted(_rows(folder, table), key=lambda row: _place(folder, row["ranking"])))
 
 
@@ -149,7 +149,9 @@ def _place(folder: ResultFolder, ranking: str) -> int:
     return [*folder.manifest["rankings"], ranking].index(ranking)
 
 
-def _pivot(rows: list[Row], keys: list[str], heading: Callable[[Row], str], cell: Callable[[Row], str]) -> list[Column]:
+def _pivot(
+    rows: list[TableRow], keys: list[str], heading: Callable[[TableRow], str], cell: Callable[[TableRow], str]
+) -> list[Column]:
     """A line for each value of `keys`, and a column for each heading."""
     lines: dict[tuple[Any, ...], dict[str, str]] = {}
     for row in rows:

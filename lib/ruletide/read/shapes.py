@@ -9,7 +9,7 @@ from itertools import chain, groupby, pairwise
 from ruletide.errors import InputError, require
 from ruletide.read.request import Request, column_key
 
-Rows = Sequence[Sequence[str]]
+Cells = Sequence[Sequence[str]]
 
 _HEADING = re.compile(
     r"(item|product|article|basket|transaction|order|invoice|sku|col|column|field|unnamed:|t?id|[vx](?=\d))"
@@ -27,7 +27,7 @@ _AS_BASKETS = "If every cell is an item, pass --baskets."
 _ATTRIBUTES = "--attributes will read such a table, but is not built yet"
 
 
-def is_header(row: Sequence[str], below: Rows) -> bool:
+def is_header(row: Sequence[str], below: Cells) -> bool:
     """Whether a row has headings such as Product, or Item 1 and Item 2, and none of its cells is an item below."""
     cells, others = [cell for cell in row if cell], set(chain.from_iterable(below)) - {""}
     if cells[1:] and cells == [str(number) for number in range(len(cells))] and others:
@@ -41,7 +41,7 @@ def is_header(row: Sequence[str], below: Rows) -> bool:
     return bool(others) and (ends_in_remarks or (others.isdisjoint(cells) and (is_numbered or is_worded)))
 
 
-def check_baskets(rows: Rows, gaps: Sequence[int], is_spaced: bool, path: str) -> None:
+def check_baskets(rows: Cells, gaps: Sequence[int], is_spaced: bool, path: str) -> None:
     """`gaps` are the rows that come after an empty line."""
     is_table = bool(rows) and _heads_a_table(rows[0], rows[1:])
     headers = (row for at, row in enumerate(rows[:8]) if is_table or is_header(row, rows[at + 1 :]))
@@ -65,7 +65,7 @@ def check_baskets(rows: Rows, gaps: Sequence[int], is_spaced: bool, path: str) -
     )
 
 
-def check_table(titles: Sequence[str], rows: Rows, gaps: Sequence[int], request: Request, path: str) -> None:
+def check_table(titles: Sequence[str], rows: Cells, gaps: Sequence[int], request: Request, path: str) -> None:
     """Check a text file's header against the rows below it."""
     named = [at for at, title in enumerate(titles) if column_key(title) in map(column_key, request.columns)]
     items = request.item_positions(titles) if request.layout == "wide" else []
@@ -87,7 +87,7 @@ def check_table(titles: Sequence[str], rows: Rows, gaps: Sequence[int], request:
         require(_stem(title) != title and _is_heading(title), _not_items(title, path))
 
 
-def is_units(row: Sequence[str], below: Rows) -> bool:
+def is_units(row: Sequence[str], below: Cells) -> bool:
     """Whether the row under a header only gives its columns' units, or rules it off."""
     return all(map(_UNIT.fullmatch, row)) and set(filter(None, row)).isdisjoint(chain.from_iterable(below))
 
@@ -107,7 +107,7 @@ def _not_items(title: str, path: str) -> str:
     )
 
 
-def _heads_a_table(row: Sequence[str], below: Rows) -> bool:
+def _heads_a_table(row: Sequence[str], below: Cells) -> bool:
     """Words that never come again, above full rows of their own length that repeat their values or hold numbers."""
     if len(row) < 2 or len(below) < 2 or any(len(one) != len(row) for one in below) or not all(row[1:]):
         return False
@@ -118,13 +118,13 @@ def _heads_a_table(row: Sequence[str], below: Rows) -> bool:
     return is_words and (has_numbers or (is_varied and _repeats(cells))) and not set(map(_shape, row)) & _coded(cells)
 
 
-def _refuse_title(rows: Rows, gaps: Sequence[int], path: str, otherwise: str) -> None:
+def _refuse_title(rows: Cells, gaps: Sequence[int], path: str, otherwise: str) -> None:
     if any(_is_title(rows[:end], rows[end:], list(gaps) == [end]) for end in range(1, min(len(rows) - 1, 5))):
         title = " ".join(rows[0]).strip()[:80]
         raise InputError(f"{path} seems to start with a title: {title!r}. Start it with '# '. {otherwise}")
 
 
-def _is_title(top: Rows, rows: Rows, is_set_apart: bool) -> bool:
+def _is_title(top: Cells, rows: Cells, is_set_apart: bool) -> bool:
     """Words above numbers are. So is what never recurs, if it is set apart, worded as a title, or alone in that."""
     above, below = (Counter(filter(None, chain.from_iterable(part))) for part in (top, rows))
     if all(map(_NUMBER.fullmatch, below)):
@@ -135,7 +135,7 @@ def _is_title(top: Rows, rows: Rows, is_set_apart: bool) -> bool:
     return bool(is_unlike) and above.keys().isdisjoint(below) and _repeats([*below.elements()])
 
 
-def _odd_column(rows: Rows, fewest: int) -> int | None:
+def _odd_column(rows: Cells, fewest: int) -> int | None:
     """The number of a column that is unlike the rest. `fewest` rows are needed where all cells are alike in form."""
     rows = [[cell for cell in row if cell] for row in rows]
     if len(rows) < 2 or not all(rows) or max(map(len, rows)) < 2:
@@ -156,7 +156,7 @@ def _is_coded(column: Sequence[str], at: int, every_shape: Counter[str]) -> bool
     return not at or len(column) >= 3
 
 
-def _leads_with_ids(rows: Rows) -> bool:
+def _leads_with_ids(rows: Cells) -> bool:
     """Whether the first cells count the rows or their items, are sorted in a table, or are all different."""
     first, others = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
     is_unique = len(set(first) - set(others)) == len(rows) >= 20
@@ -192,7 +192,7 @@ def _coded(cells: Sequence[str]) -> set[str]:
     return {shape for shape in map(_shape, cells) if "0" in shape}
 
 
-def _column(rows: Rows, at: int) -> list[str]:
+def _column(rows: Cells, at: int) -> list[str]:
     return [row[at] for row in rows if row[at : at + 1] not in ([], [""])] or [""]
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from ruletide.explore.feedback.tfidf import Occurrences, Vocabulary, Weighted
-from ruletide.explore.feedback.weights import Part
+from ruletide.explore.feedback.weights import VectorPart
 
 # Centring a constant series leaves rounding noise, which must not be scaled up into a shape.
 FLAT = 1e-12
@@ -32,7 +32,7 @@ class Vectors:
     def take(self, rows: np.ndarray) -> "Vectors":
         return Vectors(*(getattr(self, part.name)[rows] for part in fields(self)))
 
-    def similarity(self, rules: "Vectors", part: Part) -> np.ndarray:
+    def similarity(self, rules: "Vectors", part: VectorPart) -> np.ndarray:
         """From 0 to 1: a row for each of these vectors, and a column for each of `rules`."""
         if part == "series":
             # Not `@`: its threads spin on after so small a product, and take the core that the browser needs.

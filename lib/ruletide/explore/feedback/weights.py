@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ruletide.errors import InputError, unknown
 
-Part = Literal["body", "head", "symbolic", "items", "words", "series"]
+VectorPart = Literal["body", "head", "symbolic", "items", "words", "series"]
 
 
 class Term(NamedTuple):
@@ -14,8 +14,8 @@ class Term(NamedTuple):
     name: str
     default: float
     title: str
-    similar: Part
-    dissimilar: Part | None = None
+    similar: VectorPart
+    dissimilar: VectorPart | None = None
 
     @property
     def needs_history(self) -> bool:

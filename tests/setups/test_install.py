@@ -1,0 +1,54 @@
+"""The committed code, installed from its git URL, on a PATH with no Java."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+
+from tests.setups.servers import CHECKOUT
+
+LAYOUT = "sales.csv --record invoice --item product --label name --time date --period month"
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The arguments for subprocess that run a command there."""
+    folder, uv = tmp_path_factory.mktemp("install"), Path(sys.executable).with_name("uv")
+    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder / "venv"], check=True)
+    subprocess.run(
+        [uv, "pip", "install", "--quiet", "--python", folder / "venv", f"git+{CHECKOUT.as_uri()}"], check=True
+    )
+    shutil.copy(CHECKOUT / "tests/store/released/sales.csv", folder)
+    environment = {"PATH": str(folder / "venv/bin"), "HOME": str(folder)}
+    assert not shutil.which("java", path=environment["PATH"])
+    yield {"cwd": folder, "env": environment, "text": True, "stdout": subprocess.PIPE}
+    shutil.rmtree(folder)
+
+
+def test_every_command_runs(installed):
+    for command, shown in {
+        f"mine {LAYOUT} --trends --out rules": "Engine +embedded",
+        f"evaluate {LAYOUT} --out trial": "Engine +embedded",
+        "recommend rules sales.csv --out next": "Engine +embedded",
+        "show rules --item tea": "tea",
+        "report rules": "report.html",
+    }.items():
+        assert re.search(shown, subprocess.run(["ruletide", *command.split()], check=True, **installed).stdout), command
+
+    with subprocess.Popen(["ruletide", "review", "rules", "--port", "0"], **installed) as server:
+        try:
+            with urlopen(re.search(r"http://\S+", server.stdout.readline())[0]) as page:
+                assert "2024-02" in page.read().decode()
+        finally:
+            server.kill()
+
+
+def test_a_job_that_needs_spark_says_why(installed):
+    command = ["ruletide", "mine", *LAYOUT.split(), "--where", "sha1(name) != ''", "--out", "other"]
+    done = subprocess.run(command, stderr=subprocess.PIPE, **installed)
+    assert done.returncode == 1
+    assert "needs Spark, because only Spark can evaluate this --where. Spark needs Java" in done.stderr
