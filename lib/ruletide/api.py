@@ -63,13 +63,13 @@ class Result:
 
     def table(self, name: str) -> "DataFrame":
         """The table called `name`, which starts Spark if none is running; docs/tables.md describes each."""
-        from ruletide.runners.spark.writing import as_frame
-
         holder, spark = self._holder_of(name), self._job.engine.spark
-        if isinstance(holder, ResultFolder):
-            return spark.session.read.parquet(literal_path((holder.location / name).uri))
-        schema = holder.tables.schemas[name]
-        return as_frame(spark, holder.rows(name, schema.names), schema)
+        spark.reason = (
+            spark.reason or "a Spark DataFrame was asked for, where `to_pandas` or `to_arrow` would need none"
+        )
+        if isinstance(holder, MemorySink):
+            return holder.to_frame(name)
+        return spark.session.read.parquet(literal_path((holder.location / name).uri))
 
     def to_arrow(self, name: str | None = None) -> "pa.Table":
         """A table, whole, in this process. By default it is rules, or else metrics or recommendations."""

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -19,6 +19,9 @@ from ruletide.runners.parts import WHOLE_TABLE, Part, Tables, Written, write_par
 from ruletide.runners.runner import Flow, Message, Notes
 from ruletide.store.folder import ResultFolder
 from ruletide.store.update import Update
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 
 class Sink(ABC):
@@ -60,11 +63,21 @@ class MemorySink(Sink):
         self._small[table] = rows
 
     def rows(self, table: str, columns: Sequence[str]) -> Flow[pa.RecordBatch]:
-        if table in self._small or not self._flows:
+        return self._rows(table, columns, self._flows)
+
+    def _rows(self, table: str, columns: Sequence[str], flows: list[Flow[Part]]) -> Flow[pa.RecordBatch]:
+        if table in self._small or not flows:
             whole = self._small.get(table, self.tables.schemas[table].empty_table())
             return self.engine.runner.send([Message(0, batch) for batch in whole.select(columns).to_batches()])
-        flows = (flow.map(_Spelling(self.tables, table, columns).rows) for flow in self._flows)
-        return reduce(lambda left, right: left.union(right), flows)
+        spelled = (flow.map(_Spelling(self.tables, table, columns).rows) for flow in flows)
+        return reduce(lambda left, right: left.union(right), spelled)
+
+    def to_frame(self, table: str) -> "DataFrame":
+        """Parts cross to Spark before they are spelled out, as rows take ten times the memory."""
+        from ruletide.runners.spark.writing import as_frame
+
+        spark, schema = self.engine.spark, self.tables.schemas[table]
+        return as_frame(spark, self._rows(table, schema.names, list(map(spark.adopt, self._flows))), schema)
 
     def to_arrow(self, table: str, where: pc.Expression | None = None) -> pa.Table:
         def to_driver(batches: Iterator[Message[pa.RecordBatch]]) -> Iterator[Note]:

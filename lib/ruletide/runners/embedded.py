@@ -76,6 +76,7 @@ class EmbeddedRunner(Runner):
         """Each task's messages. This thread only watches, so that it is free to hear Ctrl-C."""
         stop, pool = threading.Event(), ThreadPoolExecutor(self.cores, "ruletide")
         running: list[Future] = []
+        self._memory.resume()
         try:
             running.extend(pool.submit(self._run_task, number, task, stop) for number, task in enumerate(tasks))
             self._watch(running)
@@ -97,7 +98,7 @@ class EmbeddedRunner(Runner):
         while running:
             ended, running = wait(running, WATCH_SECONDS, FIRST_EXCEPTION)
             if self._memory.is_short() or any(isinstance(future.exception(), MemoryError) for future in ended):
-                raise TooLargeError
+                raise TooLargeError("The table needs more memory than is free. Write it to a folder with `write`.")
             for future in ended:
                 future.result()
 

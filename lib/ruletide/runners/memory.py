@@ -15,14 +15,18 @@ class MemoryWatch:
 
     def __init__(self, most_bytes: float) -> None:
         self._process, self._most_bytes = psutil.Process(), most_bytes
-        self._at_start = self._process.memory_info().rss
+        self._held = self._others = 0
+
+    def resume(self) -> None:
+        """What the process has gained since the last look is its user's, as in a notebook, and not the job's."""
+        self._others = self._process.memory_info().rss - self._held
 
     def is_short(self) -> bool:
         resident = self._process.memory_info().rss
-        held = max(0, resident - self._at_start)
-        if held < min(SMALL_BYTES, self._most_bytes):
+        self._held = max(0, resident - self._others)
+        if self._held < min(SMALL_BYTES, self._most_bytes):
             return False
-        return held >= min(self._most_bytes, psutil.virtual_memory().available, allowed_bytes() - resident)
+        return self._held >= min(self._most_bytes, psutil.virtual_memory().available, allowed_bytes() - resident)
 
 
 def allowed_bytes(root: Path = Path("/")) -> float:
