@@ -33,7 +33,7 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def examples_input(spark, tmp_path, monkeypatch):
+def examples_input(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     random = np.random.default_rng(0)
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 120, 300), "D")
@@ -44,7 +44,6 @@ def examples_input(spark, tmp_path, monkeypatch):
     truth.to_pandas().to_csv("cities.csv", index=False)
 
 
-@pytest.mark.usefixtures("spark")
 def test_the_readmes_example_prints_what_it_shows(capsys):
     exec(blocks("README.md", "python")[0], {})
     assert capsys.readouterr().out.strip() == blocks("README.md", "text")[0].strip()
@@ -71,12 +70,12 @@ def test_commands_run(page, capsys):
         assert len(capsys.readouterr().out) > 20
 
 
-@pytest.mark.usefixtures("spark")
-def test_the_demo_ends_by_naming_the_report_and_the_review(tmp_path, capsys):
-    demo([str(tmp_path)], standalone_mode=False)
+def test_the_demo_ends_by_naming_the_report_and_the_review(engine, tmp_path, capsys):
+    demo([str(tmp_path), "--engine", engine], standalone_mode=False)
     printed = capsys.readouterr().out
     assert "generated" in printed
     assert "Recall" in printed
+    assert re.search(f"Engine +{engine}", printed)
     assert re.search(r"report\.html.*ruletide review", printed.splitlines()[-1])
     assert (tmp_path / "result" / "report.html").exists()
 

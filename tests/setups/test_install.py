@@ -52,3 +52,5 @@ def test_a_job_that_needs_spark_says_why(installed):
     done = subprocess.run(command, stderr=subprocess.PIPE, **installed)
     assert done.returncode == 1
     assert "needs Spark, because only Spark can evaluate this --where. Spark needs Java" in done.stderr
+    script = "import ruletide; ruletide.mine('sales.csv', record='invoice', item='product').rules"
+    assert "`to_pandas`" in subprocess.run(["python", "-c", script], stderr=subprocess.PIPE, **installed).stderr
