@@ -1,13 +1,20 @@
+import logging
+from collections import Counter
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import ruletide
+from ruletide.jobs.evaluate import TABLES
+from ruletide.records.hashing import hash_records
+from ruletide.records.lists import Lists
 from ruletide.scores.estimators import BUILT_IN
-from tests.mining import random_records, table
+from tests.analysis.test_recommender import by_comparing_every_rule
+from tests.mining import assert_same_tables, baskets, random_records, table
 from tests.oracles import brute_force
 
-pytestmark = pytest.mark.usefixtures("spark")
 TRUTH = [(f"i{item}", f"i{item % 4}") for item in range(4, 30)]
 
 
@@ -65,17 +72,101 @@ def test_bad_truth_files_and_too_few_periods_name_the_cause(news, tmp_path):
     assert "at least 3 periods" in notes
 
 
-def test_without_truth_rules_are_judged_by_the_next_period(news, tmp_path):
-    evaluated(news, tmp_path, None, estimator="direct:2", ranks=[25])
-    week = {label: list(map(set, records)) for label, records in news.groupby("week")["items"]}
-    held = []
-    for rule in brute_force.rules(week["w9"], "direct", (2,), top=25):
-        if later := [record for record in week["w10"] if record.issuperset(rule.antecedent)]:
-            held.append(np.mean([record.issuperset(rule.consequent) for record in later]))
-    metrics = table(tmp_path / "out", "metrics").set_index("period")
-    assert metrics.held_out_confidence["w9"] == pytest.approx(np.mean(held))
-    assert set(metrics.index) == {"w8", "w9", "w10"}
-    assert list(table(tmp_path / "out", "periods").records) == [150] * 4
+def with_draws(records):
+    """Each record, as its sorted items, with its draw: its hash, plus a step for each copy of it before."""
+    copies = Counter()
+    for record in (tuple(sorted(set(record))) for record in records):
+        [hashed] = hash_records(
+            Lists.of(np.array([len(record)]), np.arange(len(record))), pa.array(record, pa.string())
+        )
+        yield record, (int(hashed) + copies[record] * 0x9E3779B97F4A7C15) % 2**64
+        copies[record] += 1
+
+
+def judged_by_hand(mined, later, rank, sample):
+    """The held-out confidence of `direct:2`, and how often its best recommendation is the hidden item."""
+    rules, confidences, hits = brute_force.rules(mined, "direct", (2,)), [], []
+    for rule in rules[:rank]:
+        if holding := [record for record in map(set, later) if record.issuperset(rule.antecedent)]:
+            confidences.append(np.mean([record.issuperset(rule.consequent) for record in holding]))
+    for draw, record in sorted((draw, record) for record, draw in with_draws(later) if record[1:])[:sample]:
+        hidden = record[(draw >> 8) % len(record)]
+        offers = by_comparing_every_rule(rules, set(record) - {hidden}, blends=True)
+        hits.append(max(offers, key=offers.get, default=None) == hidden)
+    return [np.mean(confidences), np.mean(hits)]
+
+
+@pytest.fixture(scope="module")
+def stores(news):
+    """A store with four weeks and a store with one, each with many copies of some records."""
+    copies = news[::40].sample(200, replace=True, random_state=0)
+    rows = pd.concat([news, copies]).sample(frac=1, random_state=0)
+    return pd.concat([rows.assign(store="old"), rows.assign(store="new", week="w11")], ignore_index=True)
+
+
+def split_everything(lower_limits):
+    lower_limits(entries_in_a_task=500, entries_in_a_thread=500, bytes_in_a_chunk=1000, pairs_worth_a_task=1)
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_without_truth_rules_are_judged_by_later_records(stores, tmp_path, lower_limits, monkeypatch, is_split):
+    monkeypatch.setattr("ruletide.analysis.draws.RECORDS_FOR_HIT_RATE", 60)
+    if is_split:
+        split_everything(lower_limits)
+    evaluated(stores, tmp_path, None, by="store", estimator="direct:2", ranks=[25], hit_rate_at=1)
+    units = {key: list(records) for key, records in stores.groupby(["store", "week"])["items"]}
+    lone = list(with_draws(units["new", "w11"]))
+    exams = {
+        ("new", "w11"): (
+            [record for record, draw in lone if draw % 4],
+            [record for record, draw in lone if not draw % 4],
+        ),
+        **{("old", f"w{week}"): (units["old", f"w{week}"], units["old", f"w{week + 1}"]) for week in (8, 9, 10)},
+    }
+    metrics = table(tmp_path / "out", "metrics").set_index(["store", "period"])
+    assert set(metrics.index) == set(exams)
+    for key, (mined, later) in exams.items():
+        found = metrics.loc[key, ["held_out_confidence", "hit_rate"]]
+        assert list(found) == pytest.approx(judged_by_hand(mined, later, rank=25, sample=60))
+    periods = {
+        (row.store, row.period): (row.records, row.items) for row in table(tmp_path / "out", "periods").itertuples()
+    }
+    assert periods == {key: (len(records), len(set().union(*records))) for key, records in units.items()}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"top": 20}, {"top_per_antecedent": 2}, {"max_antecedent": 2, "estimator": ["direct", "mle"]}, {"truth": TRUTH}],
+    ids=lambda options: next(iter(options)),
+)
+def test_split_periods_give_the_tables_of_whole_ones(stores, tmp_path_factory, lower_limits, options):
+    options = {"truth": None, "by": "store", "estimator": ["direct", "shared", "mle"], **options}
+    evaluated(stores, whole := tmp_path_factory.mktemp("whole"), **options)
+    split_everything(lower_limits)
+    evaluated(stores, split := tmp_path_factory.mktemp("split"), **options)
+    assert_same_tables(whole / "out", split / "out", TABLES)
+
+
+def test_spark_splits_periods_to_the_same_tables(stores, tmp_path_factory, lower_limits, spark):
+    options = {"truth": None, "by": "store", "estimator": "direct"}
+    evaluated(stores, whole := tmp_path_factory.mktemp("whole"), engine="embedded", **options)
+    lower_limits(entries_in_a_task=1500)  # which only the lone period passes
+    evaluated(stores, split := tmp_path_factory.mktemp("split"), engine="spark", **options)
+    assert_same_tables(whole / "out", split / "out", TABLES)
+
+
+@pytest.mark.parametrize("truth", [TRUTH, None], ids=["recall", "held out"])
+def test_each_stage_adds_up_to_one(stores, tmp_path, caplog, truth):
+    with caplog.at_level(logging.INFO, "ruletide"):
+        evaluated(stores, tmp_path, truth, by="store", estimator="direct")
+    *_, trying = [record.stage for record in caplog.records if hasattr(record, "stage")]
+    assert (trying.title, trying.share()) == ("Trying 1 estimator", pytest.approx(1))
+
+
+@pytest.mark.parametrize("records", ["ab", "ac", "a x9"], ids=["none held", "none mined", "no pairs"])
+def test_too_few_records_to_judge_by_give_nulls(tmp_path, records):
+    evaluated(pd.DataFrame({"week": "w", "items": baskets(records)}), tmp_path, None, estimator="direct")
+    assert table(tmp_path / "out", "metrics").held_out_confidence.isna().all()
 
 
 def test_a_lone_period_is_judged_by_held_out_records(tmp_path):

@@ -9,7 +9,7 @@ from ruletide.miners.miner import Note
 from ruletide.records.chunk import Chunk
 from ruletide.records.lists import Lists
 from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.counting import Itemsets, Request, count_itemsets_in
+from ruletide.runners.counting import CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.embedded import EmbeddedRunner
 from ruletide.runners.runner import Message
 from ruletide.scores.rules import PADDING
@@ -35,7 +35,7 @@ def counted(cores, lost=0):
             chunks.append(Message(unit.address, UnitChunk(unit, chunk)))
             sizes[unit].add(UnitSize.of(chunk))
     units = {key: {unit: sizes[unit] for unit in own} for key, own in UNITS.items()}
-    requests = runner.send([Message(0, Request(key, ASKED, key.upper())) for key in ("last", "first")])
+    requests = runner.send([Message(0, CountRequest(key, ASKED, key.upper())) for key in ("last", "first")])
     answers = count_itemsets_in(runner, runner.send(chunks[lost:]), units, requests, tasks=2)
     return answers.map(lambda messages: (Note(message.content) for message in messages)).collect()
 

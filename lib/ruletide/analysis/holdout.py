@@ -1,41 +1,39 @@
 """Judging rankings with no labels: by how their rules do on records that they were not mined from."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ruletide.analysis.draws import Quiz
 from ruletide.analysis.recommender import Recommender
 from ruletide.miners.query import Query
 from ruletide.miners.rules import Findings
-from ruletide.miners.shard import Shard
-from ruletide.records.chunk import Chunk
-from ruletide.records.dictionary import ItemDictionary, assemble
-from ruletide.records.hashing import hash_records
-from ruletide.records.lists import Lists
+from ruletide.progress import reached
 from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.order import Cut, RuleOrder
-from ruletide.scores.rules import PADDING, Rules, as_names, earlier_equals
-
-HELD_OUT_ONE_IN = 4
-RECORDS_FOR_HIT_RATE = 1_000
+from ruletide.scores.order import Cut, RuleOrder, best
+from ruletide.scores.rules import Rules, as_names, stack
 
 
-def _draws(shard: Shard) -> np.ndarray:
-    """A random number for each record that depends on no order of rows. Copies of a record get different ones."""
-    hashes = hash_records(shard.records, shard.dictionary.names)
-    copy_number = earlier_equals(np.unique(hashes, return_inverse=True)[1])
-    return hashes + copy_number.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+class _Entrant(NamedTuple):
+    """One ranking's rules. `orders` has their places in the shortlist, best first, under each parameter tried."""
+
+    untuned: Parameters
+    orders: dict[Parameters, np.ndarray]
+    # Among these are all that `mine` would list. Rankings that share candidates hold the same object.
+    offers: Rules
 
 
-def hold_out(period: Shard) -> tuple[Shard, Shard]:
-    """A lone period as records to mine and records to judge by."""
-    is_held = _draws(period) % np.uint64(HELD_OUT_ONE_IN) == 0
-    mined, held = (
-        Shard.whole(*assemble([Chunk.pack(period.records, np.flatnonzero(side), period.dictionary.names, None, None)]))
-        for side in (~is_held, is_held)
-    )
-    return mined, held
+class Shortlist(NamedTuple):
+    """The rules of one unit that some ranking puts high enough to be judged. Their items are numbers into `names`."""
+
+    names: pa.Array
+    antecedent: np.ndarray
+    consequent: np.ndarray
+    entrants: dict[str, _Entrant]
 
 
 @dataclass(frozen=True)
@@ -47,77 +45,93 @@ class HeldOut:
     hit_rate: float | None
 
 
+@dataclass(frozen=True)
 class Examiner:
-    def __init__(self, mined: ItemDictionary, later: Shard, ranks: np.ndarray, hit_rate_at: int) -> None:
-        self.mined, self.later, self.ranks, self.hit_rate_at = mined, later, ranks, hit_rate_at
-        self.shown, self.hidden = _hide_one_item(later)
+    """`query` is what `mine` would list, which is what recommendations come from. `ranks` rise."""
 
-    def examine(self, query: Query, findings: Findings, cut: Cut) -> dict[str, HeldOut]:
-        """`cut` is what `mine` would list, which is what recommendations come from."""
+    query: Query
+    ranks: np.ndarray
+    hit_rate_at: int
+
+    @property
+    def deep_query(self) -> Query:
+        """What to search for, so that the last rank can be judged too."""
+        top, top_per_antecedent = self.query.cut.top, self.query.cut.top_per_antecedent
+        return replace(self.query, cut=Cut(top and max(top, int(self.ranks[-1])), top_per_antecedent))
+
+    def shortlist(self, names: pa.Array, findings: Findings) -> Shortlist:
         sharing: dict[int, list[Ranking]] = {}
-        for ranking in query.rankings:
+        for ranking in self.query.rankings:
             sharing.setdefault(id(findings.candidates[ranking.label]), []).append(ranking)
-        results = {}
+        judged: list[Rules] = []
+        entrants: dict[str, _Entrant] = {}
         for rankings in sharing.values():
-            rule_order = RuleOrder(findings.candidates[rankings[0].label])
-            untuned = {ranking.label: ranking.parameters(findings.pair_counts) for ranking in rankings}
-            judged = Cut(int(self.ranks[-1]), cut.top_per_antecedent)
-            # Longer rules are searched under one parameter, so only pair rules can be ranked under others.
-            orders = {
-                ranking.label: {
-                    parameters: rule_order.rank(ranking, parameters, judged)[0]
-                    for parameters in (*(ranking.grid() if query.is_for_pairs else ()), untuned[ranking.label])
-                }
-                for ranking in rankings
-            }
-            confidence = self._confidence(
-                rule_order.rules, [order for own in orders.values() for order in own.values()]
-            )
-            for ranking in rankings:
-                means = {tried: self._means(confidence[order]) for tried, order in orders[ranking.label].items()}
-                order, scores = rule_order.rank(ranking, untuned[ranking.label], cut)
-                results[ranking.label] = HeldOut(
-                    untuned[ranking.label], means, self._hit_rate(rule_order.rules[order], scores)
-                )
-        return results
+            rules, own = self._enter(rankings, findings, first_place=sum(map(len, judged)))
+            judged.append(rules)
+            entrants |= own
+        antecedent, consequent = (
+            stack([each.antecedent for each in judged]),
+            stack([each.consequent for each in judged]),
+        )
+        return Shortlist(names, antecedent, consequent, entrants)
 
-    def _confidence(self, rules: Rules, orders: list[np.ndarray]) -> np.ndarray:
-        """Each listed rule's confidence in the later records; NaN where they lack its antecedent."""
-        is_listed = np.zeros(len(rules), bool)
-        for order in orders:
-            is_listed[order] = True
-        numbers = np.append(self.later.dictionary.numbers(self.mined.names), PADDING).astype(np.int32)
-        antecedent, consequent = numbers[rules.antecedent[is_listed]], numbers[rules.consequent[is_listed]]
-        confidence = np.full(len(rules), np.nan)
+    def _enter(
+        self, rankings: list[Ranking], findings: Findings, first_place: int
+    ) -> tuple[Rules, dict[str, _Entrant]]:
+        """For rankings that share candidates: the rules to judge, and each ranking's use of them."""
+        rule_order = RuleOrder(findings.candidates[rankings[0].label])
+        untuned = {ranking.label: ranking.parameters(findings.pair_counts) for ranking in rankings}
+        orders = {ranking.label: self._orders(rule_order, ranking, untuned[ranking.label]) for ranking in rankings}
+        listed = (rule_order.rank(ranking, untuned[ranking.label], self.query.cut)[0] for ranking in rankings)
+        offers = rule_order.rules[_in_any(listed, len(rule_order.rules))]
+        is_judged = _in_any((order for own in orders.values() for order in own.values()), len(rule_order.rules))
+        places = (first_place + is_judged.cumsum() - 1).astype(np.min_scalar_type(first_place + is_judged.sum()))
+        return rule_order.rules[is_judged], {
+            label: _Entrant(untuned[label], {tried: places[order] for tried, order in own.items()}, offers)
+            for label, own in orders.items()
+        }
+
+    def _orders(self, rule_order: RuleOrder, ranking: Ranking, untuned: Parameters) -> dict[Parameters, np.ndarray]:
+        orders, cut = {}, Cut(int(self.ranks[-1]), self.query.cut.top_per_antecedent)
+        # Longer rules are searched under one parameter, so only pair rules can be ranked under others.
+        for parameters in (*(ranking.grid() if self.query.is_for_pairs else ()), untuned):
+            orders[parameters] = rule_order.rank(ranking, parameters, cut)[0].copy()  # not a view of all the rules
+            reached()
+        return orders
+
+    def judge(self, shortlist: Shortlist, counts: np.ndarray, quiz: Quiz) -> dict[str, HeldOut]:
+        """`counts` has two rows: each shortlisted rule's count in the later records, and its antecedent's."""
         with np.errstate(invalid="ignore"):
-            confidence[is_listed] = self.later.count(antecedent, consequent) / self.later.count(antecedent)
-        return confidence
+            confidence = counts[0] / counts[1]  # NaN where they lack the antecedent
+        results = {}
+        for ranking in self.query.rankings:
+            untuned, orders, offers = shortlist.entrants[ranking.label]
+            means = {tried: self._means(confidence[order]) for tried, order in orders.items()}
+            hit_rate = self._hit_rate(shortlist.names, *best(offers, ranking, untuned, self.query.cut), quiz)
+            results[ranking.label] = HeldOut(untuned, means, hit_rate)
+            reached()
+        return results
 
     def _means(self, confidence: np.ndarray) -> np.ndarray:
         ends = np.minimum(self.ranks, len(confidence))
         with np.errstate(invalid="ignore"):
             return np.append(0, np.nancumsum(confidence))[ends] / np.append(0, (confidence >= 0).cumsum())[ends]
 
-    def _hit_rate(self, rules: Rules, scores: np.ndarray) -> float | None:
-        if not len(self.hidden):
+    def _hit_rate(self, names: pa.Array, rules: Rules, scores: np.ndarray, quiz: Quiz) -> float | None:
+        if not len(quiz.hidden):
             return None
         if not len(rules):
             return 0.0
-        sides = {side: as_names(getattr(rules, side), self.mined.names) for side in ("antecedent", "consequent")}
+        sides = {side: as_names(getattr(rules, side), names) for side in ("antecedent", "consequent")}
         recommender = Recommender.of(pa.table({**sides, "score": scores}), blends=True)
-        later_numbers = self.later.dictionary.numbers(recommender.names)
-        suggestions = recommender.suggest(self.shown, self.later.dictionary.names, self.hit_rate_at)
-        hits = sum(int((later_numbers[found.item] == self.hidden[found.record]).sum()) for found in suggestions)
-        return hits / len(self.hidden)
+        in_quiz = pc.index_in(recommender.names, value_set=quiz.names).fill_null(-1).to_numpy()
+        suggestions = recommender.suggest(quiz.shown, quiz.names, self.hit_rate_at)
+        hits = sum(int((in_quiz[found.item] == quiz.hidden[found.record]).sum()) for found in suggestions)
+        return hits / len(quiz.hidden)
 
 
-def _hide_one_item(later: Shard) -> tuple[Lists, np.ndarray]:
-    """A sample of the records of two items or more, each less one item, and those items."""
-    draws = _draws(later)
-    usable = np.flatnonzero(later.records.lengths > 1)
-    if len(usable) > RECORDS_FOR_HIT_RATE:
-        usable = usable[np.argpartition(draws[usable], RECORDS_FOR_HIT_RATE)[:RECORDS_FOR_HIT_RATE]]
-    sample = later.records.take(usable)
-    items = sample.values[np.lexsort([sample.values, np.repeat(np.arange(sample.size), sample.lengths)])]
-    places = sample.starts[:-1] + (draws[usable] >> np.uint64(8)) % sample.lengths
-    return Lists.of(sample.lengths - 1, np.delete(items, places.astype(np.int64))), items[places]
+def _in_any(orders: Iterable[np.ndarray], rules: int) -> np.ndarray:
+    is_listed = np.zeros(rules, bool)
+    for order in orders:
+        is_listed[order] = True
+    return is_listed

@@ -1,34 +1,37 @@
 """`evaluate`: which estimator and parameter to trust."""
 
-from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
-from ruletide.analysis.holdout import HELD_OUT_ONE_IN
+from ruletide.analysis.draws import HELD_OUT_ONE_IN
+from ruletide.analysis.holdout import Examiner
 from ruletide.analysis.ranks import curve_ranks, default_ranks
 from ruletide.analysis.truth import Truth
 from ruletide.errors import require
+from ruletide.jobs.evaluate_held_out import judge_by_later_records
 from ruletide.jobs.evaluate_tables import Tabulator
-from ruletide.jobs.evaluate_tasks import HoldoutWork, RecallMiner, Scorecard
-from ruletide.jobs.job import Job, Summary, key_types
+from ruletide.jobs.evaluate_tasks import HeldOutCard, RecallCard, RecallMiner
+from ruletide.jobs.job import Job, Summary, counted, key_types
 from ruletide.jobs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
+from ruletide.jobs.reports import UnitReport
 from ruletide.jobs.setup import query_of
 from ruletide.jobs.sinks import Sink
 from ruletide.progress import begin_stage
-from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.plan import balance, cost, refuse_to_hold
+from ruletide.records.units import Unit, UnitChunk, UnitSize, by_group
+from ruletide.runners.parts import Tables
 from ruletide.runners.runner import Flow
-from ruletide.runners.searching import gather, search_units
+from ruletide.runners.searching import search_units
 from ruletide.scores.estimators import BUILT_IN
 from ruletide.settings import EvaluateSettings
 
 TABLES = ["periods", "tuning", "metrics", "curves", "means", "comparison"]
 # Without a truth file: the default ranks for periods with at least so many items.
 HELD_OUT_RANKS = [(0, [3, 10, 30]), (30, [10, 30, 100]), (60, [30, 100, 300]), (300, [100, 1000, 5000])]
+
+Card = TypeVar("Card", RecallCard, HeldOutCard)
 
 
 class Evaluating(Job):
@@ -42,6 +45,7 @@ class Evaluating(Job):
         require(is_for_pairs or not settings.truth, "--truth lists pairs, so leave out --max-antecedent.")
         every = [name for name, estimator in BUILT_IN.items() if is_for_pairs or not estimator.splits_records]
         self.query = query_of(settings, self.side_files, every)
+        self.asked_ranks = [*settings.ranks, *filter(None, [settings.tune_at])]
         self.tables(TABLES, dict.fromkeys(self.layout.by, pa.null()))
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
@@ -49,73 +53,54 @@ class Evaluating(Job):
         summary = self.summary_of(self.whole_input)
         sizes = thick_enough(intake.tally.units, settings.min_records, summary)
         require(sizes, f"No period has {settings.min_records:,} records. Lower --min-records.")
-        tables = self.tables(TABLES, key_types(intake.types, self.layout.by))
-        sink.tables = tables
-        begin_stage(f"Trying {len(self.query.rankings)} estimators", self.runner.done)
-        measure = self._measure_recall if settings.truth else self._measure_held_out
-        cards, curve, ranks = measure(intake.chunks, sizes)
-        cards.sort(key=lambda card: card.report.unit.order)
+        sink.tables = self.tables(TABLES, key_types(intake.types, self.layout.by))
 
-        reports = [card.report for card in cards]
+        measure = self._measure_recall if settings.truth else self._measure_held_out
+        reports, tabulator = measure(intake.chunks, sizes, sink.tables)
+        reports.sort(key=lambda report: report.unit.order)
+
         incomplete = incomplete_periods(intake.tally.days, settings.period)
-        periods = periods_table(tables, reports, incomplete)
-        sink.put_table("periods", periods)
+        periods = periods_table(sink.tables, reports, incomplete)
         remark(reports, incomplete, summary)
         if settings.truth:
             check_truth(periods, reports, settings.truth, summary)
         summary.records, summary.periods = sum(report.records for report in reports), len(periods["period"].unique())
+        summary.notes += self._remarks(max(map(len, by_group(sizes).values())))
 
-        tune_at = settings.tune_at or ranks[len(ranks) // 2]
-        tabulator = Tabulator(tables, self.query.rankings, curve, ranks, tune_at, settings.hit_rate_at)
-        groups = defaultdict(list)
-        for card in cards:
-            groups[card.report.unit.group].append(card)
-        for own in groups.values():
-            (tabulator.add_recall if settings.truth else tabulator.add_held_out)(own)
-        for name in TABLES[1:]:
-            sink.put_table(
-                name, pa.concat_tables([tables.schemas[name].empty_table(), *tabulator.rows[name]]).combine_chunks()
-            )
-        summary.notes += self._remarks(max(map(len, groups.values())))
-        details = {"ranks": ranks, "tune_at": tune_at}
-        return summary, {"rankings": [ranking.label for ranking in self.query.rankings], **details}
-
-    def _asked_ranks(self) -> list[int]:
-        return [*self.settings.ranks, *filter(None, [self.settings.tune_at])]
+        for name in TABLES:
+            sink.put_table(name, periods if name == "periods" else tabulator.table(name))
+        rankings = [ranking.label for ranking in self.query.rankings]
+        return summary, {"rankings": rankings, "ranks": tabulator.ranks, "tune_at": tabulator.tune_at}
 
     def _measure_recall(
-        self, chunks: Flow[UnitChunk], sizes: dict[Unit, UnitSize]
-    ) -> tuple[list[Scorecard], np.ndarray, list[int]]:
+        self, chunks: Flow[UnitChunk], sizes: dict[Unit, UnitSize], tables: Tables
+    ) -> tuple[list[UnitReport], Tabulator]:
+        begin_stage(f"Trying {counted(len(self.query.rankings), 'estimator')}", self.runner.done)
         # The default ranks follow the true rules that occur, which are at most those in the file.
-        deepest = max(
-            [*self._asked_ranks(), *(() if self.settings.ranks else default_ranks(len(self.side_files.truth)))]
-        )
-        truth = Truth.of(self.side_files.truth, curve_ranks(deepest, self._asked_ranks()))
-        cards = search_units(self.runner, chunks, sizes, RecallMiner(self.query, truth)).collect().of(Scorecard)
-        true_rules = fmean([card.report.true_rules for card in cards if card.report.true_rules] or [0])
+        deepest = max([*self.asked_ranks, *(self.settings.ranks or default_ranks(len(self.side_files.truth)))])
+        truth = Truth.of(self.side_files.truth, curve_ranks(deepest, self.asked_ranks))
+        notes = search_units(self.runner, chunks, sizes, RecallMiner(self.query, truth)).collect()
+
+        true_rules = fmean([report.true_rules for report in notes.of(UnitReport) if report.true_rules] or [0])
         ranks = sorted(set(self.settings.ranks)) or default_ranks(true_rules)
-        return cards, truth.ranks[truth.ranks <= ranks[-1]], ranks
+        tabulator = Tabulator(tables, self.query.rankings, truth.ranks[truth.ranks <= ranks[-1]], ranks, self.settings)
+        for cards in _in_groups(notes.of(RecallCard)):
+            tabulator.add_recall(cards)
+        return notes.of(UnitReport), tabulator
 
     def _measure_held_out(
-        self, chunks: Flow[UnitChunk], sizes: dict[Unit, UnitSize]
-    ) -> tuple[list[Scorecard], np.ndarray, list[int]]:
-        refuse_to_hold(sizes, "evaluation without --truth")
-        groups = defaultdict(list)
-        for unit in sorted(sizes, key=lambda unit: unit.order):
-            groups[unit.group].append(unit)
-        following = dict(pair for units in groups.values() for pair in pairwise(units if units[1:] else units * 2))
-        costs = {unit: len(self.query.rankings) * cost(sizes[unit]) for unit in following}
-        plan = balance(costs, 2 * sum(size.entries for size in sizes.values()), self.runner.cores)
-        needed_by: defaultdict[Unit, list[int]] = defaultdict(list)
-        for unit, successor in following.items():
-            needed_by[unit] += plan.tasks_of[unit]
-            needed_by[successor] += plan.tasks_of[unit]
-
+        self, chunks: Flow[UnitChunk], sizes: dict[Unit, UnitSize], tables: Tables
+    ) -> tuple[list[UnitReport], Tabulator]:
         items = fmean(size.most_items for size in sizes.values())
         ranks = sorted(set(self.settings.ranks)) or [ranks for fewest, ranks in HELD_OUT_RANKS if items >= fewest][-1]
-        curve = curve_ranks(max([*ranks, *self._asked_ranks()]), [*ranks, *self._asked_ranks()])
-        work = HoldoutWork(self.query, curve, self.settings.hit_rate_at, following, plan, sizes)
-        return gather(chunks, needed_by, plan.tasks).map(work.examine).collect().of(Scorecard), curve, ranks
+        curve = curve_ranks(max([*ranks, *self.asked_ranks]), [*ranks, *self.asked_ranks])
+        examiner = Examiner(self.query, curve, self.settings.hit_rate_at)
+        notes = judge_by_later_records(self.runner, chunks, sizes, examiner)
+
+        tabulator = Tabulator(tables, self.query.rankings, curve, ranks, self.settings)
+        for cards in _in_groups(notes.of(HeldOutCard)):
+            tabulator.add_held_out(cards)
+        return notes.of(UnitReport), tabulator
 
     def _remarks(self, periods: int) -> list[str]:
         if periods >= 3:
@@ -126,3 +111,7 @@ class Evaluating(Job):
         elif periods == 1:
             notes.append(f"With no next period, rules were judged on one record in {HELD_OUT_ONE_IN}, held out.")
         return notes
+
+
+def _in_groups(cards: Sequence[Card]) -> list[list[Card]]:
+    return [list(own.values()) for own in by_group({card.unit: card for card in cards}).values()]

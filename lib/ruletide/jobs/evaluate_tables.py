@@ -8,51 +8,56 @@ import pyarrow as pa
 
 from ruletide.analysis import statistics
 from ruletide.analysis.walk_forward import walk_forward
-from ruletide.jobs.evaluate_tasks import Scorecard
+from ruletide.jobs.evaluate_tasks import HeldOutCard, RecallCard
 from ruletide.records.units import Unit
 from ruletide.runners.parts import Tables
 from ruletide.schema import Columns
 from ruletide.scores.estimator import Ranking
+from ruletide.settings import EvaluateSettings
 
 
 @dataclass
 class Tabulator:
-    """Turns one group's scorecards at a time into rows of the tables."""
+    """Turns one group's cards at a time into rows of the tables."""
 
     tables: Tables
     rankings: list[Ranking]
     curve: np.ndarray
     ranks: list[int]
-    tune_at: int
-    hit_rate_at: int
+    settings: EvaluateSettings
     rows: defaultdict[str, list[pa.Table]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def tune_at(self) -> int:
+        return self.settings.tune_at or self.ranks[len(self.ranks) // 2]
+
+    def table(self, name: str) -> pa.Table:
+        return pa.concat_tables([self.tables.schemas[name].empty_table(), *self.rows[name]]).combine_chunks()
 
     def _add(self, table: str, unit: Unit, columns: Columns) -> None:
         self.rows[table].append(self.tables.rows(table, unit, columns))
 
-    def add_recall(self, cards: list[Scorecard]) -> None:
+    def add_recall(self, cards: list[RecallCard]) -> None:
         scores: dict[str, list[np.ndarray]] = {}
         for ranking in self.rankings:
             periods = [card.trials[ranking.label] for card in cards]
             for card, trials in zip(cards, periods, strict=True):
                 best = trials.best(self.tune_at)
-                self._add(
-                    "tuning", card.report.unit, ranking.columns(best) | trials.recalls[best].columns([self.tune_at])
-                )
+                self._add("tuning", card.unit, ranking.columns(best) | trials.recalls[best].columns([self.tune_at]))
             scores[ranking.label] = []
             for place, parameters in walk_forward(periods, self.tune_at):
-                recall, unit = periods[place].recalls[parameters], cards[place].report.unit
+                recall, unit = periods[place].recalls[parameters], cards[place].unit
                 self._add("metrics", unit, ranking.columns(parameters) | recall.columns(self.ranks))
                 self._add("curves", unit, ranking.columns(parameters) | recall.columns(self.curve))
                 scores[ranking.label].append(recall.columns(self.ranks)["recall"])
-        self._compare(cards[0].report.unit, "recall", self.ranks, scores)
+        self._compare(cards[0].unit, "recall", self.ranks, scores)
 
-    def add_held_out(self, cards: list[Scorecard]) -> None:
+    def add_held_out(self, cards: list[HeldOutCard]) -> None:
         confidences, hit_rates = defaultdict(list), defaultdict(list)
         at_ranks, at_tuning = np.searchsorted(self.curve, self.ranks), np.searchsorted(self.curve, self.tune_at)
         for card in cards:
-            for ranking in self.rankings if card.held_out else ():
-                result, unit = card.held_out[ranking.label], card.report.unit
+            for ranking in self.rankings:
+                result, unit = card.results[ranking.label], card.unit
                 tried = {parameters: means[at_tuning] for parameters, means in result.confidence.items()}
                 best = max(
                     tried, key=lambda parameters: (np.nan_to_num(tried[parameters]), parameters == result.untuned)
@@ -68,8 +73,8 @@ class Tabulator:
                 self._add("curves", unit, names | {"rank": self.curve, "held_out_confidence": means})
                 confidences[ranking.label].append(means[at_ranks])
                 hit_rates[ranking.label].append(np.array([result.hit_rate], float))
-        self._compare(cards[0].report.unit, "held_out_confidence", self.ranks, confidences)
-        self._compare(cards[0].report.unit, "hit_rate", [self.hit_rate_at], hit_rates, tests=False)
+        self._compare(cards[0].unit, "held_out_confidence", self.ranks, confidences)
+        self._compare(cards[0].unit, "hit_rate", [self.settings.hit_rate_at], hit_rates, tests=False)
 
     def _compare(
         self, unit: Unit, measure: str, ranks: list[int], scores: dict[str, list[np.ndarray]], tests: bool = True

@@ -1,32 +1,30 @@
 """What `evaluate` does with each unit, in its tasks. Only the measurements go to the driver."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
-from ruletide.analysis.holdout import Examiner, HeldOut, hold_out
+from ruletide.analysis.holdout import Examiner, HeldOut
 from ruletide.analysis.truth import Judge, Truth
 from ruletide.analysis.walk_forward import Trials
 from ruletide.jobs.reports import UnitReport
-from ruletide.miners.miner import Needs, Note
+from ruletide.miners.miner import Needs, Note, Rows
 from ruletide.miners.query import Query
 from ruletide.miners.rules import Findings, search
 from ruletide.miners.shard import Shard
-from ruletide.records.chunk import Chunk
-from ruletide.records.dictionary import ItemDictionary, assemble
-from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.dealing import check_dictionary
-from ruletide.runners.plan import Plan
-from ruletide.runners.runner import Message, grouped
-from ruletide.scores.order import Cut
+from ruletide.progress import reached
+from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.units import Unit
 
 
-class Scorecard(NamedTuple):
-    report: UnitReport
+class RecallCard(NamedTuple):
+    unit: Unit
     trials: dict[str, Trials]
-    held_out: dict[str, HeldOut]
+
+
+class HeldOutCard(NamedTuple):
+    unit: Unit
+    results: dict[str, HeldOut]
 
 
 @dataclass(frozen=True)
@@ -51,44 +49,30 @@ class RecallMiner:
         report.add_truth(judge)
         trials = {}
         for ranking in self.query.rankings:
-            untuned, grid = ranking.parameters(findings.pair_counts), ranking.grid()
-            recalls = {parameters: judge.recall(ranking, parameters) for parameters in {untuned, *grid}}
+            untuned, grid, recalls = ranking.parameters(findings.pair_counts), ranking.grid(), {}
+            for parameters in {untuned, *grid}:
+                recalls[parameters] = judge.recall(ranking, parameters)
+                reached()
             trials[ranking.label] = Trials(untuned, grid, recalls)
-        yield Note(Scorecard(report, trials, {}))
+        yield Note(report)
+        yield Note(RecallCard(unit, trials))
 
 
 @dataclass(frozen=True)
-class HoldoutWork:
-    """A task mines a unit, and judges the rules by the unit that follows it in its group."""
+class ShortlistMiner:
+    """The same, with no truth. A unit's one row holds the fields of its `Shortlist`, for other records to judge."""
 
-    query: Query
-    ranks: np.ndarray
-    hit_rate_at: int
-    # A unit that follows itself is alone in its group. The last of several follows nothing, and is only reported.
-    following: dict[Unit, Unit]
-    plan: Plan[Unit]
-    sizes: dict[Unit, UnitSize]
+    examiner: Examiner
 
-    def examine(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Note]:
-        held = grouped(chunks)
-        for task, unit in sorted(held, key=lambda key: key[1].order):
-            if task not in self.plan.tasks_of.get(unit, ()):
-                continue
-            successor = self.following[unit]
-            mined = self._whole(unit, held.pop((task, unit)))
-            report = UnitReport.of(unit, mined.dictionary)
-            if successor == unit:
-                mined, later = hold_out(mined)
-            else:
-                later = self._whole(successor, list(held[task, successor]))
-            cut = self.query.cut
-            deep = replace(self.query, cut=Cut(cut.top and max(cut.top, int(self.ranks[-1])), cut.top_per_antecedent))
-            examiner = Examiner(mined.dictionary, later, self.ranks, self.hit_rate_at)
-            yield Note(Scorecard(report, {}, examiner.examine(deep, search(mined, deep), cut)))
-            if successor not in self.following:
-                yield Note(Scorecard(UnitReport.of(successor, later.dictionary), {}, {}))
+    @property
+    def needs(self) -> Needs:
+        return self.examiner.query.needs
 
-    def _whole(self, unit: Unit, chunks: list[Chunk]) -> Shard:
-        dictionary, records = assemble(chunks)
-        check_dictionary(dictionary, unit, self.sizes[unit])
-        return Shard.whole(dictionary, records)
+    def search(self, shard: Shard) -> Findings:
+        return search(shard, self.examiner.deep_query)
+
+    def merge(self, states: Sequence[Findings]) -> Findings:
+        return Findings.merge(states).thinned()
+
+    def finish(self, unit: Unit, dictionary: ItemDictionary, findings: Findings) -> Iterator[Rows]:
+        yield Rows("shortlists", self.examiner.shortlist(dictionary.names, findings)._asdict())

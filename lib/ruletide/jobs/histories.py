@@ -14,7 +14,7 @@ from ruletide.limits import limits
 from ruletide.miners.miner import Rows
 from ruletide.progress import begin_stage
 from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group, rows_by_key
-from ruletide.runners.counting import Counted, Itemsets, Request, count_itemsets_in
+from ruletide.runners.counting import Counted, CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
 from ruletide.runners.runner import Flow, Message, Runner
 
@@ -56,13 +56,15 @@ class _Historian:
             return 2 - self.latest_two.index(unit.period)
         return 0
 
-    def merge_lists(self, watchlists: Iterator[Message[Watchlist]]) -> Iterator[Message[Request[Group, Watchlist]]]:
+    def merge_lists(
+        self, watchlists: Iterator[Message[Watchlist]]
+    ) -> Iterator[Message[CountRequest[Group, Watchlist]]]:
         groups = list(self.records)
         for number, parts in groupby(watchlists, lambda message: message.address):
             group, watchlist = groups[number], Watchlist.merge([part.content for part in parts])
             _refuse_too_many(len(watchlist) * len(self.records[group]))
             itemsets = Itemsets.of_rules(watchlist.names, watchlist.antecedent, watchlist.consequent)
-            yield Message(number, Request(group, itemsets, watchlist))
+            yield Message(number, CountRequest(group, itemsets, watchlist))
 
     def tell(self, counted: Iterator[Message[Counted[Group, Watchlist]]]) -> Iterator[Message[Part]]:
         for _, (group, flat_counts, watchlist), _ in counted:

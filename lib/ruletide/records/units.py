@@ -6,7 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ from ruletide.records.chunk import Chunk
 ONLY_PERIOD = "all"
 
 Group = tuple[str | None, ...]
+Value = TypeVar("Value")
 
 
 class Unit(NamedTuple):
@@ -91,9 +92,9 @@ class UnitSize:
         self.entries_by_length.update(other.entries_by_length)
 
 
-def by_group(sizes: Mapping[Unit, UnitSize]) -> dict[Group, dict[Unit, UnitSize]]:
+def by_group(units: Mapping[Unit, Value]) -> dict[Group, dict[Unit, Value]]:
     """Each group's units, in the order of their periods."""
-    groups: dict[Group, dict[Unit, UnitSize]] = {}
-    for unit in sorted(sizes, key=lambda unit: unit.order):
-        groups.setdefault(unit.group, {})[unit] = sizes[unit]
+    groups: dict[Group, dict[Unit, Value]] = {}
+    for unit in sorted(units, key=lambda unit: unit.order):
+        groups.setdefault(unit.group, {})[unit] = units[unit]
     return groups

@@ -44,7 +44,7 @@ class Itemsets(NamedTuple):
         return Shard(dictionary, records, dictionary.among(self.names)).count(numbers[self.rows])
 
 
-class Request(NamedTuple, Generic[Key, Context]):
+class CountRequest(NamedTuple, Generic[Key, Context]):
     """`key` stands for the units to count in. `context` comes back with the counts."""
 
     key: Key
@@ -64,7 +64,7 @@ def count_itemsets_in(
     runner: Runner,
     chunks: Flow[UnitChunk],
     units: Mapping[Key, Mapping[Unit, UnitSize]],
-    requests: Flow[Request[Key, Context]],
+    requests: Flow[CountRequest[Key, Context]],
     tasks: int = 1,
     progress: float = 1,
 ) -> Flow[Counted[Key, Context]]:
@@ -123,7 +123,9 @@ class _Counter(Generic[Key]):
                 unit_routes[unit] = _Route(list(islice(in_turns, hands)), next(turns))
         return cls(entries, request_routes, unit_routes, plan.tasks, progress / max(all_entries, 1))
 
-    def hand_out(self, requests: Iterator[Message[Request[Key, Any]]]) -> Iterator[Message[Request[Key, Any]]]:
+    def hand_out(
+        self, requests: Iterator[Message[CountRequest[Key, Any]]]
+    ) -> Iterator[Message[CountRequest[Key, Any]]]:
         for _, request, _ in requests:
             (first, *others), turn = self.request_routes[request.key]
             yield Message(first, request, turn)

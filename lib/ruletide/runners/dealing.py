@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ruletide.errors import InputError
-from ruletide.records.chunk import Chunk
+from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.hashing import hash_records
 from ruletide.records.units import Unit, UnitSize
@@ -18,15 +18,21 @@ from ruletide.runners.runner import task_number
 
 # Each piece of a chunk repeats names. With more hands than this, each task deals to a few of its own.
 MOST_PIECES = 8
+INVENTORIES_AT_ONCE = 4
 
 
-def deal_records(chunk: Chunk, hands: int) -> Iterator[tuple[int, Chunk]]:
-    """The chunk in pieces, each with its hand, a number below `hands`."""
+def deal_records(chunk: Chunk, hands: int, most_pieces: int = MOST_PIECES) -> Iterator[tuple[int, Chunk]]:
+    """The chunk in pieces, each with its hand, a number below `hands`.
+
+    With as many pieces as hands, equal records get the same hand in every task.
+    """
     if hands == 1:
         yield 0, chunk
         return
-    pieces, names = min(hands, MOST_PIECES), chunk.inventory.names
-    piece_of = (hash_records(chunk.records, names) % np.uint64(pieces)).astype(np.uint8)
+    pieces, names = min(hands, most_pieces), chunk.inventory.names
+    # The lowest bits choose the records that `evaluate` holds out, which would then all get one hand.
+    hashes = hash_records(chunk.records, names) >> np.uint64(8)
+    piece_of = (hashes % np.uint64(pieces)).astype(np.min_scalar_type(pieces))
     for piece in range(pieces):
         if len(chosen := np.flatnonzero(piece_of == piece)):
             yield (task_number() * pieces + piece) % hands, Chunk.pack(chunk.records, chosen, names, None, None)
@@ -43,6 +49,16 @@ def in_batches(chunks: Iterable[Chunk], entries: int) -> Iterator[list[Chunk]]:
             held, size = [], 0
     if held:
         yield held
+
+
+def merged_inventories(inventories: Iterator[Inventory]) -> list[Inventory]:
+    """Their sum, if there are any. Only a few are held at a time."""
+    held: list[Inventory] = []
+    for inventory in inventories:
+        held.append(inventory)
+        if len(held) == INVENTORIES_AT_ONCE:
+            held = [Inventory.merge(held)[0]]
+    return [Inventory.merge(held)[0]] if held else []
 
 
 def check_dictionary(dictionary: ItemDictionary, unit: Unit, size: UnitSize) -> None:

@@ -24,11 +24,10 @@ from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
 from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.dealing import deal_records, in_batches, require_same_records
+from ruletide.runners.dealing import deal_records, in_batches, merged_inventories, require_same_records
 from ruletide.runners.plan import shards_for
 from ruletide.runners.runner import Flow, Message, Runner
 
-INVENTORIES_AT_ONCE = 4
 ENTRIES_SENT_AT_ONCE = 3_000_000
 SHARDS_IN_A_TASK = 12
 FEWEST_RECEIVERS = 6
@@ -56,11 +55,11 @@ class _Splitter:
         return (chunk for _, (unit, chunk), _ in messages if unit == self.unit)
 
     def take_inventories(self, messages: Iterator[Message[UnitChunk]]) -> Iterator[Message[Inventory]]:
-        for inventory in _merged(chunk.inventory for chunk in self._chunks(messages)):
+        for inventory in merged_inventories(chunk.inventory for chunk in self._chunks(messages)):
             yield Message(0, inventory)
 
     def make_dictionary(self, messages: Iterator[Message[Inventory]]) -> Iterator[Message[ItemDictionary]]:
-        dictionary = ItemDictionary.of(_merged(message.content for message in messages))
+        dictionary = ItemDictionary.of(merged_inventories(message.content for message in messages))
         for sender in range(self.senders):
             yield Message(sender, dictionary)
 
@@ -122,15 +121,6 @@ def _has_every_record(shard: Shard) -> bool:
     for item, together in shard.summed_counts.items():
         counts[item] = together[item]
     return np.array_equal(counts[shard.owned], shard.dictionary.counts[shard.owned])
-
-
-def _merged(inventories: Iterator[Inventory]) -> list[Inventory]:
-    held: list[Inventory] = []
-    for inventory in inventories:
-        held.append(inventory)
-        if len(held) == INVENTORIES_AT_ONCE:
-            held = [Inventory.merge(held)[0]]
-    return [Inventory.merge(held)[0]] if held else []
 
 
 def _count_where_they_lie(records: Lists, is_heavy: np.ndarray) -> Iterator[_PartialCounts]:
