@@ -49,7 +49,8 @@ class Delimited:
         """The rows whose quotes are sound, and an unfinished last one. Arrow lets a stray quote swallow rows."""
         text, checked, sound, end = self._unpadded(block.text), 0, [], None
         cell = self._cell.replace(f"({_AS_SPARK_QUOTES})", _AS_SPARK_QUOTES)  # a group is slower, and unused here
-        while '"' in text and (stop := _end_of(rf'(?:[^"]*+(?:{cell}))*+[^"]*+', text, checked)) < len(text):
+        is_in_doubt = '"' in text and not _is_plainly_quoted(text, self.separator)
+        while is_in_doubt and (stop := _end_of(rf'(?:[^"]*+(?:{cell}))*+[^"]*+', text, checked)) < len(text):
             start = _end_of(rf'(?:(?:[^"\n]*+(?:{cell}))*+[^"\n]*+\n)*+', text, checked)
             if _STILL_OPEN.match(text, stop) and not is_last and len(text) - stop < LONGEST_ROW:
                 end = start
@@ -147,6 +148,16 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, path: str
         titles = titles + rows[0][len(titles) :]
     check_table(titles, rows, [at for at, row in enumerate(below) if at and row.follows_gap(head)], request, path)
     return Delimited(titles, header.separator, head[header.start : header.end].lstrip("\n"), body, request)
+
+
+def _is_plainly_quoted(text: str, separator: str) -> bool:
+    """Whether every quote opens a cell, closes one or is doubled, as in nearly all files. It spares the slow check."""
+    content = np.frombuffer(text.encode(), np.uint8)
+    quotes = np.flatnonzero(content == ord('"'))
+    before, after = content[quotes - 1], content[quotes[1::2] + 1]  # The text's last line break is before its start.
+    outside = np.concatenate([before[::2], after])
+    is_at_edge = (outside == ord(separator)) | (outside == ord("\n")) | (outside == ord('"'))
+    return len(quotes) % 2 == 0 and bool(is_at_edge.all()) and ord("\\") not in before
 
 
 def _requoted(cell: str) -> str:
