@@ -1,12 +1,15 @@
 """JSON Lines, read as columns of text and of lists of text."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
+from pyarrow import json as arrow_json
 
 from ruletide.errors import InputError
 from ruletide.read.request import column_key
@@ -15,6 +18,7 @@ from ruletide.read.types import TEXT_LIST, Types
 
 # Numbers keep their spelling, so that a long id loses no digits.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+_SOME_LINES = re.compile(r"(?s).{1,131072}[^\n]*\n?")
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,10 @@ class JsonLines:
     body = 0
 
     def parse(self, block: Block, positions: Sequence[int], bad_rows: BadRows) -> pa.Table:
+        schema = pa.schema((self.titles[at], self.types[at]) for at in positions)
+        return _read_by_arrow(block.text, schema) or self._parse_each_line(block, positions, bad_rows)
+
+    def _parse_each_line(self, block: Block, positions: Sequence[int], bad_rows: BadRows) -> pa.Table:
         rows, misfits = _objects(block, bad_rows), dict[int, str]()
         keys = set(chain.from_iterable(rows.values()))
         columns = []
@@ -43,7 +51,7 @@ def sniff_json(texts: Iterable[str], names: Sequence[str] | None, bad_rows: BadR
     types: Types = {}
     titles: dict[str, str] = {}
     block = Block()
-    for text in texts:
+    for text in (lines[0] for piece in texts for lines in _SOME_LINES.finditer(piece)):
         block = Block(block.line_at(len(block.text)), text)
         for key, value in chain.from_iterable(row.items() for row in _objects(block, bad_rows).values()):
             title = titles.get(key) or titles.setdefault(key, titles.setdefault(column_key(key), key))
@@ -69,6 +77,31 @@ def as_lines(texts: Iterator[str], path: str) -> Iterator[str]:
     except (ValueError, RecursionError) as error:
         message = f"{path} is neither JSON Lines nor one JSON array ({error}). Put one object on each line."
         raise InputError(message) from None
+
+
+def _read_by_arrow(text: str, schema: pa.Schema) -> pa.Table | None:
+    """Several times as quick, but only where each line is one object with every key, as texts or as whole numbers."""
+    lines = text.count("\n")
+    if text.count("}\n{") != lines - 1 or re.search(r"-0[\s,\]}]", text):  # -0 would lose its spelling
+        return None
+    with suppress(ValueError, KeyError, TypeError, RecursionError, pa.ArrowException):
+        first, content = json.loads(text[: text.index("\n")]), text.encode()
+        stored = pa.schema((field.name, _stored_type(first[field.name], field.type)) for field in schema)
+        table = arrow_json.read_json(
+            pa.BufferReader(content),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(content) + 1),
+            arrow_json.ParseOptions(explicit_schema=stored, unexpected_field_behavior="ignore"),
+        )
+        table.validate(full=True)  # for half a surrogate
+        if len(table) == lines and not any(column.null_count for column in table.columns):
+            return table.cast(schema)
+    return None
+
+
+def _stored_type(example: Any, kind: pa.DataType) -> pa.DataType:
+    if kind == TEXT_LIST:
+        return pa.list_(_stored_type(next(iter(example), ""), pa.string()))
+    return pa.int64() if type(example) is int else pa.string()
 
 
 def _objects(block: Block, bad_rows: BadRows) -> dict[int, dict[str, Any]]:
