@@ -3,9 +3,13 @@ from datetime import datetime
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pyarrow import parquet
 
+import ruletide
 from ruletide.errors import InputError
+from tests.mining import assert_same_tables
 
 
 @pytest.mark.parametrize(
@@ -26,8 +30,21 @@ def test_json_values_keep_their_spelling(read, save):
     assert read(path, "id") == [(value,) for value in [*values, None]]
 
 
+PLAIN_VALUES = ["7", "-0", "1.50", "1e3", "9" * 20, "true", "null", "NaN", '"007"', '"2024-01-01"', '""', r'"\udc00"']
+VALUES = st.sampled_from([*PLAIN_VALUES, "[]", "{}", "[7, 8]", *(f"[{value}]" for value in PLAIN_VALUES)])
+LINES = st.sampled_from(['{"a": %s}'] * 6 + ['{"A": %s}', '{"a": 1, "a": %s}', '{"a": %s}{"a": 1}', '{"a":\n%s}'])
+
+
+@given(st.sampled_from(["1", '"x"', "[1]", '["x"]']), st.lists(st.tuples(LINES, VALUES), max_size=2))
+def test_json_is_read_alike_with_and_without_an_empty_line(read, save, first, others):
+    """Arrow reads the blocks that have none, if it can."""
+    content = "".join(line % value + "\n" for line, value in [('{"a": %s}', first), *others])
+    by_line = read(save("a.jsonl", content + "\n"), "a", skip_bad_rows=True), read.skipped
+    assert (read(save("a.jsonl", content), "a", skip_bad_rows=True), read.skipped) == by_line
+
+
 def test_a_json_key_may_first_appear_late(read, save):
-    assert read(save("a.jsonl", '{"id": 1}\n' * 500 + '{"items": ["a"]}\n'), "items")[-2:] == [(None,), (["a"],)]
+    assert read(save("a.jsonl", '{"id": 1}\n' * 15_000 + '{"items": ["a"]}\n'), "items")[-2:] == [(None,), (["a"],)]
 
 
 @pytest.mark.parametrize(
@@ -90,6 +107,25 @@ def test_parquet_files_that_differ_are_read_as_one_table(read, tmp_path):
     naive[["at"]].to_parquet(tmp_path / "z.parquet")
     with pytest.raises(InputError, match=r"no column 'item' in .*z\.parquet"):
         read(tmp_path, "item")
+
+
+@pytest.mark.parametrize("where", [None, "id > 0", "label != 'T'"])
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_names_stored_in_dictionaries_are_mined_like_the_others(tmp_path, is_listed, where):
+    names = ["tea", " tea", "jam", "", None, "caf\xe9", "cafe\u0301"]
+    rows = pd.DataFrame({"id": [at // 3 for at in range(900)], "item": [names[at * at % 11 % 7] for at in range(900)]})
+    rows["label"] = rows["item"].str[:1].str.upper()
+    options = {"record": "id", "item": "item", "label": "label", "where": where}
+    if is_listed:
+        rows = rows.groupby("id", as_index=False).agg(list)
+        options = {"items": "item", "label": "label", "where": where and "id > 0"}
+    for folder, dictionaries in (("plain", [False] * 3), ("mixed", [False, True, True])):
+        (tmp_path / folder).mkdir()
+        for at, use_dictionary in enumerate(dictionaries):
+            part = rows[at::3] if is_listed or at < 2 else rows[at::3].astype({"item": "category"})
+            part.to_parquet(tmp_path / folder / f"{at}.parquet", use_dictionary=use_dictionary, row_group_size=200)
+        assert ruletide.mine(tmp_path / folder, out=tmp_path / f"{folder}-out", **options).summary.rules
+    assert_same_tables(tmp_path / "plain-out", tmp_path / "mixed-out")
 
 
 def test_tasks_share_a_parquet_file_by_row_groups(read, tmp_path):

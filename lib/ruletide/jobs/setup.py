@@ -88,6 +88,7 @@ def request_of(settings: InputSettings, layout: Layout) -> Request:
         has_header=not settings.no_header,
         sheet=settings.sheet,
         list_column=layout.items,
+        name_columns=layout.name_columns,
         time_zone=_zone(settings),
         item_separator=settings.item_separator and layout.separator,
         where=settings.where,

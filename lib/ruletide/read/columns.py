@@ -12,7 +12,7 @@ from ruletide.read.files import InputFile
 from ruletide.read.names import as_text
 from ruletide.read.request import CELLS, FILE, ITEMS, LINE, Request, column_key, find_columns
 from ruletide.read.shapes import check_wide
-from ruletide.read.types import TEXT_LIST, Types, common_type, conform, plain_type, settled
+from ruletide.read.types import ENCODED_TEXT, TEXT_LIST, Types, common_type, conform, is_encoded, plain_type, settled
 
 # What R, pandas and databases write in the cells that a short row leaves over.
 _PADDING = pa.array(["", "NA", "nan", "NaN", "None", "NULL", "null", r"\N"])
@@ -23,6 +23,7 @@ class InputColumns:
     requested: Types = field(default_factory=dict)  # under the names that the user typed
     available: Types = field(default_factory=dict)  # under the files' own names
     extra: Types = field(default_factory=dict)  # read for --where alone
+    encoded: Types = field(default_factory=dict)  # requested texts that stay in dictionaries, if they come so
 
     @classmethod
     def of(cls, schemas: Sequence[tuple[InputFile, pa.Schema]], request: Request) -> "InputColumns":
@@ -60,6 +61,12 @@ class InputColumns:
     def reading(self, titles: Iterable[str]) -> "InputColumns":
         return replace(self, extra={title: self.available[title] for title in titles})
 
+    def encoding(self, request: Request) -> "InputColumns":
+        """With items and labels as dictionaries, so that each name is handled once however many rows hold it."""
+        plain, kind = (TEXT_LIST, pa.list_(ENCODED_TEXT)) if request.list_column else (pa.string(), ENCODED_TEXT)
+        names = [name for name in request.name_columns if self.requested[name] == plain and name not in self.extra]
+        return replace(self, encoded=dict.fromkeys(names, kind))
+
     def select(self, file: InputFile, number: int, titles: Sequence[str], request: Request) -> "Projection":
         # A table's partition columns are in its schema, but not in its files.
         given = set(map(column_key, file.partition if file.in_table else _from_folders(file, titles)))
@@ -75,9 +82,8 @@ class InputColumns:
             names = [name for name in names if name in request.columns or column_key(name) in present]
         positions = find_columns(names, titles, file.path) + (items if request.layout == "wide" else [])
         # With no column at all there would be no count of rows.
-        return Projection(
-            file, number, names, positions or [0], len(positions) - len(names), self.types, request.time_zone
-        )
+        cells = len(positions) - len(names)
+        return Projection(file, number, names, positions or [0], cells, self.types, self.encoded, request.time_zone)
 
 
 @dataclass(frozen=True)
@@ -90,6 +96,7 @@ class Projection:
     positions: list[int]
     cells: int
     types: Types
+    encoded: Types
     time_zone: str | None
 
     def conform(self, table: pa.Table) -> Iterator[pa.RecordBatch]:
@@ -101,6 +108,7 @@ class Projection:
             columns = []
             for name, kind in self.types.items():
                 values = read[name] if name in read else pa.repeat(given.get(column_key(name)), len(batch))
+                kind = self.encoded[name] if name in self.encoded and is_encoded(values.type) else kind
                 try:
                     columns.append(conform(values, kind, self.time_zone))
                 except pa.ArrowException as error:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError
-from ruletide.read.names import clean_names
+from ruletide.read.names import clean_names, recoded
 from ruletide.read.periods import MONTHS_IN, PeriodLength
 from ruletide.read.spellings import (
     COUNTED_FORMATS,
@@ -90,7 +90,7 @@ class PeriodReader:
                 return self.days(values.cast(pa.string()), file)  # Text keeps every digit of nanoseconds.
             days = self._number_days(numbers)
         else:
-            distinct = pc.dictionary_encode(clean_names(values, fold_case=False))
+            distinct = recoded(values, lambda texts: clean_names(texts, fold_case=False))
             days = self._text_days(distinct.dictionary, file, evidence)
             days = np.append(days, np.nan)[pc.fill_null(distinct.indices, len(days)).to_numpy()]
         valid = (days >= _FIRST_DAY) & (days <= _LAST_DAY)

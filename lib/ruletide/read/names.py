@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import chain, pairwise
 
 import numpy as np
@@ -28,6 +28,15 @@ def clean_names(values: pa.Array, fold_case: bool) -> pa.Array:
     names = pc.utf8_trim_whitespace(normalised(as_text(values), fold_case))
     is_empty = pc.equal(names, "")
     return pc.if_else(is_empty, None, names) if is_empty.true_count else names
+
+
+def recoded(values: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.DictionaryArray:
+    """`change` applied to each distinct value once. The dictionary has no null and no repeat."""
+    encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
+    changed = change(encoded.dictionary).dictionary_encode()
+    is_one_to_one = len(changed.dictionary) == len(changed)
+    indices = encoded.indices if is_one_to_one else changed.indices.take(encoded.indices)
+    return pa.DictionaryArray.from_arrays(indices, changed.dictionary, safe=False)
 
 
 def normal_form(text: str) -> str:

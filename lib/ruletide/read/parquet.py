@@ -1,42 +1,53 @@
 """Parquet read by Arrow, which unlike Spark takes pandas' nanosecond times under any session's settings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from ruletide.errors import InputError
+from ruletide.read.columns import Projection
 from ruletide.read.files import InputFile
 
 _BATCH_BYTES = 16 << 20
 _BATCH_ROWS = 1 << 17
+_LEAST_SPELLED_BYTES = 5  # what a text takes where it is not a number in a dictionary
 
 
 def parquet_schema(file: InputFile) -> pa.Schema:
     if file.declared is not None:
         return file.declared
-    with _opened(file) as parquet:
-        return _own_schema(parquet)
+    with _reader_of(file) as reader:
+        return _own_schema(reader())
 
 
-def read_parquet(file: InputFile, start: int, end: int, titles: Sequence[str]) -> Iterator[pa.Table]:
-    """The row groups that stand for a range of the file's bytes."""
-    with _opened(file) as parquet:
-        schema, groups = _own_schema(parquet), parquet.num_row_groups
+def read_parquet(
+    file: InputFile, start: int, end: int, select: Callable[[Sequence[str]], Projection]
+) -> Iterator[pa.RecordBatch]:
+    """The row groups that stand for a range of the file's bytes. `select` is given the file's titles."""
+    with _reader_of(file) as reader:
+        schema = _own_schema(parquet := reader())
+        declared = file.declared or schema
+        selection = select(declared.names)
+        fields = [declared.field(at) for at in selection.positions]
+        stored, types = [file.stored_names.get(one.name, one.name) for one in fields], [one.type for one in fields]
+        present, groups = set(stored).intersection(schema.names), parquet.num_row_groups
         facts = [parquet.metadata.row_group(group) for group in range(groups)]
-        stored = [file.stored_names.get(title, title) for title in titles]
-        present = set(stored).intersection(schema.names)
-        types = [(file.declared or schema).field(title).type for title in titles]
+        encoded = [title for title, name in zip(stored, selection.names, strict=False) if name in selection.encoded]
+        if paths := list(_in_dictionaries(parquet.schema, facts, encoded)):
+            parquet = reader(metadata=parquet.metadata, read_dictionary=paths)
         first, last = groups * start // file.size, groups * end // file.size
         row = sum(group.num_rows for group in facts[:first])
         for group in range(first, last):
             size = min(_BATCH_ROWS, 1 + _BATCH_BYTES * facts[group].num_rows // max(facts[group].total_byte_size, 1))
             for batch in parquet.iter_batches(size, [group], list(present) or schema.names[:1], use_threads=False):
                 columns = [batch[name] if name in present else pa.nulls(len(batch)) for name in stored]
-                rows = pa.table([*map(_cast, columns, types), np.arange(row, row + len(batch))], [*titles, ""])
-                yield without_deleted(rows, file)
+                rows = pa.table([*map(_cast, columns, types), np.arange(row, row + len(batch))], [*stored, ""])
+                yield from selection.conform(without_deleted(rows, file))
                 row += len(batch)
 
 
@@ -59,12 +70,19 @@ def _own_schema(parquet: Any) -> pa.Schema:
     return pa.schema(one.with_type(pa.timestamp("us", "UTC")) if one.name in instants else one for one in fields)
 
 
-@contextmanager
-def _opened(file: InputFile) -> Iterator[Any]:
-    from pyarrow import parquet  # Jobs on text files need not pay for this import.
+def _in_dictionaries(columns: Any, groups: Sequence[Any], names: Collection[str]) -> Iterator[str]:
+    """The paths of the texts under `names` that are mostly stored as numbers. Arrow would hash any others."""
+    for at, column in enumerate(columns if names else ()):
+        if any(f"{column.path}.".startswith(f"{name}.") for name in names) and column.logical_type.type == "STRING":
+            parts = [group.column(at) for group in groups]
+            if sum(part.total_uncompressed_size - _LEAST_SPELLED_BYTES * part.num_values for part in parts) < 0:
+                yield column.path
 
+
+@contextmanager
+def _reader_of(file: InputFile) -> Iterator[Callable[..., Any]]:
     with file.open() as content:
         try:
-            yield parquet.ParquetFile(content, coerce_int96_timestamp_unit="us", buffer_size=1 << 20)
+            yield partial(pq.ParquetFile, content, coerce_int96_timestamp_unit="us", buffer_size=1 << 20)
         except pa.ArrowException as error:
             raise InputError(f"Cannot read {file.path} as Parquet: {error}") from None

@@ -26,6 +26,7 @@ class Request:
     has_header: bool = True
     sheet: str | None = None
     list_column: str | None = None  # the one that lists a record's items
+    name_columns: tuple[str, ...] = ()  # those that hold items or labels, and have no other use
     item_separator: str | None = None
     where: str | None = None
     time_zone: str | None = None

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import chain, pairwise
+from functools import cached_property, partial
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +21,7 @@ from ruletide.read.request import FILE, Request
 from ruletide.read.splits import Split
 from ruletide.read.text import BadRows, Joined
 from ruletide.read.text_files import TextFile, whole_rows
+from ruletide.read.types import is_encoded
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -33,7 +34,7 @@ _FILES_AT_ONCE = 16  # a remote file's first lines are mostly a wait
 
 @dataclass(frozen=True)
 class Source:
-    """Its batches hold `columns.types`, then FILE. They have not yet been through `filter`."""
+    """Its batches hold `columns.types` or `columns.encoded`, then FILE. They have not yet been through `filter`."""
 
     files: Sequence[InputFile]
     request: Request
@@ -63,13 +64,13 @@ class Source:
     def with_columns(self, schemas: Sequence[tuple[InputFile, pa.Schema]]) -> "Source":
         columns = InputColumns.of(schemas, self.request)
         if not self.request.where:
-            return replace(self, columns=columns)
+            return replace(self, columns=columns.encoding(self.request))
         from ruletide.read.where import parse_where  # sqlglot takes a tenth of a second to import
 
         condition = parse_where(self.request.where, columns.available)
-        return replace(
-            self, columns=columns.reading(operand.column for operand in condition.operands), filter=condition
-        )
+        columns = columns.reading(operand.column for operand in condition.operands)
+        # Dictionaries cannot go to the JVM for a verdict.
+        return replace(self, columns=columns.encoding(self.request) if condition.step else columns, filter=condition)
 
     def for_tasks(self) -> "Source":
         """Without what only planning needs, and the bytes that reach a task another way."""
@@ -95,9 +96,7 @@ class Source:
         if isinstance(fetched, pa.Buffer):
             file, fetched = replace(file, content=fetched), None
         if file.format == "parquet":
-            selection = self.select(split.file, titles := parquet_schema(file).names)
-            tables = read_parquet(file, split.start, split.end, [titles[at] for at in selection.positions])
-            yield from chain.from_iterable(map(selection.conform, tables))
+            yield from read_parquet(file, split.start, split.end, partial(self.select, split.file))
             return
         own, bad_rows = self.text(file), BadRows(file.path, self.request.skip_bad_rows, skipped)
         with own.texts(split, fetched) as texts:
@@ -158,6 +157,10 @@ def joined(batches: Batches, size: int) -> Batches:
 
 def _as_one(held: list[pa.RecordBatch]) -> pa.RecordBatch:
     """The list is emptied, so that the rows are not held twice."""
+    if any(batch.schema != held[0].schema for batch in held):  # One file may store as a dictionary what another spells.
+        fields = zip(*(batch.schema for batch in held), strict=True)
+        schema = pa.schema(max(each, key=lambda field: is_encoded(field.type)) for each in fields)
+        held[:] = [batch.cast(schema) for batch in held]
     [whole] = pa.Table.from_batches(held).combine_chunks().to_batches()
     held.clear()
     return whole

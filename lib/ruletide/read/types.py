@@ -5,6 +5,7 @@ import pyarrow.compute as pc
 
 Types = dict[str, pa.DataType]
 TEXT_LIST = pa.list_(pa.string())
+ENCODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 def plain_type(kind: pa.DataType) -> pa.DataType:
@@ -29,6 +30,11 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     return pa.float32() if types.is_float16(kind) else kind
 
 
+def is_encoded(kind: pa.DataType) -> bool:
+    """Whether its values, or those in its lists, are numbers in a dictionary."""
+    return any(map(pa.types.is_dictionary, (kind, getattr(kind, "value_type", kind))))
+
+
 def settled(kind: pa.DataType) -> pa.DataType:
     """A column in which no value was seen is text."""
     return {pa.null(): pa.string(), pa.list_(pa.null()): TEXT_LIST}.get(kind, kind)
@@ -49,7 +55,7 @@ def conform(values: pa.Array, kind: pa.DataType, time_zone: str | None) -> pa.Ar
         return values
     if values.null_count == len(values):
         return pa.nulls(len(values), kind)
-    if pa.types.is_dictionary(values.type):
+    if pa.types.is_dictionary(values.type) and not is_encoded(kind):
         values = values.dictionary_decode()
     return (on_the_clock(values, time_zone) if pa.types.is_timestamp(values.type) else values).cast(kind)
 

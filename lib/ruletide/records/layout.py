@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ruletide.errors import InputError
 from ruletide.read.cells import split_cells
 from ruletide.read.dates import PeriodReader
-from ruletide.read.names import NameFinder, clean_names
+from ruletide.read.names import NameFinder, clean_names, recoded
 from ruletide.read.request import CELLS, FILE, ITEMS, LINE
 from ruletide.records.one_hot import Marks, marked_items, refuse_totals
 
@@ -56,6 +56,11 @@ class Layout:
         return tuple(dict.fromkeys(filter(None, named)))
 
     @property
+    def name_columns(self) -> tuple[str, ...]:
+        others = (*self.record, self.time, self.period_column, *self.by)
+        return tuple(name for name in (self.items, self.item, self.label) if name and name not in others)
+
+    @property
     def is_baskets(self) -> bool:
         return not (self.items or self.item or self.text or self.one_hot or self.wide)
 
@@ -81,27 +86,33 @@ class Layout:
             raise InputError(f"With --items, --label {self.label} must list one label for each item of the row.")
         return labels.items
 
-    def totals(self, rows: pa.RecordBatch) -> np.ndarray:
+    def id_parts(self, rows: pa.RecordBatch) -> list[pa.DictionaryArray]:
+        """The --record columns. A record may have many rows, so the work on ids is done on the distinct ones."""
+        columns = (_single(rows, name) for name in self.record)
+        return [getattr(column, "storage", column).dictionary_encode() for column in columns]
+
+    def totals(self, id_parts: list[pa.DictionaryArray], rows: int) -> np.ndarray:
         """Which rows a spreadsheet has added as sums."""
-        is_total = np.zeros(len(rows), bool)
-        for name in self.record:
-            ids = _single(rows, name)
+        is_total = np.zeros(rows, bool)
+        for name, part in zip(self.record, id_parts, strict=True):
             if self.one_hot:
-                refuse_totals(ids, name)
-            elif ids.type == pa.string():
-                is_total |= pc.is_in(pc.ascii_trim_whitespace(ids), _TOTALS).to_numpy(zero_copy_only=False)
+                refuse_totals(part.dictionary, name)
+            elif part.dictionary.type == pa.string():
+                is_word = pc.is_in(pc.ascii_trim_whitespace(part.dictionary), _TOTALS)
+                is_total[pc.indices_nonzero(is_word.take(part.indices))] = True
         return is_total
 
-    def ids(self, rows: pa.RecordBatch, first_number: int) -> pa.Array:
+    def ids(self, id_parts: list[pa.DictionaryArray], rows: pa.RecordBatch, first_number: int) -> pa.DictionaryArray:
         """Each row's record id, null if all its parts are. Rows with no id column are numbered."""
         if not self.record:
             numbers = rows[LINE] if self.is_baskets else pa.array(np.arange(len(rows)) + first_number)
-            return numbers.cast(pa.string())
-        parts = [_id_part(_single(rows, name)) for name in self.record]
+            return pa.DictionaryArray.from_arrays(np.arange(len(rows)), numbers.cast(pa.string()))
+        parts = [recoded(part, _clean_ids) for part in id_parts]
         if len(parts) == 1:
             return parts[0]
+        parts = [part.dictionary_decode() for part in parts]
         joined = pc.binary_join_element_wise(*parts, ID_SEPARATOR, null_handling="replace")
-        return pc.if_else(pc.coalesce(*parts).is_valid(), joined, None)
+        return pc.if_else(pc.coalesce(*parts).is_valid(), joined, None).dictionary_encode()
 
     def _listed(self, column: pa.Array) -> Mentions:
         if pa.types.is_nested(column.type):
@@ -117,7 +128,7 @@ def _single(rows: pa.RecordBatch, name: str) -> pa.Array:
     return rows[name]
 
 
-def _id_part(column: pa.Array) -> pa.Array:
+def _clean_ids(column: pa.Array) -> pa.Array:
     names = clean_names(column, False)
     is_null = pc.is_in(names, _NO_ID) if column.type == pa.string() else None
     return pc.if_else(is_null, None, names) if is_null and is_null.true_count else names

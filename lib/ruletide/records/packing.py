@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ruletide.errors import InputError
 from ruletide.limits import limits
 from ruletide.read.dates import Evidence, PeriodReader, merge_evidence
-from ruletide.read.names import clean_names
+from ruletide.read.names import clean_names, recoded
 from ruletide.read.periods import period_label
 from ruletide.read.request import FILE
 from ruletide.read.source import joined
@@ -71,14 +71,15 @@ class Packer:
     tally: Tally = field(default_factory=Tally)
 
     def pack(self, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
-        for rows in joined(batches, limits().bytes_in_a_chunk):
-            yield from self._pack(rows)
+        # A loop's variable would hold on to the last rows while the next are read.
+        return chain.from_iterable(map(self._pack, joined(batches, limits().bytes_in_a_chunk)))
 
     def _pack(self, rows: pa.RecordBatch) -> Iterator[tuple[Unit, int, Chunk]]:
         layout = self.layout
-        ids = layout.ids(rows, self.first_row_number + self.tally.rows) if layout.item or layout.keeps_ids else None
+        parts, first_number = layout.id_parts(rows), self.first_row_number + self.tally.rows
+        ids = layout.ids(parts, rows, first_number) if layout.item or layout.keeps_ids else None
         self.tally.rows += len(rows)
-        rows, ids = self._without(rows, ids, layout.totals(rows), "rows of totals")
+        rows, ids = self._without(rows, ids, layout.totals(parts, len(rows)), "rows of totals")
         if layout.item and ids is not None:
             rows, ids = self._without(rows, ids, ids.is_null().to_numpy(zero_copy_only=False), "rows with no record id")
         if not len(rows):
@@ -91,7 +92,7 @@ class Packer:
         if layout.item:
             records, ids, unit_of, record_of = _gather_by_id(ids, unit_of, items)
         else:
-            records, record_of = Lists.of(lengths, items), None
+            records, ids, record_of = Lists.of(lengths, items), ids and ids.dictionary_decode(), None
         bucket_of = (hash_texts(ids) % np.uint64(self.buckets)).astype(np.int64) if self.buckets > 1 else 0
         destination_of = unit_of * self.buckets + bucket_of
         uses = None
@@ -165,11 +166,10 @@ class Packer:
 
 def number_names(values: pa.Array, fold_case: bool) -> tuple[pa.Array, np.ndarray]:
     """The distinct clean names, and each value's number among them; len(names) for an empty value."""
-    encoded = values if pa.types.is_dictionary(values.type) else values.dictionary_encode()
-    cleaned = clean_names(encoded.dictionary, fold_case).dictionary_encode()
-    nothing = len(cleaned.dictionary)
-    number_of = np.append(cleaned.indices.fill_null(nothing).to_numpy(), nothing).astype(np.uint32)
-    return cleaned.dictionary, number_of.take(encoded.indices.cast(pa.int32()).fill_null(len(cleaned)).to_numpy())
+    names = recoded(values, lambda distinct: clean_names(distinct, fold_case))
+    numbers = names.indices.cast(pa.int32())
+    numbers = numbers.fill_null(len(names.dictionary)) if numbers.null_count else numbers
+    return names.dictionary, numbers.to_numpy().view(np.uint32)
 
 
 def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
@@ -181,13 +181,12 @@ def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
 
 
 def _gather_by_id(
-    ids: pa.Array, unit_of: np.ndarray, items: np.ndarray
+    ids: pa.DictionaryArray, unit_of: np.ndarray, items: np.ndarray
 ) -> tuple[Lists, pa.Array, np.ndarray, np.ndarray]:
     """Rows with one id in one unit as one list, with each list's id and unit, and each row's list."""
-    encoded = ids.dictionary_encode()
-    keys = pa.array(unit_of * len(encoded.dictionary) + encoded.indices.to_numpy()).dictionary_encode()
-    (unit, id_number), list_of = np.divmod(keys.dictionary.to_numpy(), len(encoded.dictionary)), keys.indices.to_numpy()
-    return Lists.grouped(list_of, items, len(unit)), encoded.dictionary.take(id_number), unit, list_of
+    keys = pa.array(unit_of * len(ids.dictionary) + ids.indices.to_numpy()).dictionary_encode()
+    (unit, id_number), list_of = np.divmod(keys.dictionary.to_numpy(), len(ids.dictionary)), keys.indices.to_numpy()
+    return Lists.grouped(list_of, items, len(unit)), ids.dictionary.take(id_number), unit, list_of
 
 
 class _LabelUses:
