@@ -17,7 +17,7 @@ class Limits:
     bytes_of_rules: int = 1_200_000_000
     history_rows_in_a_group: int = 100_000_000
     rules_to_recommend_from: int = 20_000_000
-    # Longer rules, `shared` and evaluation without a truth file need all of a period's records in one task.
+    # Longer rules and evaluation without a truth file need all of a period's records in one task.
     entries_held_whole: int = 400_000_000
     # A search that no score can cut short starts only if the records hold at most this many antecedents.
     antecedents_without_a_bound: int = 5_000_000

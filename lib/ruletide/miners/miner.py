@@ -16,6 +16,7 @@ State = TypeVar("State")
 class Needs:
     effort: int = 1  # how many times the work of counting every pair
     whole_units: bool = False
+    heavy_records: bool = False  # it calls `Shard.stream`, so the pair counts of heavy items are not enough
 
 
 class Rows(NamedTuple):

@@ -35,7 +35,7 @@ class Query:
     @property
     def needs(self) -> Needs:
         splits_records = any(ranking.estimator.splits_records for ranking in self.rankings)
-        return Needs(1 if self.is_for_pairs else EFFORT_OF_LONGER_RULES, not self.is_for_pairs or splits_records)
+        return Needs(1 if self.is_for_pairs else EFFORT_OF_LONGER_RULES, not self.is_for_pairs, splits_records)
 
     def thresholds(self, dictionary: ItemDictionary) -> Thresholds:
         if self.filters.significance is None:

@@ -85,6 +85,26 @@ def search_pairs(shard: Shard, query: Query, watched: Lists | None = None) -> Fi
     return Findings(candidates, pair_counts, met_pairs, watched_pairs, top or 0)
 
 
+def _summed(shard: Shard, criteria: pairs.Criteria) -> pairs.Summed:
+    heavy, items = list(shard.summed_counts), len(shard.dictionary)
+    row_of = np.full(items, -1)
+    row_of[heavy] = np.arange(len(heavy))
+    evidence = [_streamed_evidence(shard, item, criteria.consequents) for item in heavy if criteria.splits_records]
+    counts = np.array(list(shard.summed_counts.values()), np.int32).reshape(len(heavy), items)
+    return pairs.Summed(row_of, counts, np.array(evidence, np.int64).reshape(len(evidence), items))
+
+
+def _streamed_evidence(shard: Shard, item: int, allowed: np.ndarray) -> np.ndarray:
+    weights = allowed.astype(np.int64)
+    weights[item] = 0
+    for _ in range(1 + pairs.RESPLITS):
+        sums = np.zeros_like(weights)
+        for records in shard.stream(item):
+            pairs.share_once(records, np.arange(records.size, dtype=np.uint32), weights, sums)
+        weights = sums
+    return weights
+
+
 def _sweep(
     shard: Shard, query: Query, allowed: np.ndarray, watched: Lists | None
 ) -> tuple[Rules, PairCounts, int, int]:
@@ -104,7 +124,7 @@ def _sweep(
     kept, evidence, pair_counts, met_pairs, watched_pairs = pairs.sweep(
         shard.records,
         shard.holders,
-        shard.summed,
+        _summed(shard, criteria),
         dictionary.counts,
         antecedents[np.argsort(dictionary.counts[antecedents], kind="stable")],
         watched or Lists.of(np.empty(0, int), np.empty(0)),

@@ -1,12 +1,13 @@
 """One task's share of a period: some antecedents, and the records that hold them."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from ruletide.miners.counting import count_itemsets
-from ruletide.miners.sweep import Summed
+from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
 from ruletide.scores.rules import PADDING
@@ -24,8 +25,10 @@ class Shard:
     dictionary: ItemDictionary
     records: Lists
     owned: np.ndarray
-    # Pair counts of owned items whose records are too many to gather.
+    # An item is heavy if its records are too many to gather. These are the pair counts of the owned ones.
     summed_counts: dict[int, np.ndarray] = field(default_factory=dict)
+    # Reads pieces that have every record of an owned item once, among others. Only if the miner's `Needs` ask.
+    spooled: Callable[[], Iterable[Lists]] | None = None
 
     @classmethod
     def whole(cls, dictionary: ItemDictionary, records: Lists) -> "Shard":
@@ -37,12 +40,16 @@ class Shard:
         indexed[list(self.summed_counts)] = False
         return self.records.inverted(indexed)
 
-    @cached_property
-    def summed(self) -> Summed:
-        row_of = np.full(len(self.dictionary), -1)
-        row_of[list(self.summed_counts)] = np.arange(len(self.summed_counts))
-        counts = np.array(list(self.summed_counts.values()), np.int32)
-        return Summed(row_of, counts.reshape(len(self.summed_counts), len(self.dictionary)))
+    def stream(self, item: int) -> Iterator[Lists]:
+        """The records that hold an owned item, heavy or not, in pieces of bounded size and in no fixed order."""
+        wanted = np.arange(len(self.dictionary)) == item
+        if item not in self.summed_counts:
+            yield self.records.holding(wanted)
+            return
+        assert self.spooled, "The miner's Needs must ask for heavy_records."
+        for piece in self.spooled():
+            reached()
+            yield piece.holding(wanted)
 
     def count(self, *sides: np.ndarray) -> np.ndarray:
         """How many records hold all the items in each row of `sides`. Numbers past the dictionary are in no record."""

@@ -31,6 +31,7 @@ class Summed(NamedTuple):
 
     row_of: np.ndarray
     counts: np.ndarray
+    evidence: np.ndarray
 
 
 @inner_kernel
@@ -50,6 +51,20 @@ def count_together(records: Lists, holders: Lists, item: int, counts: np.ndarray
 
 
 @kernel
+def share_once(records: Lists, visits: np.ndarray, weights: np.ndarray, sums: np.ndarray) -> None:
+    """Split each visited record among its items in proportion to `weights`, and add the shares to `sums`."""
+    for record in visits:
+        first, end = records.starts[record], records.starts[record + 1]
+        total = 0
+        for position in range(first, end):
+            total += weights[records.values[position]]
+        scale = WHOLE_RECORD / max(total, 1)
+        for position in range(first, end):
+            other = records.values[position]
+            sums[other] += np.int64(weights[other] * scale + 0.5)
+
+
+@kernel
 def _share_out(
     records: Lists, holders: Lists, item: int, met: np.ndarray, allowed: np.ndarray, evidence: np.ndarray
 ) -> None:
@@ -58,16 +73,7 @@ def _share_out(
     for other in met:
         weights[other] = allowed[other] and other != item
     for _ in range(1 + RESPLITS):
-        for place in range(holders.starts[item], holders.starts[item + 1]):
-            record = holders.values[place]
-            first, end = records.starts[record], records.starts[record + 1]
-            total = 0
-            for position in range(first, end):
-                total += weights[records.values[position]]
-            scale = WHOLE_RECORD / max(total, 1)
-            for position in range(first, end):
-                other = records.values[position]
-                sums[other] += np.int64(weights[other] * scale + 0.5)
+        share_once(records, holders.values[holders.starts[item] : holders.starts[item + 1]], weights, sums)
         for other in met:
             weights[other], sums[other] = sums[other], 0
 
@@ -127,7 +133,9 @@ def sweep(
             for other, count in enumerate(summed.counts[summed.row_of[antecedent]]):
                 counts[other], met[distinct] = count, other
                 distinct += count > 0
-        if criteria.splits_records:
+                if criteria.splits_records:
+                    evidence[0, other] = summed.evidence[summed.row_of[antecedent], other]
+        if criteria.splits_records and summed.row_of[antecedent] < 0:
             _share_out(records, holders, antecedent, met[:distinct], criteria.consequents, evidence)
         counts[antecedent] = 0
         if len(watched.starts) > 1:

@@ -28,7 +28,7 @@ def search_units(runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, U
     periods = {period: number for number, period in enumerate(dict.fromkeys(unit.period for unit in units))}
     destinations = {unit: (periods[unit.period], number << 24) for number, unit in enumerate(units)}
     if miner.needs.whole_units:
-        refuse_to_hold(sizes, "longer rules and the shared estimator")
+        refuse_to_hold(sizes, "longer rules")
         whole = dict(sizes)
     else:
         whole = {unit: size for unit, size in sizes.items() if size.entries <= runner.entries_in_a_task}
@@ -36,7 +36,7 @@ def search_units(runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, U
     searcher = _Searcher(miner, plan, destinations, dict(sizes), sum(map(cost, sizes.values())))
 
     flows: list[Flow] = [
-        split(runner, chunks, unit, sizes[unit], searcher.search) for unit in units if unit not in whole
+        split(runner, chunks, unit, sizes[unit], miner.needs, searcher.search) for unit in units if unit not in whole
     ]
     if whole:
         flows.append(gather(chunks, plan.tasks_of, plan.tasks).map(searcher.search_planned))

@@ -2,15 +2,12 @@
 
 1. One task builds the dictionary from the chunks' inventories.
 2. Senders, which each get some of the records, pass them on. An item in so many records that they would swamp
-   its shard is counted here instead, and its shard gets the counts.
+   its shard is counted here instead, and its shard gets the counts. If the miner needs them, its records follow.
 3. Each receiver spools the records of several shards to its disk, and searches one shard at a time. A record
    holds items of many shards, so this moves far fewer copies of it than a task for each shard would.
 """
 
 import math
-import os
-import pickle
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -18,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.limits import limits
+from ruletide.miners.miner import Needs
 from ruletide.miners.shard import Shard, deal
 from ruletide.miners.sweep import count_together
 from ruletide.records.chunk import Chunk, Inventory
@@ -27,6 +25,7 @@ from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.dealing import deal_records, in_batches, merged_inventories, require_same_records
 from ruletide.runners.plan import shards_for
 from ruletide.runners.runner import Flow, Message, Runner
+from ruletide.runners.spool import spool_of_records
 
 ENTRIES_SENT_AT_ONCE = 3_000_000
 SHARDS_IN_A_TASK = 12
@@ -49,6 +48,7 @@ class _Splitter:
     receivers: int
     shards: int
     heavy_reach: int
+    needs: Needs
     search: _Search
 
     def _chunks(self, messages: Iterator[Message[UnitChunk]]) -> Iterator[Chunk]:
@@ -74,13 +74,14 @@ class _Splitter:
             return
         sender, dictionary, _ = first
         receiver_of, is_heavy = deal(dictionary, self.shards) % self.receivers, dictionary.reach > self.heavy_reach
+        stays = is_heavy & (not self.needs.heavy_records)
         for receiver in range(sender, self.receivers, self.senders):
             yield Message(receiver, replace(dictionary, labels=None) if receiver else dictionary)
         for chunks in in_batches((message.content for message in messages), ENTRIES_SENT_AT_ONCE):
             records = dictionary.encode(chunks)
             require_same_records(records.values.max(initial=0) < len(dictionary), self.unit)
             # A record is listed once for each of its items that the receiver owns.
-            wanted_by = np.where(is_heavy, self.receivers, receiver_of).astype(np.uint32)[records.values]
+            wanted_by = np.where(stays, self.receivers, receiver_of).astype(np.uint32)[records.values]
             holders = Lists(records.starts, wanted_by).inverted(np.arange(self.receivers + 1) < self.receivers)
             for receiver in np.flatnonzero(holders.lengths).tolist():
                 listed = holders.values[holders.starts[receiver] : holders.starts[receiver + 1]]
@@ -90,27 +91,24 @@ class _Splitter:
 
     def receive(self, messages: Iterator[Message]) -> Iterator[Message]:
         sums: dict[int, np.ndarray] = {}
-        dictionary, pieces, entries = None, 0, 0
-        # Spark names its own scratch folders to its Python workers, and clears them.
-        with tempfile.TemporaryFile(dir=os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None) as spool:
+        dictionary = None
+        with spool_of_records() as spool:
             for receiver, content, _ in messages:  # noqa: B007  all of a task's messages name it
                 if isinstance(content, ItemDictionary):
                     dictionary = content
                 elif isinstance(content, Lists):
-                    pickle.dump(content, spool, protocol=5)
-                    pieces, entries = pieces + 1, entries + len(content.values)
+                    spool.add(content)
                 else:
                     sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
             if dictionary is None:
                 return
             owner = deal(dictionary, self.shards)
             for shard in range(receiver, self.shards, self.receivers):
-                spool.seek(0)
                 owned = owner == shard
                 light = owned & (dictionary.reach <= self.heavy_reach)
-                records = Lists.joined((pickle.load(spool).holding(light) for _ in range(pieces)), entries)
+                records = Lists.joined((piece.holding(light) for piece in spool.pieces()), spool.entries)
                 own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
-                share = Shard(dictionary, records, owned, own_sums)
+                share = Shard(dictionary, records, owned, own_sums, spool.pieces if self.needs.heavy_records else None)
                 require_same_records(_has_every_record(share), self.unit)
                 yield self.search(self.unit, shard, self.shards, share)
                 del records, share
@@ -139,13 +137,13 @@ def _added(sums: np.ndarray, partial: _PartialCounts) -> np.ndarray:
     return sums
 
 
-def split(runner: Runner, chunks: Flow[UnitChunk], unit: Unit, size: UnitSize, search: _Search) -> Flow:
+def split(runner: Runner, chunks: Flow[UnitChunk], unit: Unit, size: UnitSize, needs: Needs, search: _Search) -> Flow:
     """The messages that `search` makes of each of the unit's shards."""
     cores = runner.cores
     senders = max(cores, math.ceil(2 * size.entries / limits().entries_in_a_task))
     shards = shards_for(size, cores)
     receivers = min(shards, max(cores, FEWEST_RECEIVERS, math.ceil(shards / SHARDS_IN_A_TASK)))
-    splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, search)
+    splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, needs, search)
     own = chunks.route({unit.address: [0]})
     dictionarys = own.map(splitter.take_inventories).exchange(1).map(splitter.make_dictionary)
     sent = dictionarys.union(own.map(splitter.spread)).exchange(senders, ordered=True).map(splitter.send)
