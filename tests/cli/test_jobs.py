@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import click
+import pandas as pd
 import pytest
 
 from ruletide.cli import COMMANDS, main
@@ -108,6 +109,16 @@ def test_help_imports_nothing_heavy():
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert {"--top-per-antecedent", "lower-bound"} <= set(printed)
     assert not {"pyspark", "numba", "pandas", "scipy", "pyarrow"} & set(printed)
+
+
+@pytest.mark.parametrize("name", ["sales.csv", "sales.parquet"])
+def test_an_embedded_job_imports_only_what_it_uses(sales, name):
+    pd.read_csv("sales.csv").to_parquet("sales.parquet")
+    script = "import atexit, sys, ruletide.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
+    command = [sys.executable, "-c", script, *sales.replace("sales.csv", name).split(), "--engine", "embedded"]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert {"Wrote", "pyarrow"} <= set(printed)
+    assert not {"pyspark", "py4j", "scipy.sparse", "sqlglot", "flask", "plotly"} & set(printed)
 
 
 def test_executors_import_no_library_of_the_interface():

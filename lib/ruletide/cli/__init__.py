@@ -31,8 +31,10 @@ def ruletide() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     # Most of the objects are the libraries', and scanning them for garbage only slows a short run.
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
+    # No job multiplies matrices, and OpenBLAS's idle threads spin on the cores at first.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Under cron the locale may be ASCII, which has no arrow for a rule and no room for most items.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -12,7 +12,6 @@ from ruletide.explore.contents import Contents
 from ruletide.explore.feedback.weights import choose_weights
 from ruletide.explore.histories import with_trends
 from ruletide.explore.keys import holds_item, rule_key, rules_as_table
-from ruletide.explore.rule_list import UNRATED, RuleList
 from ruletide.location import Location
 from ruletide.store.folder import ResultFolder
 from ruletide.store.ratings import RatingStore
@@ -76,6 +75,8 @@ class StoredResult:
             elif limit is not None:
                 where &= pc.field("rank") <= limit
             return with_trends(self.folder, self.contents.read_rules(where)[:limit])
+
+        from ruletide.explore.rule_list import UNRATED, RuleList  # it imports scipy
 
         chosen_weights = choose_weights(weights)
         listed = RuleList(self.contents, selection)
