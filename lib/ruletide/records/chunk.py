@@ -95,10 +95,10 @@ def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> tuple[np.ndarray, .
         entries += len(rows.values[rows.starts[row] : rows.starts[row + 1]])
     most = min(names, entries)
     starts, values = np.zeros(len(chosen) + 1, np.uint32), np.empty(entries, np.uint32)
-    used, last_record = np.empty(most, np.int32), np.full(most, -1)
+    used, last_record = np.empty(most, np.int32), np.full(most, -1, np.int32)
     counts, reach = np.zeros(most, np.int32), np.zeros(most, np.int64)
     number_after = np.zeros(names, np.uint32)  # one more than the new number, so that 0 is an item not yet seen
-    filled = distinct = 0
+    filled, distinct = np.uint64(0), 0  # An unsigned index needs no test for counting from the end.
     for record, row in enumerate(chosen):
         first = filled
         for position in range(rows.starts[row], rows.starts[row + 1]):
@@ -112,9 +112,9 @@ def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> tuple[np.ndarray, .
             item = np.uint32(number_after[name] - 1)
             if last_record[item] != record:
                 last_record[item], values[filled] = record, item
-                filled += 1
+                filled += np.uint64(1)
         for position in range(first, filled):
             counts[values[position]] += 1
-            reach[values[position]] += filled - first
+            reach[values[position]] += np.int64(filled - first)
         starts[record + 1] = filled
     return starts, values[:filled], used[:distinct], counts[:distinct], reach[:distinct]

@@ -169,7 +169,8 @@ def number_names(values: pa.Array, fold_case: bool) -> tuple[pa.Array, np.ndarra
     names = recoded(values, lambda distinct: clean_names(distinct, fold_case))
     numbers = names.indices.cast(pa.int32())
     numbers = numbers.fill_null(len(names.dictionary)) if numbers.null_count else numbers
-    return names.dictionary, numbers.to_numpy().view(np.uint32)
+    # to_numpy's view is read-only, and would be copied for the kernels.
+    return names.dictionary, np.frombuffer(numbers.buffers()[1] or b"", np.uint32, len(numbers), 4 * numbers.offset)
 
 
 def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
