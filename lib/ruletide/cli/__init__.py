@@ -35,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     # No job multiplies matrices, and OpenBLAS's idle threads spin on the cores at first.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # To find them, it reads every installed package's files.
     # Under cron the locale may be ASCII, which has no arrow for a rule and no room for most items.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
