@@ -24,7 +24,9 @@ class Lists(NamedTuple):
     @classmethod
     def grouped(cls, keys: np.ndarray, values: np.ndarray, size: int) -> "Lists":
         """List k has the values whose key is k, in their order."""
-        return cls.of(np.bincount(keys, minlength=size), values[np.argsort(keys, kind="stable")])
+        each_alone = cls(np.arange(len(keys) + 1, dtype=np.uint32), keys.astype(np.uint32))
+        places = each_alone.inverted(np.ones(max(size, int(keys.max()) + 1 if len(keys) else 0), bool))
+        return cls(places.starts, values.astype(np.uint32, copy=False)[places.values])
 
     @classmethod
     def joined(cls, parts: Iterable["Lists"], most_values: int) -> "Lists":
