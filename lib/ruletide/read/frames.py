@@ -33,7 +33,7 @@ def pandas_as_files(data: "pd.DataFrame", request: Request) -> list[InputFile]:
     rows = max(1, -(-len(table) // (1 + table.nbytes // _PART_BYTES)))
     files = []
     for start in range(0, max(len(table), 1), rows):
-        parquet.write_table(table.slice(start, rows), sink := pa.BufferOutputStream())
+        parquet.write_table(table.slice(start, rows), sink := pa.BufferOutputStream(), write_statistics=False)
         files.append(InputFile(DATAFRAME, (content := sink.getvalue()).size, extension=".parquet", content=content))
     return files
 

@@ -72,7 +72,8 @@ class Packer:
 
     def pack(self, batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[Unit, int, Chunk]]:
         # A loop's variable would hold on to the last rows while the next are read.
-        return chain.from_iterable(map(self._pack, joined(batches, limits().bytes_in_a_chunk)))
+        yield from chain.from_iterable(map(self._pack, joined(batches, limits().bytes_in_a_chunk)))
+        pa.default_memory_pool().release_unused()  # The search takes its memory from another allocator.
 
     def _pack(self, rows: pa.RecordBatch) -> Iterator[tuple[Unit, int, Chunk]]:
         layout = self.layout
