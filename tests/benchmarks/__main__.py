@@ -16,15 +16,18 @@ import psutil
 
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import CHECKOUT, Datasets, MissingDataError
-from tests.benchmarks.suites import experiment, features, longer, pairs, scale
+from tests.benchmarks.suites import experiment, features, longer, pairs, scale, starting
 from tests.benchmarks.table import GIGABYTE, Row, header
 
 WITH_TARGETS = [
-    pairs.bakery,
-    pairs.pairs_retail,
-    pairs.pairs_1m,
+    starting.bakery,
+    starting.readme,
+    starting.first_run,
+    pairs.command_retail,
     pairs.command_1m,
     pairs.command_10m,
+    pairs.pairs_retail,
+    pairs.pairs_1m,
     longer.longer,
     longer.search,
     longer.dense,
@@ -34,6 +37,8 @@ WITH_TARGETS = [
     experiment.evaluate_retail,
     scale.nightly,
     scale.giant,
+    scale.giant_longer,
+    scale.giant_shared,
 ]
 BENCHMARKS = {run.__name__.replace("_", "-"): run for run in [*WITH_TARGETS, features.features, features.ways_in]}
 
@@ -45,6 +50,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1.0, help="share of the records; targets are set for 1")
     parser.add_argument("--seed", type=int, default=0, help="seed of the generated data")
     parser.add_argument("--cap", type=float, metavar="SECONDS", help="replaces each slow peer's own time cap")
+    parser.add_argument(
+        "--skip",
+        action="append",
+        default=[],
+        choices=pairs.SECOND_PEERS,
+        help="leave out a second peer: fastapriori, which needs over 21 GB for 10M records, or the plan on strings",
+    )
     parser.add_argument("--data", type=Path, default=CHECKOUT / "out" / "bench-data", help="where inputs are kept")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in BENCHMARKS]:
@@ -59,14 +71,14 @@ def describe_machine() -> str:
     return f"{hardware}, Python {platform.python_version()}, {libraries}"
 
 
-def run_benchmark(name: str, data: Datasets, log: Path, cap: float | None) -> bool:
+def run_benchmark(name: str, data: Datasets, log: Path, cap: float | None, skipped_peers: list[str]) -> bool:
     """Whether it ran soundly, or was skipped."""
     sound = True
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=data.cache, ignore_cleanup_errors=True) as scratch:
         # A JVM that is ended at a cap cannot remove its shuffle files, so they go where they are removed anyway.
         os.environ["SPARK_LOCAL_DIRS"] = scratch
         try:
-            for row in BENCHMARKS[name](Bench(data, Path(scratch), log, cap)):
+            for row in BENCHMARKS[name](Bench(data, Path(scratch), log, cap, skipped_peers)):
                 print(row.markdown(name), flush=True)
                 sound = sound and not (row.ours and row.ours.failure)
         except MissingDataError as reason:
@@ -91,7 +103,7 @@ def main() -> int:
 
     print(f"{describe_machine()}. Scale {data.scale:g}, seed {data.seed}.\n\n{header()}", flush=True)
     names = arguments.names or [name for name, run in BENCHMARKS.items() if run in WITH_TARGETS]
-    broken = [name for name in names if not run_benchmark(name, data, log, arguments.cap)]
+    broken = [name for name in names if not run_benchmark(name, data, log, arguments.cap, arguments.skip)]
     if broken:
         print(f"\nBroken: {', '.join(broken)}. The output of every run is in {log}.", file=sys.stderr)
     return 1 if broken else 0

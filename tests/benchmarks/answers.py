@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -12,6 +13,7 @@ from tests.oracles.brute_force import Rule, in_total_order, without_redundant
 COUNTED = ["antecedent", "consequent", "count", "antecedent_count"]
 RANKED = ["rank", *COUNTED, "score", "consequent_count"]
 IN_PERIODS = ["period", *RANKED, "records"]
+RULES_RECOUNTED = 15  # of up to 4 items, which each get a bit of a 64-bit number
 
 
 class MismatchError(AssertionError):
@@ -54,6 +56,27 @@ def same_top(ours: pa.Table, candidates: Iterable[dict], top: int, penalty: floa
     theirs = [{"rank": rank, **rule._asdict()} for rank, rule in enumerate(best, start=1)]
     columns = ["rank", *COUNTED, "score"]
     return same_rules(ours, pa.Table.from_pylist(theirs, ours.select(columns).schema), columns)
+
+
+def same_counts(ours: pa.Table, baskets: Path) -> str:
+    """Where no peer can find the rules: some of them, from the first to the last, are counted again by DuckDB."""
+    rules = ours.take(np.linspace(0, len(ours) - 1, RULES_RECOUNTED).astype(int)).select(COUNTED).to_pylist()
+    items = sorted({item for rule in rules for item in rule["antecedent"] + rule["consequent"]})
+    bits = {item: 1 << place for place, item in enumerate(items)}
+    database = duckdb.connect()
+    database.register("wanted", pa.table({"item": list(bits), "bit": list(bits.values())}))
+    holdings = database.sql(f"""
+        SELECT held, count(*) FROM (
+            SELECT bit_or(bit) AS held
+            FROM (SELECT id, unnest(items) AS item FROM '{baskets}/*.parquet') JOIN wanted USING (item) GROUP BY id
+        ) GROUP BY held
+    """).fetchall()
+    for rule in rules:
+        masks = [sum(map(bits.get, side)) for side in (rule["antecedent"] + rule["consequent"], rule["antecedent"])]
+        counts = [sum(records for held, records in holdings if held & mask == mask) for mask in masks]
+        if counts != [rule["count"], rule["antecedent_count"]]:
+            raise MismatchError(f"DuckDB counts {counts} for {rule}.")
+    return f"the same counts for {len(rules)} of {len(ours):,} rules"
 
 
 def same_recommendations(ours: pa.Table, predictions: pa.Table, top: int) -> str:

@@ -1,7 +1,7 @@
 """What every benchmark is handed: its data, scratch space, and ways to run each side."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
@@ -19,11 +19,15 @@ class Bench:
     scratch: Path
     log: Path
     cap_override: float | None = None
+    skipped_peers: Sequence[str] = ()
     _folders: count = field(default_factory=count)
 
     def cap(self, seconds: float) -> float:
         """The time that a slow peer is allowed."""
         return self.cap_override or seconds
+
+    def peers(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if not any(word.lower() in name.lower() for word in self.skipped_peers)]
 
     def new_folder(self) -> Path:
         """Never reused: a run into an earlier result would skip the periods that did not change."""
@@ -40,13 +44,6 @@ class Bench:
         return run_command([sys.executable, "-m", name, *map(str, arguments)], self.log, cap)
 
     def command(self, *words: object, **options: Any) -> Run:
-        """Run `ruletide WORDS --out NEW_FOLDER` with its own start of Spark. The answer is that folder."""
+        """Run `ruletide WORDS --out NEW_FOLDER` as a new process. The answer is that folder."""
         out = self.new_folder()
         return replace(self.module("ruletide", *words, *as_arguments(out=out, **options)), answer=out)
-
-    def start_and_count(self, file: Path) -> Timing:
-        return repeated(
-            lambda: self.module("tests.benchmarks.peers.start_and_count", file),
-            warm_up=file.read_bytes,
-            name="start Spark and count rows",
-        )

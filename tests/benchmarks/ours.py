@@ -1,4 +1,4 @@
-"""ruletide's side of each benchmark. The functions run in a `Worker`, whose Spark session stays warm."""
+"""ruletide's side of each benchmark. The functions run in a `Worker`, on its warm Spark session by default."""
 
 from functools import cache
 from pathlib import Path
@@ -26,21 +26,26 @@ def stop_session() -> None:
     session().stop()
 
 
-def mine(data: Path, out: Path, **options: Any) -> Path:
-    session()
-    ruletide.mine(str(data), out=str(out), **options)
+def _on(engine: str) -> str:
+    if engine == "spark":
+        session()
+    return engine
+
+
+def mine(data: Path, out: Path, engine: str = "spark", **options: Any) -> Path:
+    ruletide.mine(str(data), out=str(out), engine=_on(engine), **options)
     return out
 
 
-def evaluate(data: Path, out: Path, **options: Any) -> Path:
-    session()
-    ruletide.evaluate(str(data), out=str(out), **options)
+def evaluate(data: Path, out: Path, engine: str = "spark", **options: Any) -> Path:
+    ruletide.evaluate(str(data), out=str(out), engine=_on(engine), **options)
     return out
 
 
-def recommend(data: Path, out: Path, result: Path, **options: Any) -> Path:
-    session()
-    ruletide.recommend(str(result), str(data), out=str(out), record=["id"], items="items", **options)
+def recommend(data: Path, out: Path, result: Path, engine: str = "spark", **options: Any) -> Path:
+    ruletide.recommend(
+        str(result), str(data), out=str(out), engine=_on(engine), record=["id"], items="items", **options
+    )
     return out
 
 

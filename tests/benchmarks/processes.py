@@ -6,6 +6,7 @@ import subprocess
 import time
 import traceback
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
@@ -56,21 +57,32 @@ class Run:
 
 
 def run_command(arguments: list[str], log: Path, cap: float | None = None) -> Run:
-    """Time a whole command, from launch to exit."""
+    """Time and weigh a whole command, from launch to exit."""
+    started, command = time.perf_counter(), _launch(arguments, log)
+    process = psutil.Process(command.pid)
+    with ThreadPoolExecutor(1) as pool:
+        # Waiting with a timeout polls, and would notice the exit up to 50 ms late.
+        ended = pool.submit(_exit_time, command)
+        memory = _watch(process, lambda seconds: bool(wait([ended], seconds).done), cap)
+    return Run(ended.result() - started, memory)
+
+
+def time_command(arguments: list[str], log: Path, environment: Mapping[str, str] | None = None) -> Run:
+    """For a short command, which sampling its memory would slow."""
+    started = time.perf_counter()
+    return Run(_exit_time(_launch(arguments, log, environment)) - started, Memory())
+
+
+def _launch(arguments: list[str], log: Path, environment: Mapping[str, str] | None = None) -> subprocess.Popen:
     with log.open("a") as output:
-        started = time.perf_counter()
-        command = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        variables = {**os.environ, **(environment or {})}
+        return subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=variables)
 
-    def finishes_within(seconds: float) -> bool:
-        with suppress(subprocess.TimeoutExpired):
-            command.wait(seconds)
-        return command.returncode is not None
 
-    memory = _watch(psutil.Process(command.pid), finishes_within, cap)
-    seconds = time.perf_counter() - started
-    if command.returncode:
-        raise UnfinishedError(f"exit status {command.returncode}")
-    return Run(seconds, memory)
+def _exit_time(command: subprocess.Popen) -> float:
+    if status := command.wait():
+        raise UnfinishedError(f"exit status {status}")
+    return time.perf_counter()
 
 
 class Worker:

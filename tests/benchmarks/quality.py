@@ -17,7 +17,7 @@ BY_MONTH = {"items": "items", "period_column": "period"}
 
 
 def means(data, **options):
-    rows = ruletide.evaluate(data, **options).table("means").toPandas()
+    rows = ruletide.evaluate(data, **options).to_pandas("means")
     return rows.pivot(index="estimator", columns=["measure", "rank"], values="mean")
 
 

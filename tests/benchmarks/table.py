@@ -58,14 +58,14 @@ def at_least(value: float, target: float | None, unit: str) -> Verdict:
 
 
 def at_most(value: float, target: float, unit: str) -> Verdict:
-    return Verdict(f"{value:.2f}{unit}", f"≤ {target:g}{unit}", value <= target)
+    return Verdict(f"{value:.2f}{unit}", f"≤ {target:.3g}{unit}", value <= target)
 
 
 def _cells(timing: Timing | None) -> list[str]:
     if timing is None or not timing.runs:
         return [timing.failure if timing else "", ""]
     once = " (one run)" if len(timing.runs) == 1 else ""
-    return [f"{timing.seconds:.2f}{once}", f"{timing.peak_bytes / GIGABYTE:.1f}"]
+    return [f"{timing.seconds:.2f}{once}", f"{timing.peak_bytes / GIGABYTE:.1f}" if timing.peak_bytes else ""]
 
 
 def _line(cells: list[str]) -> str:

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ruletide.demo import newspaper
-from tests.benchmarks.answers import MismatchError, rules_in, same_rules
+from tests.benchmarks.answers import MismatchError, rules_in, same_counts, same_rules
 from tests.benchmarks.generate import SHAPES, write_baskets
 from tests.benchmarks.peers import duckdb_pairs
 from tests.benchmarks.processes import run_command
@@ -48,6 +48,9 @@ def test_a_peer_equals_brute_force_and_a_wrong_count_is_noticed(tmp_path):
     same_rules(found, expected, expected.column_names)
     with pytest.raises(MismatchError):
         same_rules(found, expected.drop("count").append_column("count", pc.add(expected["count"], 1)), ["count"])
+    same_counts(expected, tmp_path / "in")
+    with pytest.raises(MismatchError):
+        same_counts(expected.drop("count").append_column("count", pc.add(expected["count"], 1)), tmp_path / "in")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """How many times each side runs, and what is kept of the runs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from tests.benchmarks.processes import OverTimeError, Run, UnfinishedError
 
 REPEATS = 3
+REPEATS_OF_SHORT_RUNS = 15
 # A run this long varies little, and is not repeated.
 LONG_RUN_SECONDS = 25
 # Peers are many and slow, so only their quick runs are repeated.
@@ -39,6 +40,12 @@ def repeated(run: Callable[[], Run], warm_up: Callable[[], object] | None = None
     """A warm-up (by default the same work), then the runs whose median counts."""
     (warm_up or run)()
     return Timing(name, _with_repeats(run(), run, LONG_RUN_SECONDS))
+
+
+def alternated(runs: Mapping[str, Callable[[], Run]]) -> list[Timing]:
+    """For runs of about a second: many, and in turns, so that a slow moment of the machine falls on all sides."""
+    _warm_up, *rounds = [[run() for run in runs.values()] for _ in range(1 + REPEATS_OF_SHORT_RUNS)]
+    return [Timing(name, list(own)) for name, own in zip(runs, zip(*rounds, strict=True), strict=True)]
 
 
 def peer(name: str, run: Callable[[float | None], Run], warm_up: Callable[[], object], cap: float) -> Timing:

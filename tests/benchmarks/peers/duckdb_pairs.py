@@ -9,8 +9,7 @@ from pathlib import Path
 import duckdb
 
 ONE_PERIOD = """
-    CREATE OR REPLACE TEMP TABLE entries AS
-    SELECT id AS record, unnest(items) AS item FROM baskets WHERE period = getvariable('period');
+    CREATE OR REPLACE TEMP TABLE entries AS {entries};
 
     CREATE OR REPLACE TEMP TABLE items AS
     SELECT (row_number() OVER (ORDER BY item))::INTEGER AS code, item, count(*) AS count FROM entries GROUP BY item;
@@ -30,7 +29,7 @@ ONE_PERIOD = """
             ORDER BY score DESC, rules.count DESC, source, target
             LIMIT {top}
         )
-        SELECT getvariable('period') AS period,
+        SELECT '{period}' AS period,
                row_number() OVER (ORDER BY score DESC, best.count DESC, source, target) AS rank,
                [sources.item] AS antecedent, [targets.item] AS consequent, score, best.count,
                sources.count AS antecedent_count, targets.count AS consequent_count, {records} AS records
@@ -39,15 +38,28 @@ ONE_PERIOD = """
 """
 
 
-def main(data: Path, out: Path, top: int, penalty: float) -> None:
+def connect(out: Path) -> duckdb.DuckDBPyConnection:
     (out / "rules").mkdir(parents=True)
     spill = {"temp_directory": str(out / "spill"), "max_temp_directory_size": "30GB"}
-    database = duckdb.connect(config={**spill, "preserve_insertion_order": False})
+    return duckdb.connect(config={**spill, "preserve_insertion_order": False})
+
+
+def write_rules(
+    database: duckdb.DuckDBPyConnection, entries: str, period: str, records: int, out: Path, top: int, penalty: float
+) -> None:
+    """`entries` is a query for the period's distinct pairs of record and item."""
+    file = out / "rules" / f"{period}.parquet"
+    database.execute(
+        ONE_PERIOD.format(entries=entries, period=period, records=records, file=file, top=top, penalty=penalty)
+    )
+
+
+def main(data: Path, out: Path, top: int, penalty: float) -> None:
+    database = connect(out)
     database.read_parquet(str(data / "*.parquet")).create_view("baskets")
     for period, records in database.sql("SELECT period, count(*) FROM baskets GROUP BY period").fetchall():
-        database.execute("SET VARIABLE period = ?", [period])
-        file = out / "rules" / f"{period}.parquet"
-        database.execute(ONE_PERIOD.format(top=top, penalty=penalty, records=records, file=file))
+        entries = f"SELECT id AS record, unnest(items) AS item FROM baskets WHERE period = '{period}'"
+        write_rules(database, entries, period, records, out, top, penalty)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from tests.benchmarks.table import Row, Verdict
 from tests.benchmarks.timing import Timing
 
 RECORDS = 100_000
+ENGINES = ("embedded", "spark")
 SWEPT_SHAPES = ("standard", "sparse", "dense", "skewed", "long-names")
 ESTIMATORS = ("direct", "apriori", "additive", "mle", "beta", "lower-bound", "predictive", "shared")
 MOST_ONE_HOT_COLUMNS = 1_000
@@ -29,57 +31,73 @@ class Case(NamedTuple):
 
 
 def features(bench: Bench) -> Iterator[Row]:
-    """Each layout, estimator and option in a warm session, on five shapes. Runs only when named."""
-    with bench.worker() as worker:
-        # Compiles every kernel, so that no timed case pays for that.
-        for case in _cases(bench.data.small, "dense"):
-            _timed(bench, worker, case)
-        for shape in SWEPT_SHAPES:
-            yield from _sweep(bench, worker, shape)
-        groups = Case("by store", ours.mine, bench.data.generated("groups"), {**ours.BASKETS, "by": ["store"]})
-        yield _row(f"{SHAPES['groups'].groups:,} groups", groups.data, _timed(bench, worker, groups))
+    """Each layout, estimator and option in a warm process, on five shapes and both runners. Runs only when named."""
+    first_answers: dict[str, Path] = {}
+    for engine in ENGINES:
+        with bench.worker() as worker:
+            timed = partial(_timed, bench, worker, engine)
+            # Compiles every kernel, so that no timed case pays for that.
+            for case in _cases(bench.data.small, "dense"):
+                timed(case)
+            for shape in SWEPT_SHAPES:
+                for row in _sweep(bench, timed, shape, first_answers):
+                    yield replace(row, work=f"{engine}, {row.work}")
+            groups = Case("by store", ours.mine, bench.data.generated("groups"), {**ours.BASKETS, "by": ["store"]})
+            yield _row(f"{engine}, {SHAPES['groups'].groups:,} groups", groups.data, timed(groups))
 
 
 def ways_in(bench: Bench) -> Iterator[Row]:
-    """One input through Python, the ML stage, the command and spark-submit. Runs only when named."""
+    """One input through Python and the command on both runners, the ML stage and spark-submit. Runs only when named."""
     data = bench.data.generated(records=RECORDS)
     options = {**ours.BASKETS, "trends": True}
     with bench.worker() as worker:
-        in_python = bench.warm(worker, ours.mine, data, **options)
-        yield _row("`ruletide.mine` with trends, warm session", data, in_python)
+        mined = {
+            f"`ruletide.mine` with trends, warm, {engine}": bench.warm(
+                worker, ours.mine, data, engine=engine, **options
+            )
+            for engine in ENGINES
+        }
         stage = bench.warm(worker, ours.fit_and_transform, data, top=10_000, maxAntecedent=2, estimator=ours.DIRECT)
-        yield _row("The ML stage, fit and transform, warm session", data, stage)
+    for engine in ENGINES:
+        mined[f"`ruletide mine` with trends, {engine}"] = _once(bench.command("mine", data, engine=engine, **options))
+    mined["`spark-submit jobs/mine.py` with trends"] = _once(_spark_submit(bench, data, options))
 
-    result = in_python.answer
-    for name, run in [
-        ("`ruletide mine` with trends", bench.command("mine", data, **options)),
-        ("`spark-submit jobs/mine.py` with trends", _spark_submit(bench, data, options)),
-    ]:
-        yield _row(name, data, Timing("ruletide", [run]), same_rules(rules_in(run.answer), rules_in(result)))
-    for name, run in [
-        ("evaluate", bench.command("evaluate", data, **ours.BASKETS)),
-        ("recommend", bench.command("recommend", result, data, record="id", items="items")),
-        ("show", bench.module("ruletide", "show", result)),
-        ("report", bench.module("ruletide", "report", result)),
-        ("--help", bench.module("ruletide", "--help")),
-    ]:
-        yield Row(f"`ruletide {name}`", Timing("ruletide", [run]))
+    result = next(iter(mined.values())).answer
+    for name, timing in mined.items():
+        yield _row(name, data, timing, "" if timing.answer == result else _compared(timing.answer, result))
+    yield _row("The ML stage, fit and transform, warm", data, stage)
+    for engine in ENGINES:
+        evaluated = bench.command("evaluate", data, engine=engine, **ours.BASKETS)
+        yield Row(f"`ruletide evaluate`, {engine}", _once(evaluated))
+        recommended = bench.command("recommend", result, data, engine=engine, record="id", items="items")
+        yield Row(f"`ruletide recommend`, {engine}", _once(recommended))
+    for words in (["show", result], ["report", result], ["--help"]):
+        yield Row(f"`ruletide {words[0]}`", _once(bench.module("ruletide", *words)))
 
 
-def _sweep(bench: Bench, worker: Worker, shape: str) -> Iterator[Row]:
+def _sweep(bench: Bench, timed: Callable[[Case], Timing], shape: str, first_answers: dict[str, Path]) -> Iterator[Row]:
+    """Rules are compared with the first that were mined for the same question, by any runner from any layout."""
     data = bench.data.generated(shape, records=RECORDS)
-    results = {}
     for case in _cases(bench.data, shape):
-        timing = results[case.name] = _timed(bench, worker, case)
-        checked = ""
-        if case.name.startswith("layout") and timing.runs:
-            checked = same_rules(rules_in(timing.answer), rules_in(results["arrays"].answer), RANKED)
+        timing, checked = timed(case), ""
+        if case.job is ours.mine and timing.runs:
+            question = "arrays" if case.name.startswith("layout") else case.name
+            if (first := first_answers.setdefault(f"{shape}: {question}", timing.answer)) != timing.answer:
+                checked = _compared(timing.answer, first)
         yield _row(f"{shape}: {case.name}", data, timing, checked)
 
-    recommend = Case("recommend", ours.recommend, data, {"result": results["top 10 per antecedent"].answer})
-    yield _row(f"{shape}: recommend", data, _timed(bench, worker, recommend))
-    report = bench.module("ruletide", "report", results["trends by week"].answer)
-    yield _row(f"{shape}: report, whole command", data, Timing("ruletide", [report]))
+    recommend = Case("recommend", ours.recommend, data, {"result": first_answers[f"{shape}: top 10 per antecedent"]})
+    yield _row(f"{shape}: recommend", data, timed(recommend))
+    report = bench.module("ruletide", "report", first_answers[f"{shape}: trends by week"])
+    yield _row(f"{shape}: report, whole command", data, _once(report))
+
+
+def _compared(result: Path, other: Path) -> str:
+    return same_rules(rules_in(result), rules_in(other), ["period", *RANKED])
+
+
+def _once(run: Run) -> Timing:
+    return Timing("ruletide", [run])
 
 
 def _cases(datasets: Datasets, shape: str) -> Iterator[Case]:
@@ -128,14 +146,14 @@ def _layouts(datasets: Datasets, shape: str, data: Path) -> dict[str, tuple[Path
     return layouts
 
 
-def _timed(bench: Bench, worker: Worker, case: Case) -> Timing:
+def _timed(bench: Bench, worker: Worker, engine: str, case: Case) -> Timing:
     """One case that fails or hangs does not hide the others."""
     try:
-        return Timing(
-            "ruletide", [worker.run(case.job, case.data, bench.new_folder(), cap=bench.cap(120), **case.options)]
+        return _once(
+            worker.run(case.job, case.data, bench.new_folder(), cap=bench.cap(120), engine=engine, **case.options)
         )
     except UnfinishedError as error:
-        worker.run(ours.mine, bench.data.small.generated(), bench.new_folder(), **ours.BASKETS)
+        worker.run(ours.mine, bench.data.small.generated(), bench.new_folder(), engine=engine, **ours.BASKETS)
         return Timing("ruletide", failure=f"failed: {error}")
 
 

@@ -27,16 +27,16 @@ LOWEST_COUNT = 5
 
 
 def longer(bench: Bench) -> Iterator[Row]:
-    """The top 1,000 longer rules in a warm session, against FPGrowth handed the support that the answer implies."""
+    """The top 1,000 longer rules in a warm Spark session, against FPGrowth handed the support that they imply."""
     with bench.worker() as worker, bench.worker() as rival:
-        for (work, data, length), target in zip(_searches(bench), (30, 15, 15), strict=True):
+        for (work, data, length), target in zip(_searches(bench), (62, 15, 15), strict=True):
             mined = bench.warm(worker, ours.mine, data, **_top_options(length))
             answer = rules_in(mined.answer)
             thresholds = Thresholds.implied_by(answer, count_records(data), length)
             # FPGrowth may never end, so it is given only a little more than the target asks of it.
             other = _fpgrowth(bench, rival, data, thresholds, cap=max(60, 1.2 * target * mined.seconds))
             checked = same_top(answer, rules_in(other.answer).to_pylist(), TOP, ours.PENALTY) if other.runs else ""
-            yield Row(f"{work}, warm session", mined, other, speed_up(mined, other, target), checked)
+            yield Row(f"{work}, warm Spark session", mined, other, speed_up(mined, other, target), checked)
 
 
 def search(bench: Bench) -> Iterator[Row]:
@@ -61,14 +61,14 @@ def dense(bench: Bench) -> Iterator[Row]:
 
 
 def classic(bench: Bench) -> Iterator[Row]:
-    """Every rule above a support and a confidence in a warm session, against FPGrowth."""
+    """Every rule above a support and a confidence in a warm Spark session, against FPGrowth."""
     with bench.worker() as worker, bench.worker() as rival:
         for file, target in zip(CLASSIC, (5, 1, 1), strict=True):
             data, thresholds = _classic_case(bench, file)
             mined = bench.warm(worker, ours.mine, data, **_classic_options(thresholds))
             other = _fpgrowth(bench, rival, data, thresholds, cap=120)
             checked = same_rules(rules_in(mined.answer), rules_in(other.answer), COUNTED) if other.runs else ""
-            work = f"Classic mode, {file}, confidence {thresholds.confidence}, warm session"
+            work = f"Classic mode, {file}, confidence {thresholds.confidence}, warm Spark session"
             yield Row(work, mined, other, speed_up(mined, other, target), checked)
 
 
@@ -90,7 +90,7 @@ def recommend(bench: Bench) -> Iterator[Row]:
     if other.runs:
         chosen = pq.read_table(recommended.answer / "recommendations")
         checked = same_recommendations(chosen, pq.read_table(other.answer), RECOMMENDATIONS)
-    work = f"`recommend`, retail.dat, {rules_in(result).num_rows:,} rules, warm session"
+    work = f"`recommend`, retail.dat, {rules_in(result).num_rows:,} rules, warm Spark session"
     yield Row(work, recommended, other, speed_up(recommended, other, 10), checked)
 
 

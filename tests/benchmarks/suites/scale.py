@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tests.benchmarks import event_log, ours
-from tests.benchmarks.answers import rules_in, same_rules
+from tests.benchmarks.answers import rules_in, same_counts, same_rules
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import count_records
 from tests.benchmarks.generate import SHAPES
@@ -17,15 +17,28 @@ MEGABYTE = 1e6
 
 
 def giant(bench: Bench) -> Iterator[Row]:
-    """One period of 20M records with a ubiquitous item and huge records: growth from 2M, worker memory, task sizes."""
+    """One period of 20M records with a ubiquitous item and huge records, on Spark: time against 2M, memory, tasks."""
+    yield from _giant(bench, "Pair rules")
+
+
+def giant_longer(bench: Bench) -> Iterator[Row]:
+    """The same, with antecedents of up to 3 items."""
+    yield from _giant(bench, "Antecedents up to 3", max_antecedent=3)
+
+
+def giant_shared(bench: Bench) -> Iterator[Row]:
+    """The same, with the `shared` estimator."""
+    yield from _giant(bench, "`shared`", estimator=["shared"])
+
+
+def _giant(bench: Bench, work: str, **options: object) -> Iterator[Row]:
     whole, tenth = bench.data.generated("giant"), bench.data.generated("giant", records=SHAPES["giant"].records // 10)
     events = bench.new_folder()
     with bench.worker(event_log.environment(events)) as worker:
 
         def mine(data: Path) -> Timing:
-            return Timing(
-                f"{count_records(data):,} records", [worker.run(ours.mine, data, bench.new_folder(), items="items")]
-            )
+            run = worker.run(ours.mine, data, bench.new_folder(), cap=bench.cap(900), items="items", **options)
+            return Timing(f"{count_records(data):,} records", [run])
 
         mine(bench.data.small.generated())
         small = mine(tenth)
@@ -35,11 +48,12 @@ def giant(bench: Bench) -> Iterator[Row]:
         worker.run(ours.stop_session)
     tasks = event_log.tasks_between(events, start, end)
 
-    yield Row(f"One generated period of {large.name}, warm session", large, small, time_share(large, small, 12))
+    work, checked = f"{work}, one generated period of {large.name}", same_counts(rules_in(large.answer), whole)
+    yield Row(f"{work}, warm Spark session", large, small, time_share(large, small, 12), checked)
     worker_bytes = large.runs[0].memory.largest_python_worker
-    yield Row("Its largest Python worker", verdict=at_most(worker_bytes / GIGABYTE, 1, " GB"))
+    yield Row("Its largest Python worker", verdict=at_most(worker_bytes / GIGABYTE, 1.5, " GB"))
     share = max(task.seconds for task in tasks) / sum(task.seconds for task in tasks)
-    yield Row(f"The longest of its {len(tasks)} tasks", verdict=at_most(share, 0.25, " of all task time"))
+    yield Row(f"The longest of its {len(tasks)} tasks", verdict=at_most(share, 0.15, " of all task time"))
     written = sum(task.shuffle_bytes_written for task in tasks) / MEGABYTE
     most_read = max(task.shuffle_bytes_read for task in tasks) / MEGABYTE
     yield Row("Its shuffles", verdict=Verdict(f"{written:,.0f} MB written, at most {most_read:,.0f} MB read by a task"))
@@ -61,5 +75,5 @@ def nightly(bench: Bench) -> Iterator[Row]:
             os.link(day, inbox / day.name)
             added.runs.append(worker.run(ours.mine, inbox, out, **options))
         full = Timing("a run from scratch", [worker.run(ours.mine, inbox, bench.new_folder(), **options)])
-    work = f"Adding one day to {count_records(inbox):,} generated records in {len(days)} files, warm session"
+    work = f"Adding one day to {count_records(inbox):,} generated records in {len(days)} files, warm Spark session"
     yield Row(work, added, full, time_share(added, full, 0.2), same_rules(rules_in(out), rules_in(full.answer)))
