@@ -43,6 +43,10 @@ class Sample:
     rows: pa.Table
 
     @classmethod
+    def empty(cls) -> "Sample":
+        return cls(pa.schema({"items": pa.list_(pa.string()), "draw": pa.uint64()}).empty_table())
+
+    @classmethod
     def of(cls, records: Lists, names: pa.Array, draws: np.ndarray) -> "Sample":
         usable = np.flatnonzero(records.lengths > 1)
         if len(usable) > RECORDS_FOR_HIT_RATE:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.truth import Judge
@@ -28,12 +29,16 @@ class UnitReport:
 
     @classmethod
     def of(cls, unit: Unit, dictionary: ItemDictionary) -> "UnitReport":
-        report = cls(unit, dictionary.records, len(dictionary))
-        plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(dictionary.names, "NFKD")), ".")
-        if not plain.equals(dictionary.names):
+        return cls.of_items(unit, dictionary.records, dictionary.names)
+
+    @classmethod
+    def of_items(cls, unit: Unit, records: int, names: pa.Array) -> "UnitReport":
+        report = cls(unit, records, len(names))
+        plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(names, "NFKD")), ".")
+        if not plain.equals(names):
             folded = plain.dictionary_encode().indices.to_numpy()
             if (sizes := np.bincount(folded)).max() > 1:
-                report.twins = dictionary.names.filter(folded == sizes.argmax()).to_pylist()[:2]
+                report.twins = names.filter(folded == sizes.argmax()).to_pylist()[:2]
         return report
 
     def add_truth(self, judge: Judge) -> None:
