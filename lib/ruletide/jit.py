@@ -7,7 +7,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
@@ -19,6 +19,14 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 
 # For hot kernels that allocate nothing: without numba's runtime, passing an array counts no references.
 inner_kernel = partial(kernel, _nrt=False)
+
+# For a function that kernels call. It is compiled into them, with no wrapper or cache of its own; Python runs it as is.
+subroutine: Callable[[Callable[..., Any]], Any] = register_jitable(
+    _nrt=False, error_model="numpy", no_cfunc_wrapper=True
+)
+
+# numba would compile a subroutine once more for a literal such as 0.
+int64: Any = numba.int64
 
 
 @intrinsic

@@ -37,6 +37,8 @@ class Limits:
     bytes_in_threads: float = math.inf
     # With fewer pairs than this, counting a period takes less time than starting one more task.
     pairs_worth_a_task: int = 20_000_000
+    pairs_in_a_batch: int = 131_072  # that one step of a sweep hands to the next
+    pairs_between_reports: int = 20_000_000  # of progress, which are also the chances to stop a task
     rows_in_a_part: int = 250_000
 
 

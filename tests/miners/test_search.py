@@ -1,11 +1,14 @@
 """The search against brute force, with no Spark."""
 
+from dataclasses import replace
+
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ruletide.errors import InputError
+from ruletide.limits import limited, limits
 from ruletide.scores.estimator import Estimator, Parameter
 from ruletide.scores.estimators import BUILT_IN
 from ruletide.scores.filters import Filters
@@ -24,7 +27,7 @@ sides = st.none() | st.lists(st.sampled_from(ITEMS + "z"), min_size=1, unique=Tr
 options = st.fixed_dictionaries(
     {"top": st.none() | st.integers(1, 30)},
     optional={
-        "top_per_antecedent": st.integers(1, 3),
+        "top_per_antecedent": st.integers(1, 5),
         "antecedents": sides,
         "consequents": sides,
         "min_count": st.integers(1, 4),
@@ -35,11 +38,18 @@ options = st.fixed_dictionaries(
 )
 
 
+# The floor rises only between batches, and an item with more pairs than a report's is counted by itself.
+sizes = st.fixed_dictionaries(
+    {"pairs_in_a_batch": st.sampled_from([1, 10, 64]), "pairs_between_reports": st.sampled_from([9, 40, 1000])}
+)
+
+
 def searched(records, estimator, shards=1, **chosen):
     filters = Filters(**{name[4:]: chosen.pop(name) for name in list(chosen) if name.startswith("min_")})
     chosen |= {side: pa.array(chosen[side]) for side in ("antecedents", "consequents") if chosen.get(side)}
     rows = pa.array(records, pa.list_(pa.string()))
-    return top_rules(rows, estimator, shards=shards, filters=filters, **chosen).to_pylist()
+    with limited(replace(limits(), **chosen.pop("sizes", {}))):
+        return top_rules(rows, estimator, shards=shards, filters=filters, **chosen).to_pylist()
 
 
 def expected(records, estimator, found, **chosen):
@@ -62,10 +72,10 @@ def assert_same(found, wanted):
 
 @pytest.mark.parametrize("estimator", COUNTING + FIXED)
 @settings(max_examples=120)
-@given(record_lists, options, st.integers(1, 4), st.booleans(), st.integers(1, 4))
-def test_rules_equal_brute_force(estimator, records, chosen, longest, keep_redundant, shards):
+@given(record_lists, options, st.integers(1, 4), st.booleans(), st.integers(1, 4), sizes)
+def test_rules_equal_brute_force(estimator, records, chosen, longest, keep_redundant, shards, sizes):
     chosen = chosen | {"max_antecedent": longest, "keep_redundant": keep_redundant}
-    found = searched(records, estimator, shards, **chosen)
+    found = searched(records, estimator, shards, sizes=sizes, **chosen)
     assert_same(found, expected(records, estimator, found, **chosen))
 
 
@@ -76,10 +86,10 @@ def test_longer_consequents_equal_brute_force(records, chosen, longest, widest, 
     assert_same(found, expected(records, "mle", found, **chosen))
 
 
-@given(record_lists, options, st.integers(1, 4))
-def test_shared_equals_brute_force(records, chosen, shards):
+@given(record_lists, options, st.integers(1, 4), sizes)
+def test_shared_equals_brute_force(records, chosen, shards, sizes):
     """Fixed-point sums can part two rules that tie in exact fractions, so only scores are compared by rank."""
-    found = searched(records, "shared:2", shards, **chosen)
+    found = searched(records, "shared:2", shards, sizes=sizes, **chosen)
     wanted = expected(records, "shared:2", found, **chosen)
     assert [row["score"] for row in found] == pytest.approx([rule.score for rule in wanted], abs=1e-7)
     every = expected(records, "shared:2", found, **chosen | {"top": None, "top_per_antecedent": None})

@@ -51,6 +51,13 @@ class Shard:
             reached()
             yield piece.holding(wanted)
 
+    def visit(self, item: int) -> Iterator[tuple[Lists, np.ndarray]]:
+        """As `stream`, without copying what is gathered: each piece comes with the numbers of the item's records."""
+        if item in self.summed_counts:
+            yield from ((piece, np.arange(piece.size, dtype=np.uint32)) for piece in self.stream(item))
+        else:
+            yield self.records, self.holders.values[self.holders.starts[item] : self.holders.starts[item + 1]]
+
     def count(self, *sides: np.ndarray) -> np.ndarray:
         """How many records hold all the items in each row of `sides`. Numbers past the dictionary are in no record."""
         itemsets = np.hstack(sides)

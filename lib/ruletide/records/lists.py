@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import inner_kernel, kernel, prefetch
+from ruletide.jit import kernel, prefetch, subroutine
 
 
 class Lists(NamedTuple):
@@ -60,7 +60,7 @@ class Lists(NamedTuple):
         return Lists(*_invert(self, wanted))
 
 
-@inner_kernel
+@subroutine
 def fetch_ahead(lists: Lists, visits: np.ndarray, place: int) -> None:
     """Lists are visited in an order that the processor cannot foresee, so it is told of the next few."""
     if place + 16 < len(visits):

@@ -16,8 +16,8 @@ import numpy as np
 
 from ruletide.limits import limits
 from ruletide.miners.miner import Needs
+from ruletide.miners.pairs.counting import count_together
 from ruletide.miners.shard import Shard, deal
-from ruletide.miners.sweep import count_together
 from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import kernel
+from ruletide.jit import kernel, subroutine
 
 
 class Thresholds(NamedTuple):
@@ -19,6 +19,11 @@ class Thresholds(NamedTuple):
     confidence: tuple[int, int]
     lift: tuple[int, int]
     p_value: float
+
+    @property
+    def tests_ratios(self) -> bool:
+        """Whether a rule with enough records can still fail."""
+        return bool(self.confidence[0] or self.lift[0] or self.p_value < 1)
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def _least_significant(records: int, p_value: float) -> int:
     """No lower count can pass Fisher's test: at best both sides lie in just those records, and p is 1 in C(N, c)."""
     # Halved, so that rounding cannot shut a rule out. A p that is too small for a float reads as 0, and passes.
     needed = -math.log(2 * max(p_value, 1e-305))
-    return bisect_left(range(records // 2 + 1), needed, key=lambda count: _log_choose.py_func(records, count))
+    return bisect_left(range(records // 2 + 1), needed, key=lambda count: _log_choose(records, count))
 
 
 def _as_typed(number: float) -> Fraction:
@@ -52,7 +57,7 @@ def _as_typed(number: float) -> Fraction:
     return Fraction(number).limit_denominator(10**9)
 
 
-@kernel
+@subroutine
 def _ratio_reaches(numerator: int, denominator: int, threshold: tuple[int, int]) -> bool:
     left, right = float(numerator) * threshold[1], float(denominator) * threshold[0]
     if abs(left - right) > 1e-14 * right:
@@ -61,12 +66,12 @@ def _ratio_reaches(numerator: int, denominator: int, threshold: tuple[int, int])
     return numerator * threshold[1] - denominator * threshold[0] >= 0
 
 
-@kernel
+@subroutine
 def _log_choose(total: int, chosen: int) -> float:
     return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 
-@kernel
+@subroutine
 def fisher_p(count: int, antecedent_count: int, consequent_count: int, records: int) -> float:
     """The chance of `count` or more shared records if the two sides were independent."""
     # Sum the tail that leads away from the mean: its terms only shrink.
@@ -91,7 +96,7 @@ def fisher_p(count: int, antecedent_count: int, consequent_count: int, records: 
     return min(tail, 1.0) if upward else max(1.0 - tail, 0.0)
 
 
-@kernel
+@subroutine
 def passes(count: int, antecedent_count: int, consequent_count: int, least: Thresholds) -> bool:
     return (
         count >= least.shared

@@ -11,7 +11,7 @@ import numpy as np
 from ruletide.jit import inner_kernel, kernel
 from ruletide.miners.bitsets import bits_within, count_common, scratch_rows
 from ruletide.miners.longer.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_drawn
-from ruletide.miners.sweep import count_together
+from ruletide.miners.pairs.counting import count_together
 from ruletide.records.lists import Lists
 from ruletide.scores.filters import Thresholds, passes
 from ruletide.scores.rules import PADDING

@@ -1,0 +1,1 @@
+"""The search for pair rules. Start at sweep.py."""
