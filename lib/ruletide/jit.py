@@ -1,29 +1,41 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
+
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _Cache(FunctionCache):
+    """numba's own readies the whole compiler before it loads a kernel, and imports scipy.linalg to do so."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    try:
-        return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
-    except RuntimeError:  # numba found no writable folder for its cache, as on some locked-down executors
-        return numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+    with suppress(RuntimeError):  # numba found no writable folder for its cache, as on some locked-down executors
+        compiled._cache = _Cache(function)
+    return compiled
 
 
-# For hot kernels that allocate nothing: without numba's runtime, passing an array counts no references.
+# For kernels that allocate nothing. They compile sooner, and without numba's runtime an array counts no references.
 inner_kernel = partial(kernel, _nrt=False)
 
 # For a function that kernels call. It is compiled into them, with no wrapper or cache of its own; Python runs it as is.
-subroutine: Callable[[Callable[..., Any]], Any] = register_jitable(
-    _nrt=False, error_model="numpy", no_cfunc_wrapper=True
-)
+subroutine: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, **_OPTIONS)
 
 # numba would compile a subroutine once more for a literal such as 0.
 int64: Any = numba.int64

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError
-from ruletide.jit import kernel
+from ruletide.jit import inner_kernel
 from ruletide.limits import limits
 from ruletide.records.hashing import hash_records, hash_texts
 from ruletide.records.lists import Lists
@@ -88,22 +89,38 @@ class Chunk:
         return total
 
 
-@kernel
-def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> tuple[np.ndarray, ...]:
-    entries = 0
-    for row in chosen:
-        entries += len(rows.values[rows.starts[row] : rows.starts[row + 1]])
-    most = min(names, entries)
+class _Packed(NamedTuple):
+    """Items are numbered as they are first met. `used` has the number that each had before."""
+
+    starts: np.ndarray
+    values: np.ndarray
+    used: np.ndarray
+    counts: np.ndarray
+    reach: np.ndarray
+
+
+def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> _Packed:
+    entries = int((rows.starts[1:][chosen] - rows.starts[chosen]).sum())
     starts, values = np.zeros(len(chosen) + 1, np.uint32), np.empty(entries, np.uint32)
-    used, last_record = np.empty(most, np.int32), np.full(most, -1, np.int32)
-    counts, reach = np.zeros(most, np.int32), np.zeros(most, np.int64)
-    number_after = np.zeros(names, np.uint32)  # one more than the new number, so that 0 is an item not yet seen
+    most = min(names, entries)
+    used, counts, reach = np.empty(most, np.int32), np.zeros(most, np.int32), np.zeros(most, np.int64)
+    room = _Packed(starts, values, used, counts, reach)
+    distinct = _fill_sets(rows, chosen, np.zeros(names, np.uint32), np.full(most, -1, np.int32), room)
+    return _Packed(starts, values[: starts[-1]], used[:distinct], counts[:distinct], reach[:distinct])
+
+
+@inner_kernel
+def _fill_sets(
+    rows: Lists, chosen: np.ndarray, number_after: np.ndarray, last_record: np.ndarray, room: _Packed
+) -> int:
+    """`number_after` is one more than a name's new number, so that 0 is an item not yet seen."""
+    starts, values, used, counts, reach = room
     filled, distinct = np.uint64(0), 0  # An unsigned index needs no test for counting from the end.
-    for record, row in enumerate(chosen):
-        first = filled
+    for record in range(len(chosen)):
+        row, first = chosen[record], filled
         for position in range(rows.starts[row], rows.starts[row + 1]):
             name = rows.values[position]
-            if name == names:
+            if name == len(number_after):
                 continue
             if number_after[name] == 0:
                 used[distinct] = name
@@ -117,4 +134,4 @@ def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> tuple[np.ndarray, .
             counts[values[position]] += 1
             reach[values[position]] += np.int64(filled - first)
         starts[record + 1] = filled
-    return starts, values[:filled], used[:distinct], counts[:distinct], reach[:distinct]
+    return distinct

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import kernel, prefetch, subroutine
+from ruletide.jit import inner_kernel, prefetch, subroutine
+from ruletide.limits import limits
+from ruletide.progress import reached
 
 
 class Lists(NamedTuple):
@@ -48,16 +50,30 @@ class Lists(NamedTuple):
         return np.diff(self.starts)
 
     def take(self, chosen: np.ndarray) -> "Lists":
-        taken = Lists.of(self.starts[1:][chosen] - self.starts[chosen], np.empty(0))
-        return Lists(taken.starts, _copy_lists(self, chosen.astype(np.int64), int(taken.starts[-1])))
+        lengths = self.starts[1:][chosen] - self.starts[chosen]
+        taken = Lists.of(lengths, np.empty(lengths.sum(), np.uint32))
+        _copy_lists(self, chosen.astype(np.int64), taken.values)
+        return taken
 
     def holding(self, wanted: np.ndarray) -> "Lists":
         """The lists that hold a wanted value."""
-        return self.take(np.flatnonzero(_holds_any(self, wanted)))
+        # A running count, as a loop over each short list would be mispredicted at every end.
+        wanted_before = np.zeros(len(self.values) + 1, np.uint32)
+        _count_running(self.values, wanted, wanted_before[1:])
+        return self.take(np.flatnonzero(np.diff(wanted_before[self.starts])))
 
     def inverted(self, wanted: np.ndarray) -> "Lists":
         """For each wanted value, the lists that hold it."""
-        return Lists(*_invert(self, wanted))
+        uses = np.zeros(len(wanted), np.uint32)
+        _count_uses(self.values, uses)
+        starts = Lists.of(uses * wanted, np.empty(0)).starts
+        # Unwanted values all go to one spare place at the end, which is quicker than a test.
+        holders, next_free = np.empty(starts[-1] + 1, np.uint32), np.where(wanted, starts[:-1], starts[-1])
+        step = 1 + limits().pairs_between_reports * self.size // (1 + len(self.values))
+        for first in range(0, self.size, step):
+            _note_holders(self, first, min(first + step, self.size), wanted, next_free, holders)
+            reached()
+        return Lists(starts, holders[:-1])
 
 
 @subroutine
@@ -70,42 +86,39 @@ def fetch_ahead(lists: Lists, visits: np.ndarray, place: int) -> None:
         prefetch(lists.values, start + 15)
 
 
-@kernel
-def _copy_lists(lists: Lists, chosen: np.ndarray, total: int) -> np.ndarray:
-    values = np.empty(total, np.uint32)
+@inner_kernel
+def _copy_lists(lists: Lists, chosen: np.ndarray, values: np.ndarray) -> None:
     filled = np.uint64(0)
-    for place, index in enumerate(chosen):
+    for place in range(len(chosen)):
         fetch_ahead(lists, chosen, place)
-        for position in range(lists.starts[index], lists.starts[index + 1]):
+        for position in range(lists.starts[chosen[place]], lists.starts[chosen[place] + 1]):
             values[filled] = lists.values[position]
             filled += np.uint64(1)
-    return values
 
 
-@kernel
-def _holds_any(lists: Lists, wanted: np.ndarray) -> np.ndarray:
-    # A running count, as a loop over each short list would be mispredicted at every end.
-    before = np.zeros(len(lists.values) + 1, np.uint32)
-    total = np.uint32(0)
-    for position, value in enumerate(lists.values):
-        total += wanted[value]
-        before[position + 1] = total
-    return before[lists.starts[1:]] != before[lists.starts[:-1]]
+@inner_kernel
+def _count_running(values: np.ndarray, wanted: np.ndarray, totals: np.ndarray) -> None:
+    total = 0
+    for position in range(len(values)):
+        total += wanted[values[position]]
+        totals[position] = total
 
 
-@kernel
-def _invert(lists: Lists, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # Shifted by one while filling, so that each start doubles as the next free place of the value before it.
-    starts = np.zeros(len(wanted) + 2, np.uint32)
-    for value in lists.values:
-        starts[value + 2] += wanted[value]
-    for value in range(len(wanted)):
-        starts[value + 2] += starts[value + 1]
-    holders = np.empty(starts[-1], np.uint32)
-    for index in range(len(lists.starts) - 1):
-        for position in range(lists.starts[index], lists.starts[index + 1]):
-            value = lists.values[position]
-            if wanted[value]:
-                holders[starts[value + 1]] = index
-                starts[value + 1] += 1
-    return starts[:-1], holders
+@inner_kernel
+def _count_uses(values: np.ndarray, uses: np.ndarray) -> None:
+    for value in values:
+        uses[value] += 1
+
+
+@inner_kernel
+def _note_holders(
+    lists: Lists, first: int, end: int, wanted: np.ndarray, next_free: np.ndarray, holders: np.ndarray
+) -> None:
+    starts, values = lists
+    for index in range(first, end):
+        for position in range(starts[index], starts[index + 1]):
+            if position + 24 < len(values):
+                prefetch(holders, next_free[values[position + 24]])  # type: ignore[call-arg]
+            value = values[position]
+            holders[next_free[value]] = index
+            next_free[value] += wanted[value]
