@@ -7,8 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletide.progress import reached
 from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.lists import Lists
+
+RECORDS_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,10 @@ class ItemDictionary:
 
     @classmethod
     def of(cls, inventories: Sequence[Inventory]) -> "ItemDictionary":
-        merged, _ = Inventory.merge(inventories)
+        return cls.of_merged(Inventory.merge(inventories)[0])
+
+    @classmethod
+    def of_merged(cls, merged: Inventory) -> "ItemDictionary":
         labels = None if merged.labels is None else _commonest_labels(merged.names, merged.labels)
         return cls(merged.names, merged.counts, merged.reach, labels, merged.records)
 
@@ -44,18 +50,26 @@ class ItemDictionary:
         """The chunks' records in this dictionary's numbers. The list is emptied, so they are not held twice."""
         numbers = self.numbers(pa.chunked_array([chunk.inventory.names for chunk in chunks])).astype(np.uint32)
         ends = np.cumsum([len(chunk.inventory.names) for chunk in chunks])
-
-        def renumbered() -> Iterator[Lists]:
-            for own in reversed(np.split(numbers, ends[:-1])):
-                records = chunks.pop().records
-                yield Lists(records.starts, own.take(records.values))
-
-        return Lists.joined(renumbered(), sum(len(chunk.records.values) for chunk in chunks))
+        return _renumbered(chunks, np.split(numbers, ends[:-1]))
 
 
 def assemble(chunks: list[Chunk]) -> tuple[ItemDictionary, Lists]:
-    dictionary = ItemDictionary.of([chunk.inventory for chunk in chunks])
-    return dictionary, dictionary.encode(chunks)
+    """The list is emptied, as by `encode`."""
+    merged, numbers = Inventory.merge([chunk.inventory for chunk in chunks])
+    return ItemDictionary.of_merged(merged), _renumbered(chunks, numbers)
+
+
+def _renumbered(chunks: list[Chunk], numbers: list[np.ndarray]) -> Lists:
+    def pieces() -> Iterator[Lists]:
+        for own in reversed(numbers):
+            records = chunks.pop().records
+            # In steps, since numpy first copies the indices to 64 bits, and that copy should stay in the cache.
+            for first in range(0, records.size, RECORDS_AT_ONCE):
+                starts = records.starts[first : first + RECORDS_AT_ONCE + 1]
+                yield Lists(starts - starts[0], own.take(records.values[starts[0] : starts[-1]]))
+            reached()
+
+    return Lists.joined(pieces(), sum(len(chunk.records.values) for chunk in chunks))
 
 
 def _commonest_labels(names: pa.Array, uses: pa.Table) -> pa.Array:

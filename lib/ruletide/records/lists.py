@@ -9,6 +9,8 @@ from ruletide.jit import inner_kernel, prefetch, subroutine
 from ruletide.limits import limits
 from ruletide.progress import reached
 
+FETCHED_AHEAD = 16
+
 
 class Lists(NamedTuple):
     """List i is values[starts[i]:starts[i + 1]]. Both are unsigned, which spares kernels a test at every index."""
@@ -79,11 +81,19 @@ class Lists(NamedTuple):
 @subroutine
 def fetch_ahead(lists: Lists, visits: np.ndarray, place: int) -> None:
     """Lists are visited in an order that the processor cannot foresee, so it is told of the next few."""
-    if place + 16 < len(visits):
-        prefetch(lists.starts, visits[place + 16])  # type: ignore[call-arg]
-        start = lists.starts[visits[place + 8]]
-        prefetch(lists.values, start)
-        prefetch(lists.values, start + 15)
+    if place + 2 * FETCHED_AHEAD < len(visits):
+        prefetch(lists.starts, visits[place + 2 * FETCHED_AHEAD])  # type: ignore[call-arg]
+    if place + FETCHED_AHEAD < len(visits):
+        fetch(lists, visits[place + FETCHED_AHEAD])
+
+
+@subroutine
+def fetch(lists: Lists, index: int) -> None:
+    """Start loading a list: all of it, unless it is long enough for the processor to see the pattern."""
+    first, end = lists.starts[index], lists.starts[index + 1]
+    prefetch(lists.values, first)  # type: ignore[call-arg]
+    prefetch(lists.values, (first + end) >> 1)
+    prefetch(lists.values, end - 1)
 
 
 @inner_kernel

@@ -10,7 +10,7 @@ from ruletide.limits import limits
 from ruletide.miners.pairs.batch import Pairs
 from ruletide.miners.shard import Shard
 from ruletide.progress import passed, reached
-from ruletide.records.lists import Lists, fetch_ahead
+from ruletide.records.lists import FETCHED_AHEAD, Lists, fetch, fetch_ahead
 from ruletide.scores.pair_counts import PairCounts
 
 
@@ -152,10 +152,12 @@ def _list_pairs(
 @subroutine
 def _meet(records: Lists, holders: Lists, item: int, counts: np.ndarray, met: np.ndarray) -> int:
     """Add up the items of the records that hold `item`. They are listed in `met`, whose used length is returned."""
-    distinct = np.uint64(0)
-    for place in range(holders.starts[item], holders.starts[item + 1]):
-        fetch_ahead(records, holders.values, place)
-        record = holders.values[place]
+    visits, distinct = holders.values[holders.starts[item] : holders.starts[item + 1]], np.uint64(0)
+    for place in range(FETCHED_AHEAD if len(visits) > FETCHED_AHEAD else len(visits)):
+        fetch(records, visits[place])
+    for place in range(len(visits)):
+        fetch_ahead(records, visits, place)
+        record = visits[place]
         for position in range(records.starts[record], records.starts[record + 1]):
             other = records.values[position]
             count = counts[other]
