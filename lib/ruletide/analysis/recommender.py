@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.jit import kernel
+from ruletide.jit import inner_kernel, subroutine
+from ruletide.progress import reached
 from ruletide.records.lists import Lists
-from ruletide.scores.rules import PADDING, as_names, as_rows, row_numbers
+from ruletide.scores.rules import PADDING, as_names, as_rows, pair_keys, row_numbers
 
 # Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
 BLEND_POWER = 4
@@ -25,6 +26,16 @@ class _Index(NamedTuple):
     rules: Lists  # for each antecedent, its rules
     consequent: np.ndarray
     weight: np.ndarray
+
+
+class _Scratch(NamedTuple):
+    """Each has a place for every item."""
+
+    held_by: np.ndarray  # the last record that held it
+    offered_to: np.ndarray  # the last record that it was offered to
+    offers: np.ndarray  # the items offered to the present record
+    best_rule: np.ndarray
+    weight_of: np.ndarray
 
 
 class Suggestions(NamedTuple):
@@ -81,25 +92,40 @@ class Recommender:
         step = max(1, PLACES_AT_ONCE // top)
         for first in range(0, records.size, step):
             some = records.take(np.arange(first, min(first + step, records.size)))
-            rules, weights = _suggest(Lists.of(some.lengths, numbers[some.values]), self.index, top, self.blends)
+            rules, weights = self._best_offers(_sorted(Lists(some.starts, numbers[some.values])), top)
+            reached()
             record, place = np.nonzero(rules >= 0)
             rule, weight = rules[record, place], weights[record, place]
             score = weight ** (1 / BLEND_POWER) if self.blends else weight
             yield Suggestions(record + first, place + 1, self.index.consequent[rule], score, rule)
 
+    def _best_offers(self, records: Lists, top: int) -> tuple[np.ndarray, np.ndarray]:
+        """A row of rules for each record, padded with -1, and their items' weights."""
+        items = self.index.filed.size
+        held_by, offered_to, offers, best_rule = np.full((4, items), -1)
+        scratch = _Scratch(held_by, offered_to, offers, best_rule, np.empty(items))
+        rules, weights = np.full((records.size, top), -1, np.int32), np.empty((records.size, top))
+        _suggest(records, self.index, self.blends, scratch, rules, weights)
+        return rules, weights
+
     def antecedents(self, rules: np.ndarray) -> pa.ListArray:
         return as_names(self.index.antecedents[self.antecedent_of[rules]], self.names)
 
 
-@kernel
-def _suggest(records: Lists, index: _Index, top: int, blends: bool) -> tuple[np.ndarray, np.ndarray]:
-    items, size = len(index.filed.starts) - 1, len(records.starts) - 1
-    chosen_rules, chosen_weights = np.full((size, top), -1, np.int32), np.empty((size, top))
-    held_by, offered_to = np.full(items, -1), np.full(items, -1)
-    offers, weight_of, best_rule = np.empty(items, np.uint32), np.empty(items), np.empty(items, np.int64)
-    for record in range(size):
-        # In one order, so that the sums do not depend on how the record was written.
-        own = np.unique(records.values[records.starts[record] : records.starts[record + 1]])
+def _sorted(records: Lists) -> Lists:
+    """Each record's items once and in one order, so that sums do not depend on how it was written."""
+    entries = np.sort(pair_keys(np.repeat(np.arange(records.size), records.lengths), records.values))
+    entries = entries[np.diff(entries, prepend=-1) > 0]
+    return Lists.of(np.bincount(entries >> 32, minlength=records.size), entries.astype(np.uint32))
+
+
+@inner_kernel
+def _suggest(
+    records: Lists, index: _Index, blends: bool, scratch: _Scratch, rules: np.ndarray, weights: np.ndarray
+) -> None:
+    held_by, offered_to, offers, best_rule, weight_of = scratch
+    for record in range(len(rules)):
+        own = records.values[records.starts[record] : records.starts[record + 1]]
         for item in own:
             held_by[item] = record
         offered = 0
@@ -119,11 +145,10 @@ def _suggest(records: Lists, index: _Index, top: int, blends: bool) -> tuple[np.
                         best_rule[consequent] = min(best_rule[consequent], rule)
                         total = weight_of[consequent] + index.weight[rule]
                         weight_of[consequent] = total if blends else index.weight[best_rule[consequent]]
-        _choose(offers[:offered], weight_of, best_rule, chosen_rules[record], chosen_weights[record])
-    return chosen_rules, chosen_weights
+        _choose(offers[:offered], weight_of, best_rule, rules[record], weights[record])
 
 
-@kernel
+@subroutine
 def _holds_all(held_by: np.ndarray, record: int, antecedents: np.ndarray, antecedent: int) -> bool:
     for column in range(antecedents.shape[1]):
         item = antecedents[antecedent, column]
@@ -132,7 +157,7 @@ def _holds_all(held_by: np.ndarray, record: int, antecedents: np.ndarray, antece
     return True
 
 
-@kernel
+@subroutine
 def _choose(
     offers: np.ndarray, weight_of: np.ndarray, best_rule: np.ndarray, rules: np.ndarray, weights: np.ndarray
 ) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
-from ruletide.jit import kernel
+from ruletide.jit import inner_kernel
 
 FALSE_DISCOVERY_RATE = 0.025
 # No order of four periods is rare enough to be significant.
@@ -37,7 +37,7 @@ class Trends(NamedTuple):
 
 def classify(events: np.ndarray, trials: np.ndarray) -> Trends:
     """Each row is a series of events in trials, by period. A period with no trials is a gap."""
-    of = Statistics(*_statistics(events, trials))
+    of = _statistics(events, trials)
     is_testable = (of.periods >= FEWEST_PERIODS) & (of.events >= FEWEST_EVENTS_A_PERIOD * of.periods)
     varies = discoveries(chdtrc(np.maximum(of.periods - 1, 1), of.chi_square), is_testable)
     # Chi-square ignores the order of the periods, so choosing by it does not bias the test of their order.
@@ -68,13 +68,21 @@ def mann_kendall_p(kendall_sum: np.ndarray, periods: np.ndarray) -> np.ndarray:
     return np.minimum(p_values, 1)
 
 
-@kernel
-def _statistics(events: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, ...]:
-    series = len(events)
-    periods, all_events, all_trials = np.zeros(series, np.int64), np.zeros(series, np.int64), np.zeros(series, np.int64)
-    chi_square, kendall_sum, change = np.zeros(series), np.zeros(series, np.int64), np.full(series, np.nan)
-    times, shares = np.empty(events.shape[1], np.int64), np.empty(events.shape[1])
-    for row in range(series):
+def _statistics(events: np.ndarray, trials: np.ndarray) -> Statistics:
+    series, length = events.shape
+    periods, all_events, all_trials, kendall_sum = np.zeros((4, series), np.int64)
+    of = Statistics(periods, all_events, all_trials, np.zeros(series), kendall_sum, np.full(series, np.nan))
+    _fill_statistics(events, trials, np.empty(length, np.int64), np.empty(length), of)
+    return of
+
+
+@inner_kernel
+def _fill_statistics(
+    events: np.ndarray, trials: np.ndarray, times: np.ndarray, shares: np.ndarray, of: Statistics
+) -> None:
+    """`times` and `shares` are room for the periods in which one series has a value."""
+    periods, all_events, all_trials, chi_square, kendall_sum, change = of
+    for row in range(len(events)):
         size, mean_time = 0, 0.0
         for time in range(events.shape[1]):
             if trials[row, time]:
@@ -98,4 +106,3 @@ def _statistics(events: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, ...
         slope = covariance / spread
         first, last = pooled + slope * (times[0] - mean_time), pooled + slope * (times[size - 1] - mean_time)
         change[row] = min(max(last, 0), 1) - min(max(first, 0), 1)
-    return periods, all_events, all_trials, chi_square, kendall_sum, change
