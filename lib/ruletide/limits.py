@@ -17,8 +17,6 @@ class Limits:
     bytes_of_rules: int = 1_200_000_000
     history_rows_in_a_group: int = 100_000_000
     rules_to_recommend_from: int = 20_000_000
-    # Longer rules and evaluation without a truth file need all of a period's records in one task.
-    entries_held_whole: int = 400_000_000
     # A search that no score can cut short starts only if the records hold at most this many antecedents.
     antecedents_without_a_bound: int = 5_000_000
     # Comparisons of two sets of records, in one task's search for longer rules.
@@ -39,6 +37,13 @@ class Limits:
     pairs_worth_a_task: int = 20_000_000
     pairs_in_a_batch: int = 131_072  # that one step of a sweep hands to the next
     pairs_between_reports: int = 20_000_000  # of progress, which are also the chances to stop a task
+    # For longer rules: the bits of one root's consequents that are held at a time; how many rules beyond the top a
+    # task of a split period keeps, as some will prove redundant; and how many parts are worth reading its disk for.
+    bytes_of_bits: int = 64 << 20
+    spare_rules: int = 10_000
+    itemsets_worth_a_stream: int = 20_000
+    # A shard guesses the bar from its share of the pairs, and errs by this many standard deviations on the safe side.
+    deviations_of_a_guess: float = 6
     rows_in_a_part: int = 250_000
 
 

@@ -1,16 +1,17 @@
 """What `evaluate` does with each unit, in its tasks. Only the measurements go to the driver."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ruletide.analysis.holdout import Examiner, HeldOut
 from ruletide.analysis.truth import Judge, Truth
 from ruletide.analysis.walk_forward import Trials
 from ruletide.jobs.reports import UnitReport
-from ruletide.miners.miner import Needs, Note, Rows
+from ruletide.miners.counting import ItemsetCounts
+from ruletide.miners.miner import CountFirst, Needs, Note, Rows, SearchAgain
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings, search
+from ruletide.miners.rules import Findings, review, search
 from ruletide.miners.shard import Shard
 from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
@@ -36,7 +37,7 @@ class RecallMiner:
 
     @property
     def needs(self) -> Needs:
-        return self.query.needs
+        return replace(self.query, max_antecedent=1).needs  # a truth file judges only pairs
 
     def search(self, shard: Shard) -> Findings:
         return self.truth.search(shard, self.query)
@@ -73,6 +74,11 @@ class ShortlistMiner:
 
     def merge(self, states: Sequence[Findings]) -> Findings:
         return Findings.merge(states).thinned()
+
+    def review(
+        self, dictionary: ItemDictionary, findings: Findings, counted: ItemsetCounts | None
+    ) -> Findings | CountFirst | SearchAgain:
+        return review(self.examiner.deep_query, dictionary, findings, counted)
 
     def finish(self, unit: Unit, dictionary: ItemDictionary, findings: Findings) -> Iterator[Rows]:
         yield Rows("shortlists", self.examiner.shortlist(dictionary.names, findings)._asdict())

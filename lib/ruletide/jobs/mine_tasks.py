@@ -7,9 +7,10 @@ from typing import NamedTuple
 from ruletide.analysis.truth import Judge, Truth
 from ruletide.jobs.reports import UnitReport
 from ruletide.jobs.rows import item_rows, rule_rows
-from ruletide.miners.miner import Needs, Note, Rows
+from ruletide.miners.counting import ItemsetCounts
+from ruletide.miners.miner import CountFirst, Needs, Note, Rows, SearchAgain
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings, search
+from ruletide.miners.rules import Findings, review, search
 from ruletide.miners.shard import Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
@@ -41,6 +42,12 @@ class RuleMiner:
         judged = [state.judged for state in states if state.judged]
         listed = Findings.merge([state.listed for state in states]).thinned()
         return RuleFindings(listed, Findings.merge(judged).thinned() if judged else None)
+
+    def review(
+        self, dictionary: ItemDictionary, state: RuleFindings, counted: ItemsetCounts | None
+    ) -> RuleFindings | CountFirst | SearchAgain:
+        outcome = review(self.query, dictionary, state.listed, counted)
+        return state._replace(listed=outcome) if isinstance(outcome, Findings) else outcome
 
     def finish(self, unit: Unit, dictionary: ItemDictionary, state: RuleFindings) -> Iterator[Rows | Note]:
         report = UnitReport.of(unit, dictionary)

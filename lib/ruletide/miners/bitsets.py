@@ -15,15 +15,14 @@ def scratch_rows(items: int) -> np.ndarray:
 
 
 @kernel
-def bits_within(records: Lists, holders: Lists, root: int, items: np.ndarray, row_of: np.ndarray) -> np.ndarray:
-    """A row per item, with a bit for each record of `root` that holds it. `row_of` comes from `scratch_rows`."""
-    first, size = holders.starts[root], np.int64(holders.starts[root + 1]) - np.int64(holders.starts[root])
-    bits = np.zeros((SPARE_ROWS + len(items), (size + 63) // 64), np.int64)
+def bits_within(records: Lists, visits: np.ndarray, items: np.ndarray, row_of: np.ndarray) -> np.ndarray:
+    """A row per item, with a bit for each visited record that holds it. `row_of` comes from `scratch_rows`."""
+    bits = np.zeros((SPARE_ROWS + len(items), (len(visits) + 63) // 64), np.int64)
     for row, item in enumerate(items):
         row_of[item] = SPARE_ROWS + row
-    for bit in range(size):
-        fetch_ahead(records, holders.values, first + bit)
-        record, word, mask = holders.values[first + bit], np.uint64(bit >> 6), 1 << (bit & 63)
+    for bit in range(len(visits)):
+        fetch_ahead(records, visits, bit)
+        record, word, mask = visits[bit], np.uint64(bit >> 6), 1 << (bit & 63)
         for position in range(records.starts[record], records.starts[record + 1]):
             bits[row_of[records.values[position]], word] |= mask
     for item in items:

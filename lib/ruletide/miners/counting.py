@@ -1,39 +1,88 @@
 """Counting given sets of items: the rules of another period, or the parts of a longer rule."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
 import numpy as np
 
 from ruletide.jit import kernel
 from ruletide.miners.bitsets import bits_within, count_common, scratch_rows
+from ruletide.progress import reached
 from ruletide.records.lists import Lists
-from ruletide.scores.rules import PADDING
+from ruletide.scores.rules import PADDING, refuse_too_many, stack, tidy
+
+# In records of the root: what it costs to test 64 of them against an itemset, and how many to read between reports.
+COST_OF_A_WORD = 0.02
+RECORDS_AT_ONCE = 2_000_000
+
+# Takes sides of rules, and counts the records that hold all the items of each row.
+Count = Callable[..., np.ndarray]
 
 
-def count_itemsets(records: Lists, holders: Lists, itemsets: np.ndarray) -> np.ndarray:
-    """How many records hold each row of `itemsets`, which may be padded. `holders` must index all their items."""
-    itemsets = np.ascontiguousarray(itemsets, np.int32)
-    frequency = np.append(holders.lengths, np.uint32(2**32 - 1))  # PADDING reads the last value
-    rarest = np.take_along_axis(itemsets, frequency[itemsets].argmin(axis=1)[:, None], axis=1)[:, 0]
-    by_rarest = Lists.grouped(rarest, np.arange(len(itemsets)), holders.size)
-    return _count_within_rarest(records, holders, itemsets, by_rarest)
+@dataclass(frozen=True)
+class ItemsetCounts:
+    """The counts of some itemsets, which are as `distinct_itemsets` gives them."""
+
+    itemsets: np.ndarray
+    counts: np.ndarray
+
+    def count(self, *sides: np.ndarray) -> np.ndarray:
+        """As `Shard.count`, for rows that are among the itemsets."""
+        rows = stack([self.itemsets[:0], tidy(np.hstack(sides))])
+        return self.counts[np.searchsorted(_as_keys(self.itemsets), _as_keys(rows))]
+
+
+def distinct_itemsets(blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """Each set of items that is a row of a block, once."""
+
+    def distinct(rows: np.ndarray) -> np.ndarray:
+        refuse_too_many(len(rows) / 2, rows.shape[1])
+        return np.unique(_as_keys(rows)).view(np.int32).reshape(-1, rows.shape[1])
+
+    held = [np.empty((0, 1), np.int32)]
+    for block in blocks:
+        reached()
+        held.append(tidy(block))
+        if sum(map(len, held)) > 2 * len(held[0]):
+            held = [distinct(stack(held))]
+    return distinct(stack(held))
+
+
+def _as_keys(rows: np.ndarray) -> np.ndarray:
+    return rows.view(f"S{rows.itemsize * rows.shape[1]}").ravel()
+
+
+def count_itemsets(records: Lists, holders: Lists, itemsets: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    """How many records hold each padded row of `itemsets`. Its root is one of its items that `holders` indexes."""
+    by_root = Lists.grouped(roots, np.arange(len(itemsets)), holders.size)
+    itemsets, counts = np.ascontiguousarray(itemsets, np.int32), np.zeros(len(itemsets), np.int32)
+    used = np.flatnonzero(by_root.lengths)
+    work = np.cumsum(holders.lengths[used] * (1 + by_root.lengths[used] * COST_OF_A_WORD / 64))
+    for some in np.split(used, 1 + np.flatnonzero(np.diff(work // RECORDS_AT_ONCE))):
+        _count_within_roots(records, holders, itemsets, by_root, some, counts)
+        reached()
+    return counts
 
 
 @kernel
-def _count_within_rarest(records: Lists, holders: Lists, itemsets: np.ndarray, by_rarest: Lists) -> np.ndarray:
+def _count_within_roots(
+    records: Lists, holders: Lists, itemsets: np.ndarray, by_root: Lists, roots: np.ndarray, counts: np.ndarray
+) -> None:
     items = len(holders.starts) - 1
-    counts = np.zeros(len(itemsets), np.int32)
     scratch, needed, row_of = scratch_rows(items), np.empty(items, np.uint32), np.full(items, -1)
-    for root in range(items):
-        members = by_rarest.values[by_rarest.starts[root] : by_rarest.starts[root + 1]]
+    for root in roots:
+        members = by_root.values[by_root.starts[root] : by_root.starts[root + 1]]
+        visits = holders.values[holders.starts[root] : holders.starts[root + 1]]
         distinct = 0
         for member in members:
-            counts[member] = holders.starts[root + 1] - holders.starts[root]
+            counts[member] = len(visits)
             for item in itemsets[member]:
                 if item != PADDING and item != root and row_of[item] < 0:
                     row_of[item], needed[distinct] = distinct, item
                     distinct += 1
         if distinct == 0:
             continue
-        bits = bits_within(records, holders, root, needed[:distinct], scratch)
+        bits = bits_within(records, visits, needed[:distinct], scratch)
         common = np.empty((1, bits.shape[1]), np.int64)
         for member in members:
             narrowed = False
@@ -46,4 +95,3 @@ def _count_within_rarest(records: Lists, holders: Lists, itemsets: np.ndarray, b
                 counts[member] = count_common(common, 0, common, 0)
         for item in needed[:distinct]:
             row_of[item] = -1
-    return counts

@@ -4,6 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
+import numpy as np
+
+from ruletide.miners.counting import ItemsetCounts
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
@@ -15,8 +18,8 @@ State = TypeVar("State")
 @dataclass(frozen=True)
 class Needs:
     effort: int = 1  # how many times the work of counting every pair
-    whole_units: bool = False
     heavy_records: bool = False  # it calls `Shard.stream`, so the pair counts of heavy items are not enough
+    review: bool = False  # it is a `Reviewer`
 
 
 class Rows(NamedTuple):
@@ -43,3 +46,24 @@ class Miner(Protocol[State]):
     def merge(self, states: Sequence[State]) -> State: ...
 
     def finish(self, unit: Unit, dictionary: ItemDictionary, state: State) -> Iterator[Rows | Note]: ...
+
+
+class CountFirst(NamedTuple):
+    """Asks for the counts of these padded rows of item numbers, over all of a unit's records."""
+
+    itemsets: np.ndarray
+
+
+class SearchAgain(NamedTuple):
+    """Asks for every shard to be searched anew, with this as its `Round`'s hint. It passes through the driver."""
+
+    hint: object
+
+
+class Reviewer(Miner[State], Protocol):
+    """A miner whose shards of a split unit may give only a draft, for lack of the other shards' records."""
+
+    def review(
+        self, dictionary: ItemDictionary, state: State, counted: ItemsetCounts | None
+    ) -> State | CountFirst | SearchAgain:
+        """The final state for the merged one, or what is needed first. `counted` answers a `CountFirst`."""

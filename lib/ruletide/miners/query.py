@@ -34,8 +34,9 @@ class Query:
 
     @property
     def needs(self) -> Needs:
-        splits_records = any(ranking.estimator.splits_records for ranking in self.rankings)
-        return Needs(1 if self.is_for_pairs else EFFORT_OF_LONGER_RULES, not self.is_for_pairs, splits_records)
+        if self.is_for_pairs:
+            return Needs(heavy_records=any(ranking.estimator.splits_records for ranking in self.rankings))
+        return Needs(EFFORT_OF_LONGER_RULES, heavy_records=True, review=True)
 
     def thresholds(self, dictionary: ItemDictionary) -> Thresholds:
         if self.filters.significance is None:

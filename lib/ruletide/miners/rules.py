@@ -1,14 +1,18 @@
 """Searching one shard for the rules that can reach the top, and merging what the shards of a period found."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ruletide.miners.counting import ItemsetCounts
+from ruletide.miners.longer.draft import Draft
+from ruletide.miners.miner import CountFirst, SearchAgain
 from ruletide.miners.pairs.cutting import Floor
 from ruletide.miners.pairs.sweep import sweep
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
+from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
 from ruletide.scores.estimator import Parameters, Ranking
 from ruletide.scores.order import best
@@ -26,6 +30,8 @@ class Findings:
     watched_pairs: int = 0
     # If not 0, the candidates are pairs ranked by their counts, and this many of them will be listed at most.
     top: int = 0
+    # The longer rules of a split period, until they have been reviewed.
+    drafts: dict[str, Draft] = field(default_factory=dict)
 
     @classmethod
     def merge(cls, parts: Sequence["Findings"]) -> "Findings":
@@ -39,7 +45,8 @@ class Findings:
             candidates[label] = merged[identity]
         pair_counts = PairCounts.merge([part.pair_counts for part in parts])
         met = sum(part.pairs for part in parts), sum(part.watched_pairs for part in parts)
-        return cls(candidates, pair_counts, *met, parts[0].top)
+        drafts = {label: Draft.merge([part.drafts[label] for part in parts]) for label in parts[0].drafts}
+        return cls(candidates, pair_counts, *met, parts[0].top, drafts)
 
     def thinned(self) -> "Findings":
         """Without the candidates that other shards' candidates have beaten."""
@@ -62,8 +69,18 @@ def search(shard: Shard, query: Query, watched: Lists | None = None) -> Findings
     if query.is_for_pairs:
         return search_pairs(shard, query, watched)
     from ruletide.miners.longer.rules import search_longer  # its kernels take time to load
+    from ruletide.miners.longer.split import draft_longer
 
-    return search_longer(shard, query)
+    return draft_longer(shard, query, shard.round) if shard.round else search_longer(shard, query)
+
+
+def review(
+    query: Query, dictionary: ItemDictionary, found: Findings, counted: ItemsetCounts | None
+) -> Findings | CountFirst | SearchAgain:
+    """As `Reviewer.review`. Only longer rules need it."""
+    from ruletide.miners.longer.split import review_longer
+
+    return review_longer(query, dictionary, found, counted)
 
 
 def search_pairs(shard: Shard, query: Query, watched: Lists | None = None) -> Findings:

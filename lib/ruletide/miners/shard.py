@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from ruletide.miners.counting import count_itemsets
 from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
-from ruletide.scores.rules import PADDING
 
 
 def deal(dictionary: ItemDictionary, shards: int) -> np.ndarray:
@@ -18,6 +18,14 @@ def deal(dictionary: ItemDictionary, shards: int) -> np.ndarray:
     turn = np.empty(len(dictionary), np.int64)
     turn[np.argsort(-dictionary.reach, kind="stable")] = np.arange(len(dictionary)) % (2 * shards)
     return np.minimum(turn, 2 * shards - 1 - turn)
+
+
+@dataclass(frozen=True)
+class Round:
+    """One task's pass over its shards of a split unit."""
+
+    hint: Any = None  # from the review of the round before
+    carried: dict[str, Any] = field(default_factory=dict)  # what a miner takes from one shard to the next
 
 
 @dataclass
@@ -29,16 +37,22 @@ class Shard:
     summed_counts: dict[int, np.ndarray] = field(default_factory=dict)
     # Reads pieces that have every record of an owned item once, among others. Only if the miner's `Needs` ask.
     spooled: Callable[[], Iterable[Lists]] | None = None
+    round: Round | None = None  # None if it has all of the unit's records
 
     @classmethod
     def whole(cls, dictionary: ItemDictionary, records: Lists) -> "Shard":
         return cls(dictionary, records, np.ones(len(dictionary), bool))
 
+    @property
+    def gathered(self) -> np.ndarray:
+        """The owned items that are not heavy."""
+        light = self.owned.copy()
+        light[list(self.summed_counts)] = False
+        return light
+
     @cached_property
     def holders(self) -> Lists:
-        indexed = self.owned.copy()
-        indexed[list(self.summed_counts)] = False
-        return self.records.inverted(indexed)
+        return self.records.inverted(self.gathered)
 
     def stream(self, item: int) -> Iterator[Lists]:
         """The records that hold an owned item, heavy or not, in pieces of bounded size and in no fixed order."""
@@ -58,11 +72,29 @@ class Shard:
         else:
             yield self.records, self.holders.values[self.holders.starts[item] : self.holders.starts[item + 1]]
 
-    def count(self, *sides: np.ndarray) -> np.ndarray:
-        """How many records hold all the items in each row of `sides`. Numbers past the dictionary are in no record."""
-        itemsets = np.hstack(sides)
-        known = np.flatnonzero((itemsets < len(self.dictionary)).all(axis=1) & (itemsets != PADDING).any(axis=1))
-        counts = np.zeros(len(itemsets), np.int32)
-        if len(known):
-            counts[known] = count_itemsets(self.records, self.holders, itemsets[known])
+    def count(self, *sides: np.ndarray, fewest_streamed: int = 1) -> np.ndarray:
+        """How many records hold all the items in each row of `sides`. Numbers past the dictionary are in no record.
+
+        A row with no owned item gets 0. So do those whose owned items are all heavy, if there are too few such rows.
+        """
+        itemsets, counts = np.hstack(sides), np.zeros(len(sides[0]), np.int32)
+        known = np.flatnonzero((itemsets < len(self.dictionary)).all(axis=1))
+        itemsets = itemsets[known]
+        # Each row is counted within the records of one item: its rarest that is gathered, or else owned.
+        effort = np.append(np.where(self.owned, self.dictionary.counts, np.inf), np.inf)  # PADDING reads the last
+        effort[list(self.summed_counts)] += self.dictionary.records
+        roots = itemsets[np.arange(len(itemsets)), effort[itemsets].argmin(axis=1)]
+        is_light = effort[roots] <= self.dictionary.records
+        is_heavy = ~is_light & (effort[roots] < np.inf)
+        if is_light.any():
+            counts[known[is_light]] = count_itemsets(self.records, self.holders, itemsets[is_light], roots[is_light])
+        if is_heavy.sum() >= fewest_streamed:
+            counts[known[is_heavy]] = self._count_streamed(itemsets[is_heavy], roots[is_heavy])
+        return counts
+
+    def _count_streamed(self, itemsets: np.ndarray, roots: np.ndarray) -> np.ndarray:
+        assert self.spooled, "The miner's Needs must ask for heavy_records."
+        is_root, counts = np.bincount(roots, minlength=len(self.dictionary)) > 0, np.zeros(len(roots), np.int32)
+        for piece in self.spooled():
+            counts += count_itemsets(piece, piece.inverted(is_root), itemsets, roots)
         return counts

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Generic
 
-from ruletide.errors import InputError
 from ruletide.limits import limits
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.runner import Key
@@ -65,12 +64,3 @@ def shards_for(size: UnitSize, cores: int) -> int:
     while entries_in_a_shard(shards) > limits().entries_in_a_task:
         shards = math.ceil(shards * 1.1)
     return shards
-
-
-def refuse_to_hold(sizes: Mapping[Unit, UnitSize], purpose: str) -> None:
-    for unit, size in sizes.items():
-        if size.entries > limits().entries_held_whole:
-            raise InputError(
-                f"The records of {unit} hold {size.entries:,} items in all, and the limit for {purpose} is "
-                f"{limits().entries_held_whole:,}. Choose a shorter --period, or sample with --where."
-            )

@@ -4,12 +4,12 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import reduce
-from itertools import groupby
-from typing import Generic, NamedTuple
+from functools import partial, reduce
+from itertools import chain, groupby
+from typing import Generic, cast
 from weakref import WeakValueDictionary
 
-from ruletide.miners.miner import Miner, Note, State
+from ruletide.miners.miner import Miner, Note, Reviewer, State
 from ruletide.miners.shard import Shard, deal
 from ruletide.progress import portion
 from ruletide.records.chunk import Chunk
@@ -17,27 +17,33 @@ from ruletide.records.dictionary import ItemDictionary, assemble
 from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.dealing import check_dictionary
 from ruletide.runners.parts import Part, period_file
-from ruletide.runners.plan import MOST_COPIES, Plan, cost, plan_search, refuse_to_hold
+from ruletide.runners.plan import Plan, cost, plan_search
+from ruletide.runners.rounds import search_in_rounds
 from ruletide.runners.runner import Flow, Message, Runner, grouped
 from ruletide.runners.splitting import split
+from ruletide.runners.states import ShardState, merged
 
 
 def search_units(runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, UnitSize], miner: Miner) -> Flow[Part]:
-    """What `miner` makes of the units in `sizes`. The parts of one period come together, in one task."""
+    """What `miner` makes of the units in `sizes`. The parts of one period come together, in one task.
+
+    A split unit that needs a review is searched right away. All else waits for the flow to run.
+    """
     units = sorted(sizes, key=lambda unit: unit.order)
     periods = {period: number for number, period in enumerate(dict.fromkeys(unit.period for unit in units))}
     destinations = {unit: (periods[unit.period], number << 24) for number, unit in enumerate(units)}
-    if miner.needs.whole_units:
-        refuse_to_hold(sizes, "longer rules")
-        whole = dict(sizes)
-    else:
-        whole = {unit: size for unit, size in sizes.items() if size.entries <= runner.entries_in_a_task}
+    whole = {unit: size for unit, size in sizes.items() if size.entries <= runner.entries_in_a_task}
     plan = plan_search(whole, runner.cores, miner.needs.effort)
     searcher = _Searcher(miner, plan, destinations, dict(sizes), sum(map(cost, sizes.values())))
 
-    flows: list[Flow] = [
-        split(runner, chunks, unit, sizes[unit], miner.needs, searcher.search) for unit in units if unit not in whole
-    ]
+    flows: list[Flow] = []
+    for unit in (unit for unit in units if unit not in whole):
+        search = partial(split, runner, chunks, unit, sizes[unit], miner.needs, searcher.search)
+        if miner.needs.review:
+            reviewed = search_in_rounds(runner, chunks, unit, sizes[unit], cast(Reviewer, miner), search)
+            flows.append(reviewed.map(searcher.pass_on))
+        else:
+            flows.append(search())
     if whole:
         flows.append(gather(chunks, plan.tasks_of, plan.tasks).map(searcher.search_planned))
     tasks_of_period = {(unit.period, task) for unit, tasks in plan.tasks_of.items() for task in tasks}
@@ -53,14 +59,6 @@ def gather(chunks: Flow[UnitChunk], tasks_of: Mapping[Unit, list[int]], tasks: i
     for unit, own in tasks_of.items():
         routes.setdefault(unit.address, set()).update(own)
     return chunks.route({address: sorted(own) for address, own in routes.items()}).exchange(tasks)
-
-
-class _ShardState(NamedTuple, Generic[State]):
-    """Only the first shard's carries the dictionary."""
-
-    unit: Unit
-    dictionary: ItemDictionary | None
-    state: State
 
 
 class _Assembly:
@@ -89,7 +87,7 @@ class _Searcher(Generic[State]):
     total_cost: int
     assembly: _Assembly = field(default_factory=_Assembly)
 
-    def search_planned(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[Part | _ShardState] | Note]:
+    def search_planned(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[Part | ShardState] | Note]:
         held = grouped(each for each in chunks if each.address in self.plan.tasks_of.get(each.content.unit, ()))
         for task, unit in sorted(held, key=lambda key: self.destinations[key[1]][1]):
             whole, tasks = self.assembly.whole(unit, held.pop((task, unit))), self.plan.tasks_of[unit]
@@ -99,27 +97,27 @@ class _Searcher(Generic[State]):
             del whole
             yield from self._finished(unit, dictionary, found.content.state) if len(tasks) == 1 else [found]
 
-    def search(self, unit: Unit, number: int, shards: int, shard: Shard) -> Message[_ShardState[State]]:
+    def search(self, unit: Unit, number: int, shards: int, shard: Shard) -> Message[ShardState[State]]:
         check_dictionary(shard.dictionary, unit, self.sizes[unit])
         with portion(cost(self.sizes[unit]) / shards / self.total_cost):
             state = self.miner.search(shard)
-        task, turn = self.destinations[unit]
-        return Message(task, _ShardState(unit, None if number else shard.dictionary, state), turn)
+        return self._addressed(ShardState(unit, None if number else shard.dictionary, state))
 
-    def finish(self, messages: Iterator[Message[Part | _ShardState[State]]]) -> Iterator[Message[Part] | Note]:
-        for _, alike in groupby(messages, lambda message: message.turn):
-            dictionary, states = None, []
-            for address, content, turn in alike:
-                if isinstance(content, Part):
-                    yield Message(address, content, turn)
-                    continue
-                unit, dictionary = content.unit, dictionary if content.dictionary is None else content.dictionary
-                states.append(content.state)
-                if len(states) > MOST_COPIES:
-                    states = [self.miner.merge(states)]
-            if dictionary is not None:
-                states = [self.miner.merge(states)]
-                yield from self._finished(unit, dictionary, states.pop())
+    def pass_on(self, reviewed: Iterator[Message[ShardState[State]]]) -> Iterator[Message[ShardState[State]]]:
+        return (self._addressed(message.content) for message in reviewed)
+
+    def _addressed(self, found: ShardState[State]) -> Message[ShardState[State]]:
+        task, turn = self.destinations[found.unit]
+        return Message(task, found, turn)
+
+    def finish(self, messages: Iterator[Message[Part | ShardState[State]]]) -> Iterator[Message[Part] | Note]:
+        for (address, turn), alike in groupby(messages, lambda message: (message.address, message.turn)):
+            contents = (message.content for message in alike)
+            if isinstance(first := next(contents), Part):
+                yield Message(address, first, turn)
+            else:
+                states = cast(Iterator[ShardState[State]], chain([first], contents))
+                yield from self._finished(*merged(self.miner, states))
 
     def _finished(self, unit: Unit, dictionary: ItemDictionary, state: State) -> Iterator[Message[Part] | Note]:
         (task, turn), file = self.destinations[unit], period_file(unit.period)

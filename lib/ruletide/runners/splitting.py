@@ -17,7 +17,7 @@ import numpy as np
 from ruletide.limits import limits
 from ruletide.miners.miner import Needs
 from ruletide.miners.pairs.counting import count_together
-from ruletide.miners.shard import Shard, deal
+from ruletide.miners.shard import Round, Shard, deal
 from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
@@ -50,6 +50,7 @@ class _Splitter:
     heavy_reach: int
     needs: Needs
     search: _Search
+    hint: object
 
     def _chunks(self, messages: Iterator[Message[UnitChunk]]) -> Iterator[Chunk]:
         return (chunk for _, (unit, chunk), _ in messages if unit == self.unit)
@@ -102,13 +103,15 @@ class _Splitter:
                     sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
             if dictionary is None:
                 return
-            owner = deal(dictionary, self.shards)
-            for shard in range(receiver, self.shards, self.receivers):
+            owner, this_round = deal(dictionary, self.shards), Round(self.hint)
+            spooled = spool.pieces if self.needs.heavy_records else None
+            # The first shards own the commonest items, which gain most from what the others have carried over.
+            for shard in reversed(range(receiver, self.shards, self.receivers)):
                 owned = owner == shard
                 light = owned & (dictionary.reach <= self.heavy_reach)
                 records = Lists.joined((piece.holding(light) for piece in spool.pieces()), spool.entries)
                 own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
-                share = Shard(dictionary, records, owned, own_sums, spool.pieces if self.needs.heavy_records else None)
+                share = Shard(dictionary, records, owned, own_sums, spooled, this_round)
                 require_same_records(_has_every_record(share), self.unit)
                 yield self.search(self.unit, shard, self.shards, share)
                 del records, share
@@ -137,13 +140,21 @@ def _added(sums: np.ndarray, partial: _PartialCounts) -> np.ndarray:
     return sums
 
 
-def split(runner: Runner, chunks: Flow[UnitChunk], unit: Unit, size: UnitSize, needs: Needs, search: _Search) -> Flow:
+def split(
+    runner: Runner,
+    chunks: Flow[UnitChunk],
+    unit: Unit,
+    size: UnitSize,
+    needs: Needs,
+    search: _Search,
+    hint: object = None,
+) -> Flow:
     """The messages that `search` makes of each of the unit's shards."""
     cores = runner.cores
     senders = max(cores, math.ceil(2 * size.entries / limits().entries_in_a_task))
     shards = shards_for(size, cores)
     receivers = min(shards, max(cores, FEWEST_RECEIVERS, math.ceil(shards / SHARDS_IN_A_TASK)))
-    splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, needs, search)
+    splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, needs, search, hint)
     own = chunks.route({unit.address: [0]})
     dictionarys = own.map(splitter.take_inventories).exchange(1).map(splitter.make_dictionary)
     sent = dictionarys.union(own.map(splitter.spread)).exchange(senders, ordered=True).map(splitter.send)

@@ -3,20 +3,16 @@
 The kernel knows no formula. It reads a `Bar` of counts, which the caller raises whenever it is handed a batch.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import inner_kernel, kernel
-from ruletide.miners.bitsets import bits_within, count_common, scratch_rows
-from ruletide.miners.longer.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_drawn
-from ruletide.miners.pairs.counting import count_together
-from ruletide.records.lists import Lists
+from ruletide.jit import inner_kernel
+from ruletide.miners.bitsets import count_common
+from ruletide.miners.longer.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_drawn, is_report_due
 from ruletide.scores.filters import Thresholds, passes
 from ruletide.scores.rules import PADDING
 
-BYTES_OF_BITS = 64 << 20
 EXTENSIONS, CONSEQUENTS = 0, 1
 
 
@@ -42,6 +38,13 @@ class Scope(NamedTuple):
     # For each root, set when an antecedent of the longest length is frequent enough to be extended further.
     goes_deeper: np.ndarray
     meter: Meter
+
+
+class Found(NamedTuple):
+    """The first size[0] rows are rules: count, antecedent count, consequent, antecedent..."""
+
+    rows: np.ndarray
+    size: np.ndarray
 
 
 class Tree(NamedTuple):
@@ -94,7 +97,7 @@ def _descend(tree: Tree, depth: int, scope: Scope, bar: Bar) -> None:
     for word in range(tree.bits.shape[1]):
         tree.bits[depth, word] = tree.bits[above, word] & tree.partner_bits[added, word]
     later_ones = sizes[EXTENSIONS, above] - choice if depth + 1 < scope.longest else 1
-    count_work(scope.meter, depth, later_ones + sizes[CONSEQUENTS, above])
+    count_work(scope.meter, depth, later_ones + sizes[CONSEQUENTS, above], tree.bits.shape[1])
 
     size, fewest = 0, antecedent_count
     for later in range(choice + 1, sizes[EXTENSIONS, above] if depth + 1 < scope.longest else 0):
@@ -141,15 +144,16 @@ def _report(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, s
 
 
 @inner_kernel
-def _must_hand_over(scope: Scope, found: np.ndarray, size: int) -> bool:
+def must_hand_over(scope: Scope, found: Found) -> bool:
     """Whether `found` might not hold one more antecedent's rules, or the meter asks for a pause."""
-    return size + len(scope.item_counts) > len(found) or scope.meter.totals[COMPARISONS] >= scope.meter.totals[PAUSE]
+    is_full = found.size[0] + len(scope.item_counts) > len(found.rows)
+    return is_full or scope.meter.totals[COMPARISONS] >= scope.meter.totals[PAUSE]
 
 
 @inner_kernel
-def _walk(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, size: int) -> tuple[int, int]:
-    """Go on depth first until the tree is done (depth -1) or it is time to hand over."""
-    while depth >= 0 and not _must_hand_over(scope, found, size):
+def walk(tree: Tree, depth: int, scope: Scope, bar: Bar, found: Found) -> int:
+    """Go on depth first until the tree is done (depth -1), or it is time to hand over or to report progress."""
+    while depth >= 0 and not (must_hand_over(scope, found) or is_report_due(scope.meter)):
         if tree.sizes[CONSEQUENTS, depth] == 0 or tree.tried[depth] == tree.sizes[EXTENSIONS, depth]:
             depth -= 1
             continue
@@ -159,78 +163,5 @@ def _walk(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, siz
         depth += 1
         _descend(tree, depth, scope, bar)
         if depth + 1 >= scope.shortest:
-            size = _report(tree, depth, scope, bar, found, size)
-    return depth, size
-
-
-@kernel
-def _partners(root: int, counts: np.ndarray, met: np.ndarray, scope: Scope, bar: Bar) -> tuple[np.ndarray, np.ndarray]:
-    """The items that may extend `root`, by position, and the others that may follow it."""
-    extensions, others = np.empty(len(met), np.uint32), np.empty(len(met), np.uint32)
-    extending, following, fewest = 0, 0, counts[root]
-    for item in met:
-        if item == root or counts[item] < bar.floor[0] or (scope.drops_redundant and counts[item] == counts[root]):
-            continue
-        if scope.antecedents[item] and scope.position[item] > scope.position[root]:
-            extensions[extending] = item
-            extending, fewest = extending + 1, min(fewest, counts[item])
-        elif scope.consequents[item]:
-            others[following] = item
-            following += 1
-    others = others[:following]
-    if extending <= 1 or scope.longest == 2:
-        others = others[counts[others] >= bar.count_at[fewest]]
-    return extensions[np.argsort(scope.position[extensions[:extending]])], others
-
-
-@kernel
-def _plant(
-    root: int, counts: np.ndarray, partners: np.ndarray, bits: np.ndarray, extending: int, following: int, scope: Scope
-) -> Tree:
-    """The first `extending` partners are extensions, and those from `following` on may be consequents."""
-    by_depth = np.zeros((3, scope.longest), np.int64)
-    rows, row_counts = (
-        np.empty((2, scope.longest, len(partners)), np.uint32),
-        np.empty((2, scope.longest, len(partners)), np.int32),
-    )
-    sizes = np.zeros((2, scope.longest), np.int64)
-    by_depth[0, 0], by_depth[1, 0] = root, counts[root]
-    for row, item in enumerate(partners):
-        for side, belongs in enumerate((row < extending, row >= following and scope.consequents[item])):
-            if belongs:
-                rows[side, 0, sizes[side, 0]], row_counts[side, 0, sizes[side, 0]] = row, counts[item]
-                sizes[side, 0] += 1
-    own_bits = np.full((scope.longest, bits.shape[1]), -1)
-    return Tree(partners, bits, by_depth[0], own_bits, by_depth[1], by_depth[2], rows, row_counts, sizes)
-
-
-@kernel
-def search(
-    records: Lists, holders: Lists, roots: np.ndarray, scope: Scope, bar: Bar, found: np.ndarray
-) -> Iterator[int]:
-    """Fill `found` with (count, antecedent count, consequent, antecedent...), yielding how many at each hand-over."""
-    items = len(scope.item_counts)
-    counts, met, scratch = np.zeros(items, np.int32), np.empty(items + 1, np.uint32), scratch_rows(items)
-    size = 0
-    for turn in range(len(roots)):
-        root = roots[turn]
-        if scope.item_counts[root] < bar.floor[0]:
-            continue
-        distinct = count_together(records, holders, root, counts, met)
-        extensions, others = _partners(root, counts, met[:distinct], scope, bar)
-        if len(extensions) + 1 >= scope.shortest:
-            # Consequents do not depend on each other, so they can be taken in blocks that bound the memory.
-            block = max(1, 8 * BYTES_OF_BITS // scope.item_counts[root])
-            for first in range(0, max(len(others), 1), block):
-                partners = np.concatenate((extensions, others[first : first + block]))
-                bits = bits_within(records, holders, root, partners, scratch)
-                tree = _plant(root, counts, partners, bits, len(extensions), len(extensions) if first else 0, scope)
-                depth = 0
-                while depth >= 0:
-                    depth, size = _walk(tree, depth, scope, bar, found, size)
-                    if _must_hand_over(scope, found, size):
-                        yield size
-                        size = 0
-        for place in range(distinct):
-            counts[met[place]] = 0
-    yield size
+            found.size[0] = _report(tree, depth, scope, bar, found.rows, found.size[0])
+    return depth

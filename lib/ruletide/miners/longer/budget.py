@@ -9,13 +9,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ruletide.errors import require
+from ruletide.errors import InputError, require
 from ruletide.limits import limits
 from ruletide.miners.longer import branching
 from ruletide.miners.longer.consequents import foresee_consequents
 from ruletide.miners.longer.meter import COMPARISONS, DEEPEST, PAUSE, RULES, Meter
+from ruletide.miners.longer.roots import RootSearch
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
+from ruletide.scores.estimator import Ranking
 from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, refuse_too_many
 
 SAMPLES = 2000
@@ -30,7 +32,7 @@ COST_OF_A_PART = 50
 
 
 class Budget:
-    """`roots` are the whole period's, whose rules end in one task. Work is counted for the `owned` ones alone."""
+    """The rules of all `roots` that `period` can search end in one task. Work is counted for the `owned` ones alone."""
 
     def __init__(
         self,
@@ -87,10 +89,39 @@ class Budget:
         longest, items = min(self.scope.longest, LONGEST_FORESEEN), len(self.scope.item_counts)
         meter = Meter.start(longest, SAMPLES, pause=limits().comparisons_in_a_search)
         scope = self.scope._replace(longest=longest, goes_deeper=np.zeros(items, bool), meter=meter)
-        found = np.empty((items + SAMPLES, 3 + longest), np.int32)
-        for _ in branching.search(self.period.records, self.period.holders, roots, scope, self.bar, found):
+        for _ in RootSearch(self.period, scope, self.bar).batches(roots, SAMPLES):
             yield meter.totals
             meter.totals[PAUSE] = max(meter.totals[PAUSE], 2 * meter.totals[COMPARISONS])
+
+
+def refuse_endless_search(shard: Shard, query: Query, ranking: Ranking) -> None:
+    """Before any work, where no score can cut the search short."""
+    if query.has_floor or query.max_antecedent == 1:
+        return
+    if not ranking.estimator.monotone:
+        cause = "As the estimator is not declared monotone"
+    elif not query.cut.top:
+        cause = "With no --top"
+    elif not ranking.is_fitted and _rates_any_certain_rule_alike(ranking):
+        cause = f"As {ranking.label} rates 3 of 3 as high as 300 of 300"
+    else:
+        return
+    lengths, records = np.unique(shard.records.lengths, return_counts=True)
+    longest = min(query.max_antecedent or 30, int(lengths.max(initial=0)) - 1, 30)
+    antecedents = 0
+    for length, alike in zip(lengths.tolist(), records.tolist(), strict=True):
+        antecedents += alike * sum(math.comb(length, size) for size in range(2, longest + 1))
+    if antecedents > limits().antecedents_without_a_bound:
+        raise InputError(
+            f"{cause}, nothing bounds the search for longer rules, and it could run for hours. "
+            "Give --min-count (for example --min-count 20), or use --estimator direct with --top."
+        )
+
+
+def _rates_any_certain_rule_alike(ranking: Ranking) -> bool:
+    counts = np.array([10**6, 10**7])
+    few, many = ranking.score(counts, counts, ranking.parameters(None))  # type: ignore[arg-type]
+    return bool(few == many == 1)
 
 
 def _refuse_too_long(comparisons: float) -> None:

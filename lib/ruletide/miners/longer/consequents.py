@@ -1,11 +1,13 @@
 """Rules with several items on the right, for the classic mode."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ruletide.errors import require
+from ruletide.miners.counting import Count
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.scores.filters import Thresholds, each_passes
@@ -13,12 +15,20 @@ from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, row_numbe
 
 CANDIDATES_AT_ONCE = 500_000
 SAMPLED_CANDIDATES = 50_000
+UNCOUNTED = 0
 
 
 def with_longer_consequents(period: Shard, query: Query, rules: Rules) -> Rules:
+    """They have yet to go through `with_consequents_counted`, as a consequent's records may lie in other shards."""
     foresee_consequents(period, query, rules)
-    rules = Rules.concatenate([level for level, _ in _levels(period, query, rules, is_sample=False)])
-    least = query.thresholds(period.dictionary)
+    return Rules.concatenate([level for level, _ in _levels(period, query, rules, is_sample=False)])
+
+
+def with_consequents_counted(rules: Rules, least: Thresholds, count: Count) -> Rules:
+    """Those that pass the filters, some of which need the consequent's count."""
+    consequent_count, uncounted = rules.consequent_count.copy(), rules.consequent_count == UNCOUNTED
+    consequent_count[uncounted] = count(rules.consequent[uncounted])
+    rules = replace(rules, consequent_count=consequent_count)
     return rules[each_passes(rules.count, rules.antecedent_count, rules.consequent_count, least)]
 
 
@@ -61,7 +71,7 @@ def _joined(period: Shard, rules: Rules, first: np.ndarray, second: np.ndarray, 
         np.hstack([rules.consequent[first], rules.consequent[second, -1:]]),
     )
     count = period.count(antecedent, consequent)
-    joined = Rules(antecedent, consequent, count, rules.antecedent_count[first], period.count(consequent), count)
+    joined = Rules(antecedent, consequent, count, rules.antecedent_count[first], np.full_like(count, UNCOUNTED), count)
     return joined[each_passes(joined.count, joined.antecedent_count, joined.consequent_count, least)]
 
 

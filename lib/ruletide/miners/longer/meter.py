@@ -8,9 +8,13 @@ import numpy as np
 from ruletide.jit import inner_kernel
 from ruletide.records.hashing import mix
 
-COMPARISONS, PAUSE, RULES, DEEPEST, DRAWS = range(5)
+COMPARISONS, PAUSE, RULES, DEEPEST, DRAWS, STEPS = range(6)
 # What it costs to enter a branch, in comparisons.
 COST_OF_A_BRANCH = 8
+# A step compares one word of bits. Steps only space out the reports of progress, and never change what is found.
+STEPS_OF_A_COMPARISON = 6
+STEPS_OF_AN_ENTRY = 10
+STEPS_BETWEEN_REPORTS = 300_000_000
 
 
 class Meter(NamedTuple):
@@ -24,7 +28,7 @@ class Meter(NamedTuple):
 
     @classmethod
     def start(cls, longest: int, samples: int = 0, pause: float = math.inf) -> "Meter":
-        totals, depths = np.zeros(5), max(longest, 1)
+        totals, depths = np.zeros(6), max(longest, 1)
         totals[PAUSE] = pause
         return cls(totals, np.ones(depths), np.zeros(depths), samples)
 
@@ -45,8 +49,19 @@ def is_drawn(meter: Meter, depth: int) -> bool:
 
 
 @inner_kernel
-def count_work(meter: Meter, depth: int, comparisons: int) -> None:
+def count_work(meter: Meter, depth: int, comparisons: int, words: int) -> None:
     meter.totals[COMPARISONS] += meter.weight[depth] * (COST_OF_A_BRANCH + comparisons)
+    meter.totals[STEPS] += (COST_OF_A_BRANCH + comparisons) * (STEPS_OF_A_COMPARISON + words)
+
+
+@inner_kernel
+def count_reading(meter: Meter, entries: int) -> None:
+    meter.totals[STEPS] += STEPS_OF_AN_ENTRY * entries
+
+
+@inner_kernel
+def is_report_due(meter: Meter) -> bool:
+    return meter.totals[STEPS] >= STEPS_BETWEEN_REPORTS
 
 
 @inner_kernel

@@ -2,31 +2,58 @@
 
 from dataclasses import replace
 
-from ruletide.miners.longer.consequents import with_longer_consequents
+from ruletide.miners.counting import Count
+from ruletide.miners.longer.budget import refuse_endless_search
+from ruletide.miners.longer.consequents import with_consequents_counted
+from ruletide.miners.longer.redundancy import Redundancy
+from ruletide.miners.longer.scorer import Scorer
 from ruletide.miners.longer.search import LongerSearch
 from ruletide.miners.query import Query
 from ruletide.miners.rules import Findings, search_pairs
 from ruletide.miners.shard import Shard
+from ruletide.progress import portion
+from ruletide.records.dictionary import ItemDictionary
 from ruletide.scores.order import Cut
 from ruletide.scores.pair_counts import PairCounts
+from ruletide.scores.rules import Rules
+
+SHARE_OF_PAIRS = 0.35  # of the time, as measured
 
 
 def search_longer(shard: Shard, query: Query) -> Findings:
-    """Every shard counts all pairs, which is cheap and gives it the period's parameters and a first bar."""
+    """For a shard with all the records. It counts all pairs, which give the period's parameters and a first bar."""
     whole = Shard.whole(shard.dictionary, shard.records)
-    single = query
-    if query.max_consequent != 1:
-        # A rule can pass these though the shorter rules that lead to it do not.
-        least_count = query.thresholds(shard.dictionary).shared
-        single = replace(query, cut=Cut(), filters=replace(query.filters, count=least_count, lift=0, significance=None))
-    searches = [LongerSearch(whole, single, ranking) for ranking in query.rankings]
-    found = Findings.merge([search_pairs(whole, single)])
+    single = for_single_consequents(query, shard.dictionary)
+    found = first_pairs(whole, single)
+    found = Findings.merge([found])
 
     candidates = {}
-    for longer in searches:
-        label = longer.ranking.label
-        rules = longer.run(found.candidates[label], longer.ranking.parameters(found.pair_counts), shard.owned)
-        candidates[label] = rules if single is query else with_longer_consequents(whole, query, rules)
-    # Merging adds pair_countses up, so only one shard may report this one.
+    for ranking in query.rankings:
+        scorer = Scorer(shard.dictionary, single, ranking, ranking.parameters(found.pair_counts))
+        pair_rules = scorer.contenders(found.candidates[ranking.label])
+        with portion((1 - SHARE_OF_PAIRS) / len(query.rankings)):
+            rules = LongerSearch(scorer, single.cut).run(whole, shard.owned, pair_rules, Redundancy(scorer, pair_rules))
+            candidates[ranking.label] = completed(rules, query, shard.dictionary, whole.count)
+    # Merging adds up the counts of pairs, so only the owner of the first item reports them.
     reported = slice(None if shard.owned[:1].all() else 0)
     return Findings(candidates, PairCounts(*(column[reported] for column in vars(found.pair_counts).values())))
+
+
+def first_pairs(shard: Shard, query: Query) -> Findings:
+    for ranking in query.rankings:
+        refuse_endless_search(shard, query, ranking)
+    with portion(SHARE_OF_PAIRS):
+        return search_pairs(shard, query)
+
+
+def for_single_consequents(query: Query, dictionary: ItemDictionary) -> Query:
+    """A longer consequent can pass the cut and some filters, though the shorter ones that lead to it do not."""
+    if query.max_consequent == 1:
+        return query
+    least_count = query.thresholds(dictionary).shared
+    return replace(query, cut=Cut(), filters=replace(query.filters, count=least_count, lift=0, significance=None))
+
+
+def completed(rules: Rules, query: Query, dictionary: ItemDictionary, count: Count) -> Rules:
+    """What was found under `for_single_consequents`, as `query` itself would have it."""
+    return rules if query.max_consequent == 1 else with_consequents_counted(rules, query.thresholds(dictionary), count)

@@ -1,0 +1,50 @@
+"""Turning the last rule of the top so far into the counts that the kernel prunes by."""
+
+import math
+
+import numpy as np
+
+from ruletide.limits import limits
+from ruletide.miners.longer.branching import Bar
+from ruletide.miners.longer.scorer import Place, Scorer
+from ruletide.scores.rules import PADDING
+
+
+class RisingBar:
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+        self.last: Place | None = None
+        item_counts, least_count = scorer.dictionary.counts, scorer.least.shared
+        # An antecedent of several items is in no more records than the second commonest item.
+        self._largest = int(np.sort(item_counts)[-2:][0]) if len(item_counts) else 1
+        count_at = np.full(self._largest + 1, min(least_count, self._largest + 1), np.int32)
+        if confidence := scorer.query.filters.confidence:
+            # The least confidence is a bar too, a little low so that rounding cannot shut a rule out.
+            np.maximum(count_at, (np.arange(len(count_at)) * (confidence * (1 - 1e-6))).astype(np.int32), out=count_at)
+        longest = min(len(item_counts), limits().items_in_a_record)
+        self.counts = Bar(count_at, np.array([least_count, 0]), np.full(longest + 1, PADDING))
+
+    def raise_to(self, last: Place | None) -> None:
+        """From now on, rules that come after `last` may be passed over."""
+        if last is None or (self.last and self.last <= last):
+            return
+        self.last, bar, largest = last, self.counts, self._largest
+        # Large antecedent counts are sampled; those between take the slightly lower bar of the sample below.
+        samples = np.unique(np.geomspace(1, largest, int(200 * math.log(largest)) + 1).round().astype(np.int64))
+        needed = self._least_counts(last, samples, samples).astype(np.int32)
+        np.maximum(bar.count_at[1:], np.repeat(needed, np.diff(samples, append=largest + 1)), out=bar.count_at[1:])
+
+        floor = np.maximum(self._least_counts(last, np.array([largest]), None), self.scorer.least.shared)
+        bar.floor[:] = floor[0], (-self.scorer.score(floor, floor)[0], -floor[0]) == last[:2]
+        bar.last_antecedent[: len(last.antecedent) + 1] = *last.antecedent, PADDING
+
+    def _least_counts(self, last: Place, most: np.ndarray, antecedent_count: np.ndarray | None) -> np.ndarray:
+        """Bisect on scores: solving the formula for the count would lose ties to rounding."""
+        last_score, last_count = -last.negated_score, -last.negated_count
+        low, high = np.ones_like(most), most + 1
+        while (unsettled := low < high).any():
+            middle = np.minimum((low + high) // 2, most)
+            scores = self.scorer.score(middle, middle if antecedent_count is None else antecedent_count)
+            enough = (scores > last_score) | ((scores == last_score) & (middle >= last_count))
+            low, high = np.where(unsettled & ~enough, middle + 1, low), np.where(unsettled & enough, middle, high)
+        return low
