@@ -5,6 +5,7 @@ import pytest
 
 from ruletide.errors import InputError
 from ruletide.scores.estimators import BUILT_IN, parse_rankings
+from ruletide.scores.fitting import JUDGED_RANKS, _judged_order
 from ruletide.scores.pair_counts import PairCounts
 
 COUNT, ANTECEDENT_COUNT = np.array([(c, n) for n in (*range(1, 40), 300, 5000) for c in range(1, n + 1)]).T
@@ -64,3 +65,13 @@ def test_labels_tell_two_uses_of_one_estimator_apart():
         "mle",
         "direct:9",
     ]
+
+
+def test_sorting_only_the_top_leaves_the_judged_ranks_as_they_are():
+    random = np.random.default_rng(0)
+    scores, places = random.integers(3000, size=(4, 20_000)) / 3000, random.choice([0.01, 0.5], 20_000)
+    order = _judged_order(scores, places)
+    for own, whole in zip(order, np.argsort(-scores, axis=1, kind="stable"), strict=True):
+        judged = places[whole].cumsum().searchsorted(JUDGED_RANKS.max()) + 1
+        assert np.array_equal(own[:judged], whole[:judged])
+    assert order.shape[1] < 10_000

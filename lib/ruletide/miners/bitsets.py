@@ -11,7 +11,10 @@ SPARE_ROWS = 16
 
 @kernel
 def scratch_rows(items: int) -> np.ndarray:
-    return (np.arange(items) % SPARE_ROWS).astype(np.uint32)
+    rows = np.empty(items, np.uint32)
+    for item in range(items):  # a loop compiles sooner than numpy's operators
+        rows[item] = item % SPARE_ROWS
+    return rows
 
 
 @kernel

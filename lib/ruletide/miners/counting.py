@@ -58,18 +58,24 @@ def count_itemsets(records: Lists, holders: Lists, itemsets: np.ndarray, roots: 
     itemsets, counts = np.ascontiguousarray(itemsets, np.int32), np.zeros(len(itemsets), np.int32)
     used = np.flatnonzero(by_root.lengths)
     work = np.cumsum(holders.lengths[used] * (1 + by_root.lengths[used] * COST_OF_A_WORD / 64))
+    scratch = scratch_rows(holders.size), np.empty(holders.size, np.uint32), np.full(holders.size, -1)
     for some in np.split(used, 1 + np.flatnonzero(np.diff(work // RECORDS_AT_ONCE))):
-        _count_within_roots(records, holders, itemsets, by_root, some, counts)
+        _count_within_roots(records, holders, itemsets, by_root, some, scratch, counts)
         reached()
     return counts
 
 
 @kernel
 def _count_within_roots(
-    records: Lists, holders: Lists, itemsets: np.ndarray, by_root: Lists, roots: np.ndarray, counts: np.ndarray
+    records: Lists,
+    holders: Lists,
+    itemsets: np.ndarray,
+    by_root: Lists,
+    roots: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
+    counts: np.ndarray,
 ) -> None:
-    items = len(holders.starts) - 1
-    scratch, needed, row_of = scratch_rows(items), np.empty(items, np.uint32), np.full(items, -1)
+    spare_rows, needed, row_of = scratch
     for root in roots:
         members = by_root.values[by_root.starts[root] : by_root.starts[root + 1]]
         visits = holders.values[holders.starts[root] : holders.starts[root + 1]]
@@ -82,7 +88,7 @@ def _count_within_roots(
                     distinct += 1
         if distinct == 0:
             continue
-        bits = bits_within(records, visits, needed[:distinct], scratch)
+        bits = bits_within(records, visits, needed[:distinct], spare_rows)
         common = np.empty((1, bits.shape[1]), np.int64)
         for member in members:
             narrowed = False

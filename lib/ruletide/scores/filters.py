@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,7 @@ def _least_significant(records: int, p_value: float) -> int:
     return bisect_left(range(records // 2 + 1), needed, key=lambda count: _log_choose(records, count))
 
 
+@cache
 def _as_typed(number: float) -> Fraction:
     """7/100 for 0.07, whose nearest float is a little more."""
     return Fraction(number).limit_denominator(10**9)

@@ -16,7 +16,9 @@ def choose_lambda(pair_counts: PairCounts) -> Parameters:
     count, antecedent_count, places, successes = _left_out_trials(pair_counts)
     if not len(count):
         return (float(LAMBDAS[0]),)
-    quality = np.array([_precision(count / (antecedent_count + damping), places, successes) for damping in LAMBDAS])
+    order = _judged_order(count / (antecedent_count + LAMBDAS[:, None]), places)
+    trials = zip(_running_sums(places[order]), _running_sums(successes[order]), strict=True)
+    quality = (np.array([np.interp(JUDGED_RANKS, filled, held) for filled, held in trials]) / JUDGED_RANKS).mean(axis=1)
     return (float(LAMBDAS[np.argmax(quality >= quality.max() * (1 - NOISE))]),)
 
 
@@ -25,14 +27,18 @@ def choose_shared_lambda(pair_counts: PairCounts) -> Parameters:
     return (max(1.0, choose_lambda(pair_counts)[0] / 2),)
 
 
-def _precision(scores: np.ndarray, places: np.ndarray, successes: np.ndarray) -> float:
-    """The mean, over the judged ranks, of the share of places up to that rank that are successes."""
-    # Only the top is sorted. This many cells of half a place or more fill all the judged ranks.
-    enough, sizeable = 2 * JUDGED_RANKS.max() + 1, scores[places >= 0.5]
-    top = np.flatnonzero(scores >= (np.partition(sizeable, -enough)[-enough] if len(sizeable) > enough else 0))
-    order = top[np.argsort(-scores[top], kind="stable")]
-    filled, held = (np.append(0, column[order].cumsum()) for column in (places, successes))
-    return (np.interp(JUDGED_RANKS, filled, held) / JUDGED_RANKS).mean()
+def _judged_order(scores: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """For each row of scores the best cells in order, at least as far as the last judged rank."""
+    enough, sizeable = 2 * JUDGED_RANKS.max() + 1, scores[:, places >= 0.5]
+    if sizeable.shape[1] <= enough:
+        return np.argsort(-scores, axis=1, kind="stable")
+    is_below = scores < np.partition(sizeable, -enough, axis=1)[:, [-enough]]
+    top = np.argsort(is_below, axis=1, kind="stable")[:, : (~is_below).sum(axis=1).max()]
+    return np.take_along_axis(top, np.argsort(-np.take_along_axis(scores, top, 1), axis=1, kind="stable"), 1)
+
+
+def _running_sums(rows: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.zeros((len(rows), 1)), rows.cumsum(axis=1)], axis=1)
 
 
 def _left_out_trials(pair_counts: PairCounts) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

@@ -25,7 +25,7 @@ class Floor:
 
     def admit(self, antecedent: np.ndarray, evidence: np.ndarray, tie: np.ndarray) -> np.ndarray:
         """Which of the next pairs clear the floor. It rises on the way, but only between two antecedents."""
-        step, starts = max(self.top // 2, limits().pairs_in_a_batch // 64, 1), run_starts(antecedent)
+        step, starts = max(self.top // 2, limits().pairs_in_a_batch // 16, 1), run_starts(antecedent)
         bounds = starts[starts.searchsorted([*range(0, len(antecedent), step), len(antecedent)])]
         admitted = np.empty(len(antecedent), bool)
         for first, end in pairwise(dict.fromkeys(bounds.tolist())):

@@ -3,6 +3,7 @@
 Each step has kernels of its own, so a run compiles only those that its options call for.
 """
 
+from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ from ruletide.scores.order import Cut
 from ruletide.scores.pair_counts import PairCounts
 from ruletide.scores.rules import Rules, refuse_too_many
 
-NO_COUNT = 2**62
+NO_COUNT = 2**62  # that any pair has
 
 
 class Swept(NamedTuple):
@@ -50,9 +51,9 @@ def sweep(shard: Shard, query: Query, watched: Lists | None = None) -> Swept:
         for pairs in counter.batches(allowed, lambda: min(taker.least_count for taker in takers)):
             for taker in takers:
                 taker.take(pairs)
-    with portion(1):
-        for _ in counter.batches(only_tallied, lambda: NO_COUNT):
-            pass
+    if only_tallied.any():
+        with portion(1):
+            deque(counter.batches(only_tallied, lambda: NO_COUNT), maxlen=0)
 
     rules = {shortlist: shortlist.finish() for shortlist in shortlists}
     candidates = {label: rules[shortlist] for label, shortlist in shortlist_of.items()}
