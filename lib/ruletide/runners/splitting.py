@@ -3,13 +3,14 @@
 1. One task builds the dictionary from the chunks' inventories.
 2. Senders, which each get some of the records, pass them on. An item in so many records that they would swamp
    its shard is counted here instead, and its shard gets the counts. If the miner needs them, its records follow.
-3. Each receiver spools the records of several shards to its disk, and searches one shard at a time. A record
+3. Each receiver sorts out the records of several shards on its disk, and searches one shard at a time. A record
    holds items of many shards, so this moves far fewer copies of it than a task for each shard would.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.dealing import deal_records, in_batches, merged_inventories, require_same_records
 from ruletide.runners.plan import shards_for
 from ruletide.runners.runner import Flow, Message, Runner
-from ruletide.runners.spool import spool_of_records
+from ruletide.runners.spool import Spool, spool_of_records
 
 ENTRIES_SENT_AT_ONCE = 3_000_000
 SHARDS_IN_A_TASK = 12
@@ -81,40 +82,61 @@ class _Splitter:
         for chunks in in_batches((message.content for message in messages), ENTRIES_SENT_AT_ONCE):
             records = dictionary.encode(chunks)
             require_same_records(records.values.max(initial=0) < len(dictionary), self.unit)
-            # A record is listed once for each of its items that the receiver owns.
-            wanted_by = np.where(stays, self.receivers, receiver_of).astype(np.uint32)[records.values]
-            holders = Lists(records.starts, wanted_by).inverted(np.arange(self.receivers + 1) < self.receivers)
-            for receiver in np.flatnonzero(holders.lengths).tolist():
-                listed = holders.values[holders.starts[receiver] : holders.starts[receiver + 1]]
-                yield Message(receiver, records.take(listed[np.append(True, listed[1:] != listed[:-1])]))
-            for partial in _count_where_they_lie(records, is_heavy):
-                yield Message(int(receiver_of[partial.antecedent]), partial)
+            for receiver, own in _dealt(records, np.where(stays, self.receivers, receiver_of), self.receivers):
+                yield Message(receiver, own)
+            for counted in _count_where_they_lie(records, is_heavy):
+                yield Message(int(receiver_of[counted.antecedent]), counted)
 
     def receive(self, messages: Iterator[Message]) -> Iterator[Message]:
         sums: dict[int, np.ndarray] = {}
         dictionary = None
-        with spool_of_records() as spool:
-            for receiver, content, _ in messages:  # noqa: B007  all of a task's messages name it
-                if isinstance(content, ItemDictionary):
-                    dictionary = content
-                elif isinstance(content, Lists):
-                    spool.add(content)
-                else:
-                    sums[content.antecedent] = _added(sums.get(content.antecedent, np.empty(0, np.int32)), content)
-            if dictionary is None:
-                return
-            owner, this_round = deal(dictionary, self.shards), Round(self.hint)
-            spooled = spool.pieces if self.needs.heavy_records else None
-            # The first shards own the commonest items, which gain most from what the others have carried over.
-            for shard in reversed(range(receiver, self.shards, self.receivers)):
-                owned = owner == shard
-                light = owned & (dictionary.reach <= self.heavy_reach)
-                records = Lists.joined((piece.holding(light) for piece in spool.pieces()), spool.entries)
-                own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
-                share = Shard(dictionary, records, owned, own_sums, spooled, this_round)
-                require_same_records(_has_every_record(share), self.unit)
-                yield self.search(self.unit, shard, self.shards, share)
-                del records, share
+        with spool_of_records() as piles:
+            with spool_of_records() as arrived:
+                for receiver, content, _ in messages:  # noqa: B007  all of a task's messages name it
+                    if isinstance(content, ItemDictionary):
+                        dictionary = content
+                    elif isinstance(content, Lists):
+                        arrived.add(content)
+                    else:
+                        earlier = sums.get(content.antecedent, np.empty(0, np.int32))
+                        sums[content.antecedent] = _added(earlier, content)
+                if dictionary is None:
+                    return
+                owner = deal(dictionary, self.shards)
+                self._sort_out(arrived, piles, receiver, owner, dictionary.reach > self.heavy_reach)
+            yield from self._search_shards(piles, receiver, owner, dictionary, sums)
+
+    def _sort_out(self, arrived: Spool, piles: Spool, receiver: int, owner: np.ndarray, is_heavy: np.ndarray) -> None:
+        """Pile 2n gets the records of shard n's light items, and pile 2n + 1 those of its heavy ones."""
+        is_wanted = (owner % self.receivers == receiver) & (self.needs.heavy_records | ~is_heavy)
+        pile_of = np.where(is_wanted, 2 * owner + is_heavy, 2 * self.shards)
+        for piece in arrived.pieces():
+            for pile, own in _dealt(piece, pile_of, 2 * self.shards):
+                piles.add(own, pile)
+
+    def _search_shards(
+        self, piles: Spool, receiver: int, owner: np.ndarray, dictionary: ItemDictionary, sums: dict[int, np.ndarray]
+    ) -> Iterator[Message]:
+        this_round = Round(self.hint)
+        # The first shards own the commonest items, which gain most from what the others have carried over.
+        for shard in reversed(range(receiver, self.shards, self.receivers)):
+            owned = owner == shard
+            own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
+            spooled = partial(piles.pieces, 2 * shard + 1) if self.needs.heavy_records else None
+            share = Shard(dictionary, piles.joined(2 * shard), owned, own_sums, spooled, this_round)
+            require_same_records(_has_every_record(share), self.unit)
+            yield self.search(self.unit, shard, self.shards, share)
+            del share
+
+
+def _dealt(records: Lists, hand_of: np.ndarray, hands: int) -> Iterator[tuple[int, Lists]]:
+    """Each hand with the records that hold one of its items. An item whose hand is `hands` belongs to none."""
+    wanted_by = Lists(records.starts, hand_of.astype(np.uint32).take(records.values))
+    holders = wanted_by.inverted(np.arange(hands + 1) < hands)
+    for hand in np.flatnonzero(holders.lengths).tolist():
+        # A record is listed once for each of the hand's items in it.
+        listed = holders.values[holders.starts[hand] : holders.starts[hand + 1]]
+        yield hand, records.take(listed[np.append(True, listed[1:] != listed[:-1])])
 
 
 def _has_every_record(shard: Shard) -> bool:
@@ -133,10 +155,10 @@ def _count_where_they_lie(records: Lists, is_heavy: np.ndarray) -> Iterator[_Par
         counts[others] = 0
 
 
-def _added(sums: np.ndarray, partial: _PartialCounts) -> np.ndarray:
-    if (missing := int(partial.others.max()) + 1 - len(sums)) > 0:
+def _added(sums: np.ndarray, counted: _PartialCounts) -> np.ndarray:
+    if (missing := int(counted.others.max()) + 1 - len(sums)) > 0:
         sums = np.pad(sums, (0, missing))
-    sums[partial.others] += partial.counts
+    sums[counted.others] += counted.counts
     return sums
 
 
