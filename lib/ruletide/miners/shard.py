@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ruletide.miners.counting import count_itemsets
+from ruletide.miners.team import Team
 from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
@@ -35,9 +36,10 @@ class Shard:
     owned: np.ndarray
     # An item is heavy if its records are too many to gather. These are the pair counts of the owned ones.
     summed_counts: dict[int, np.ndarray] = field(default_factory=dict)
-    # Reads pieces that have every record of an owned item once, among others. Only if the miner's `Needs` ask.
+    # Reads pieces that have every record of an owned heavy item once, among others. Only if the miner's `Needs` ask.
     spooled: Callable[[], Iterable[Lists]] | None = None
     round: Round | None = None  # None if it has all of the unit's records
+    team: Team = field(default_factory=Team)  # the tasks in this process that have the same records
 
     @classmethod
     def whole(cls, dictionary: ItemDictionary, records: Lists) -> "Shard":

@@ -93,7 +93,7 @@ class _Searcher(Generic[State]):
             whole, tasks = self.assembly.whole(unit, held.pop((task, unit))), self.plan.tasks_of[unit]
             number, dictionary = tasks.index(task), whole.dictionary
             owned = whole.owned if len(tasks) == 1 else deal(dictionary, len(tasks)) == number
-            found = self.search(unit, number, len(tasks), Shard(dictionary, whole.records, owned))
+            found = self.search(unit, number, len(tasks), Shard(dictionary, whole.records, owned, team=whole.team))
             del whole
             yield from self._finished(unit, dictionary, found.content.state) if len(tasks) == 1 else [found]
 

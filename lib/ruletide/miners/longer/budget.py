@@ -94,17 +94,11 @@ class Budget:
             meter.totals[PAUSE] = max(meter.totals[PAUSE], 2 * meter.totals[COMPARISONS])
 
 
-def refuse_endless_search(shard: Shard, query: Query, ranking: Ranking) -> None:
+def refuse_endless_search(shard: Shard, query: Query) -> None:
     """Before any work, where no score can cut the search short."""
     if query.has_floor or query.max_antecedent == 1:
         return
-    if not ranking.estimator.monotone:
-        cause = "As the estimator is not declared monotone"
-    elif not query.cut.top:
-        cause = "With no --top"
-    elif not ranking.is_fitted and _rates_any_certain_rule_alike(ranking):
-        cause = f"As {ranking.label} rates 3 of 3 as high as 300 of 300"
-    else:
+    if not (cause := next(filter(None, (_why_unbounded(query, ranking) for ranking in query.rankings)), None)):
         return
     lengths, records = np.unique(shard.records.lengths, return_counts=True)
     longest = min(query.max_antecedent or 30, int(lengths.max(initial=0)) - 1, 30)
@@ -116,6 +110,16 @@ def refuse_endless_search(shard: Shard, query: Query, ranking: Ranking) -> None:
             f"{cause}, nothing bounds the search for longer rules, and it could run for hours. "
             "Give --min-count (for example --min-count 20), or use --estimator direct with --top."
         )
+
+
+def _why_unbounded(query: Query, ranking: Ranking) -> str | None:
+    if not ranking.estimator.monotone:
+        return "As the estimator is not declared monotone"
+    if not query.cut.top:
+        return "With no --top"
+    if not ranking.is_fitted and _rates_any_certain_rule_alike(ranking):
+        return f"As {ranking.label} rates 3 of 3 as high as 300 of 300"
+    return None
 
 
 def _rates_any_certain_rule_alike(ranking: Ranking) -> bool:

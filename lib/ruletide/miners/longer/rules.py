@@ -1,6 +1,9 @@
 """Searching a period for longer rules."""
 
 from dataclasses import replace
+from functools import partial
+
+import numpy as np
 
 from ruletide.miners.counting import Count
 from ruletide.miners.longer.budget import refuse_endless_search
@@ -21,11 +24,13 @@ SHARE_OF_PAIRS = 0.35  # of the time, as measured
 
 
 def search_longer(shard: Shard, query: Query) -> Findings:
-    """For a shard with all the records. It counts all pairs, which give the period's parameters and a first bar."""
+    """For a shard with all the records. It needs all pairs, which give the period's parameters and a first bar."""
     whole = Shard.whole(shard.dictionary, shard.records)
     single = for_single_consequents(query, shard.dictionary)
-    found = first_pairs(whole, single)
-    found = Findings.merge([found])
+    refuse_endless_search(whole, single)
+    with portion(SHARE_OF_PAIRS):
+        whole.holders = shard.team.once("holders", lambda: whole.holders)
+        found = Findings.merge(shard.team.share_out("pairs", shard.owned, partial(_pairs_of, whole, single)))
 
     candidates = {}
     for ranking in query.rankings:
@@ -39,11 +44,10 @@ def search_longer(shard: Shard, query: Query) -> Findings:
     return Findings(candidates, PairCounts(*(column[reported] for column in vars(found.pair_counts).values())))
 
 
-def first_pairs(shard: Shard, query: Query) -> Findings:
-    for ranking in query.rankings:
-        refuse_endless_search(shard, query, ranking)
-    with portion(SHARE_OF_PAIRS):
-        return search_pairs(shard, query)
+def _pairs_of(whole: Shard, query: Query, owned: np.ndarray) -> Findings:
+    share = replace(whole, owned=owned)
+    share.holders = whole.holders
+    return search_pairs(share, query)
 
 
 def for_single_consequents(query: Query, dictionary: ItemDictionary) -> Query:

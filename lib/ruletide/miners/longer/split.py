@@ -18,15 +18,16 @@ import numpy as np
 
 from ruletide.limits import limits
 from ruletide.miners.counting import ItemsetCounts, distinct_itemsets
+from ruletide.miners.longer.budget import refuse_endless_search
 from ruletide.miners.longer.consequents import UNCOUNTED
 from ruletide.miners.longer.draft import MERGED_ROOM, Draft
 from ruletide.miners.longer.redundancy import Redundancy
-from ruletide.miners.longer.rules import SHARE_OF_PAIRS, completed, first_pairs, for_single_consequents
+from ruletide.miners.longer.rules import SHARE_OF_PAIRS, completed, for_single_consequents
 from ruletide.miners.longer.scorer import Place, Scorer
 from ruletide.miners.longer.search import LongerSearch
 from ruletide.miners.miner import CountFirst, SearchAgain
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings
+from ruletide.miners.rules import Findings, search_pairs
 from ruletide.miners.shard import Round, Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
@@ -48,7 +49,9 @@ class _Hint(NamedTuple):
 def draft_longer(shard: Shard, query: Query, this_round: Round) -> Findings:
     """The shard's pair rules, with drafts of the others."""
     single = for_single_consequents(query, shard.dictionary)
-    found, drafts = first_pairs(shard, single), {}
+    refuse_endless_search(shard, single)
+    with portion(SHARE_OF_PAIRS):
+        found, drafts = search_pairs(shard, single), {}
     for ranking in query.rankings:
         label, hint = ranking.label, this_round.hint and this_round.hint[ranking.label]
         if label not in this_round.carried:
