@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import ruletide
+from ruletide.limits import Limits, limited
 
 # Peers cannot choose λ from the data, so both sides are given this one.
 PENALTY = 5
@@ -35,6 +36,12 @@ def _on(engine: str) -> str:
 def mine(data: Path, out: Path, engine: str = "spark", **options: Any) -> Path:
     ruletide.mine(str(data), out=str(out), engine=_on(engine), **options)
     return out
+
+
+def mine_in_shards(data: Path, out: Path, **options: Any) -> Path:
+    """A warm-up for a very large period: a small one that is split loads the same kernels."""
+    with limited(Limits(entries_in_a_task=5_000)):
+        return mine(data, out, **options)
 
 
 def evaluate(data: Path, out: Path, engine: str = "spark", **options: Any) -> Path:

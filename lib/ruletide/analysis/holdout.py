@@ -14,7 +14,7 @@ from ruletide.miners.query import Query
 from ruletide.miners.rules import Findings
 from ruletide.progress import reached
 from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.order import Cut, RuleOrder, best
+from ruletide.scores.order import Cut, RuleOrder
 from ruletide.scores.rules import Rules, as_names, stack
 
 
@@ -103,11 +103,15 @@ class Examiner:
         """`counts` has two rows: each shortlisted rule's count in the later records, and its antecedent's."""
         with np.errstate(invalid="ignore"):
             confidence = counts[0] / counts[1]  # NaN where they lack the antecedent
+        pools = {id(entrant.offers): entrant.offers for entrant in shortlist.entrants.values()}
+        rule_orders = {pool: RuleOrder(offers) for pool, offers in pools.items()}
         results = {}
         for ranking in self.query.rankings:
             untuned, orders, offers = shortlist.entrants[ranking.label]
             means = {tried: self._means(confidence[order]) for tried, order in orders.items()}
-            hit_rate = self._hit_rate(shortlist.names, *best(offers, ranking, untuned, self.query.cut), quiz)
+            rule_order = rule_orders[id(offers)]
+            listed, scores = rule_order.rank(ranking, untuned, self.query.cut)
+            hit_rate = self._hit_rate(shortlist.names, rule_order.rules[listed], scores, quiz)
             results[ranking.label] = HeldOut(untuned, means, hit_rate)
             reached()
         return results

@@ -40,7 +40,8 @@ def _giant(bench: Bench, work: str, **options: object) -> Iterator[Row]:
             run = worker.run(ours.mine, data, bench.new_folder(), cap=bench.cap(900), items="items", **options)
             return Timing(f"{count_records(data):,} records", [run])
 
-        mine(bench.data.small.generated())
+        for warm_up in (ours.mine, ours.mine_in_shards):
+            worker.run(warm_up, bench.data.small.generated(periods=1), bench.new_folder(), items="items", **options)
         small = mine(tenth)
         start = time.time()
         large = mine(whole)
