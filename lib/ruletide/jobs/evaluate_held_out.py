@@ -27,7 +27,7 @@ from ruletide.runners.runner import Flow, Message, Notes, Runner
 from ruletide.runners.searching import search_units
 from ruletide.schema import Columns
 
-# Of the time that the search takes, as measured.
+# For the progress line: rough shares of the time that the search takes.
 COUNTING, JUDGING = 0.15, 0.2
 
 
