@@ -60,9 +60,10 @@ class Lists(NamedTuple):
     def holding(self, wanted: np.ndarray) -> "Lists":
         """The lists that hold a wanted value."""
         # A running count, as a loop over each short list would be mispredicted at every end.
-        wanted_before = np.zeros(len(self.values) + 1, np.uint32)
-        _count_running(self.values, wanted, wanted_before[1:])
-        return self.take(np.flatnonzero(np.diff(wanted_before[self.starts])))
+        wanted_before = np.empty(len(self.values) + 1, np.uint32)
+        _count_running(self.values, wanted, wanted_before)
+        at_starts = wanted_before.take(self.starts)
+        return self.take(np.flatnonzero(at_starts[1:] != at_starts[:-1]))
 
     def inverted(self, wanted: np.ndarray) -> "Lists":
         """For each wanted value, the lists that hold it."""
@@ -110,8 +111,9 @@ def _copy_lists(lists: Lists, chosen: np.ndarray, values: np.ndarray) -> None:
 def _count_running(values: np.ndarray, wanted: np.ndarray, totals: np.ndarray) -> None:
     total = 0
     for position in range(len(values)):
-        total += wanted[values[position]]
         totals[position] = total
+        total += wanted[values[position]]
+    totals[len(values)] = total
 
 
 @inner_kernel

@@ -88,7 +88,7 @@ class PairCounter:
 
 def is_common(shard: Shard, items: np.ndarray) -> np.ndarray:
     """Such an item makes a batch of its own. It meets most others, so noting each as it is met would be a waste."""
-    least_reach = min(max(4 * len(shard.dictionary), 4 * limits().pairs_in_a_batch), limits().pairs_between_reports)
+    least_reach = min(max(4 * len(shard.dictionary), limits().pairs_in_a_batch), limits().pairs_between_reports)
     common = shard.dictionary.reach[items] > least_reach
     return common | np.isin(items, list(shard.summed_counts)) if shard.summed_counts else common
 
