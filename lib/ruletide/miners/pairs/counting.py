@@ -43,8 +43,8 @@ class PairCounter:
     def pair_counts(self) -> PairCounts:
         return PairCounts.merge(self._tallied)
 
-    def batches(self, chosen: np.ndarray, least_count: Callable[[], int]) -> Iterator[Pairs]:
-        """The pairs of the `chosen` antecedents. `least_count` is asked again for each batch."""
+    def batches(self, chosen: np.ndarray, least_count: Callable[[int], int]) -> Iterator[Pairs]:
+        """The pairs of the `chosen` antecedents. `least_count` gets the lowest antecedent count of each batch."""
         dictionary, antecedents = self._shard.dictionary, np.flatnonzero(chosen)
         antecedents = antecedents[np.argsort(dictionary.counts[antecedents], kind="stable")]
         work_before = np.append(0, dictionary.reach[antecedents].cumsum())
@@ -55,7 +55,8 @@ class PairCounter:
             end = min(next_common, work_before.searchsorted(work_before[turn] + limits().pairs_between_reports))
             if is_counted := bool(next_common == turn):
                 self._count_common(int(antecedents[turn]))
-            done, pairs = self._list(antecedents[turn : max(end, turn + 1)], is_counted, least_count())
+            least = least_count(int(dictionary.counts[antecedents[turn]]))
+            done, pairs = self._list(antecedents[turn : max(end, turn + 1)], is_counted, least)
             yield pairs
             passed((work_before[turn + done] - work_before[turn]) / work_before[-1])
             turn += done

@@ -3,8 +3,10 @@
 Each step has kernels of its own, so a run compiles only those that its options call for.
 """
 
+import math
 from collections import deque
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -48,12 +50,12 @@ def sweep(shard: Shard, query: Query, watched: Lists | None = None) -> Swept:
     # Parameters are fitted to all of a period's pairs, so a list of antecedents does not change any score.
     only_tallied = shard.owned & ~allowed & is_fitted
     with portion(dictionary.reach[allowed].sum() / max(dictionary.reach[allowed | only_tallied].sum(), 1)):
-        for pairs in counter.batches(allowed, lambda: min(taker.least_count for taker in takers)):
+        for pairs in counter.batches(allowed, lambda lowest: min(taker.least_count(lowest) for taker in takers)):
             for taker in takers:
                 taker.take(pairs)
     if only_tallied.any():
         with portion(1):
-            deque(counter.batches(only_tallied, lambda: NO_COUNT), maxlen=0)
+            deque(counter.batches(only_tallied, lambda _: NO_COUNT), maxlen=0)
 
     rules = {shortlist: shortlist.finish() for shortlist in shortlists}
     candidates = {label: rules[shortlist] for label, shortlist in shortlist_of.items()}
@@ -86,12 +88,12 @@ class _Shortlist:
         self._kept: list[Pairs] = []
         self._size = 0
 
-    @property
-    def least_count(self) -> int:
-        """It has no use for a pair with less."""
+    def least_count(self, antecedent_count: int) -> int:
+        """It has no use for a pair with less, from this antecedent count up."""
         if self._sharer:
             return 1
-        return max(self._least.shared, int(self._floor.evidence) + self._is_strict if self._floor else 0)
+        confident = math.ceil(Fraction(*self._least.confidence) * antecedent_count)
+        return max(self._least.shared, confident, int(self._floor.evidence) + self._is_strict if self._floor else 0)
 
     def take(self, pairs: Pairs) -> None:
         if self._sharer:
@@ -123,11 +125,12 @@ class _Shortlist:
 
 
 class _Watch:
-    least_count = 1
-
     def __init__(self, watched: Lists, items: int) -> None:
         self.pairs = self.watched_pairs = 0
         self._watched, self._watched_by = watched, np.full(items, -1)
+
+    def least_count(self, _antecedent_count: int) -> int:
+        return 1
 
     def take(self, pairs: Pairs) -> None:
         self.pairs += pairs.size
