@@ -12,8 +12,15 @@ from scipy.stats import hypergeom
 from ruletide.errors import InputError
 from ruletide.limits import limits
 from ruletide.miners.longer import budget
+from ruletide.miners.query import Query
+from ruletide.miners.rules import search
+from ruletide.miners.shard import Shard
+from ruletide.progress import listening
+from ruletide.records.dictionary import assemble
+from ruletide.scores.estimators import parse_rankings
 from ruletide.scores.filters import Filters
-from tests.searching import top_rules
+from ruletide.scores.order import Cut
+from tests.searching import packed, top_rules
 
 CLASSIC = {"estimator": "mle", "top": None, "keep_redundant": True, "has_floor": True}
 
@@ -92,6 +99,31 @@ def test_pausing_to_look_ahead_changes_no_rule(spent, lower_limits):
     rules = searched(records, **options)
     lower_limits(comparisons_in_a_search=int(5 * spent()[0]))
     assert searched(records, **options) == rules
+
+
+def reports_of(records, **fields):
+    """The gains in progress that one task's search tells of."""
+    shard, gains = Shard.whole(*assemble([packed(pa.array(records))])), []
+    with listening(gains.append):
+        search(shard, Query(parse_rankings(["direct:2"]), Cut(300), **fields))
+    return gains
+
+
+@pytest.mark.parametrize("longest", [3, None])
+def test_progress_comes_in_small_steps_and_changes_no_rule(lower_limits, longest):
+    records = dense(200, 30, 0.4)
+    rules = searched(records, top=300, max_antecedent=longest)
+    lower_limits(pairs_between_reports=500)
+    assert searched(records, top=300, max_antecedent=longest) == rules
+    gains = reports_of(records, max_antecedent=longest)
+    assert sum(gains) == pytest.approx(1)
+    assert max(gains) < 0.2
+
+
+def test_a_search_that_finds_little_can_be_stopped_within_a_root(spent, lower_limits):
+    lower_limits(pairs_between_reports=1000)
+    reports = reports_of(dense(300, 20, 0.6), max_antecedent=5, filters=Filters(lift=1.6))
+    assert len(reports) > spent()[0] / 2000 > 100
 
 
 def test_a_very_long_top_is_the_start_of_the_whole_list():

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ruletide.jit import kernel
+from ruletide.limits import limits
 from ruletide.miners.bitsets import bits_within, count_common, scratch_rows
 from ruletide.progress import reached
 from ruletide.records.lists import Lists
 from ruletide.scores.rules import PADDING, refuse_too_many, stack, tidy
 
-# In records of the root: what it costs to test 64 of them against an itemset, and how many to read between reports.
-COST_OF_A_WORD = 0.02
-RECORDS_AT_ONCE = 2_000_000
+# For each record of a root, in pairs counted: reading it, and testing it against one itemset.
+COST_OF_READING = 15
+COST_OF_A_TEST = 0.005
 
 # Takes sides of rules, and counts the records that hold all the items of each row.
 Count = Callable[..., np.ndarray]
@@ -57,9 +58,9 @@ def count_itemsets(records: Lists, holders: Lists, itemsets: np.ndarray, roots: 
     by_root = Lists.grouped(roots, np.arange(len(itemsets)), holders.size)
     itemsets, counts = np.ascontiguousarray(itemsets, np.int32), np.zeros(len(itemsets), np.int32)
     used = np.flatnonzero(by_root.lengths)
-    work = np.cumsum(holders.lengths[used] * (1 + by_root.lengths[used] * COST_OF_A_WORD / 64))
+    work = np.cumsum(holders.lengths[used] * (COST_OF_READING + COST_OF_A_TEST * by_root.lengths[used]))
     scratch = scratch_rows(holders.size), np.empty(holders.size, np.uint32), np.full(holders.size, -1)
-    for some in np.split(used, 1 + np.flatnonzero(np.diff(work // RECORDS_AT_ONCE))):
+    for some in np.split(used, 1 + np.flatnonzero(np.diff(work // limits().pairs_between_reports))):
         _count_within_roots(records, holders, itemsets, by_root, some, scratch, counts)
         reached()
     return counts

@@ -12,6 +12,7 @@ from ruletide.miners.team import Team
 from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
+from ruletide.scores.rules import PADDING
 
 
 def deal(dictionary: ItemDictionary, shards: int) -> np.ndarray:
@@ -80,19 +81,23 @@ class Shard:
         A row with no owned item gets 0. So do those whose owned items are all heavy, if there are too few such rows.
         """
         itemsets, counts = np.hstack(sides), np.zeros(len(sides[0]), np.int32)
-        known = np.flatnonzero((itemsets < len(self.dictionary)).all(axis=1))
-        itemsets = itemsets[known]
-        # Each row is counted within the records of one item: its rarest that is gathered, or else owned.
-        effort = np.append(np.where(self.owned, self.dictionary.counts, np.inf), np.inf)  # PADDING reads the last
-        effort[list(self.summed_counts)] += self.dictionary.records
-        roots = itemsets[np.arange(len(itemsets)), effort[itemsets].argmin(axis=1)]
-        is_light = effort[roots] <= self.dictionary.records
-        is_heavy = ~is_light & (effort[roots] < np.inf)
-        if is_light.any():
-            counts[known[is_light]] = count_itemsets(self.records, self.holders, itemsets[is_light], roots[is_light])
+        roots = self._roots(itemsets)
+        is_heavy = np.isin(roots, list(self.summed_counts))
+        if len(light := np.flatnonzero((roots != PADDING) & ~is_heavy)):
+            counts[light] = count_itemsets(self.records, self.holders, itemsets.take(light, axis=0), roots[light])
         if is_heavy.sum() >= fewest_streamed:
-            counts[known[is_heavy]] = self._count_streamed(itemsets[is_heavy], roots[is_heavy])
+            counts[is_heavy] = self._count_streamed(itemsets[is_heavy], roots[is_heavy])
         return counts
+
+    def _roots(self, itemsets: np.ndarray) -> np.ndarray:
+        """The item within whose records each row is counted: its rarest that is gathered, else owned, else PADDING."""
+        items = len(self.dictionary)
+        # Numbers past the dictionary read the last but one, and PADDING the last.
+        effort = np.append(np.where(self.owned, self.dictionary.counts, np.inf), [-np.inf, np.inf])
+        effort[list(self.summed_counts)] += self.dictionary.records
+        known = np.minimum(itemsets, items)
+        roots = known[np.arange(len(known)), effort.take(known).argmin(axis=1)]
+        return np.where(np.isfinite(effort[roots]), roots, PADDING)
 
     def _count_streamed(self, itemsets: np.ndarray, roots: np.ndarray) -> np.ndarray:
         assert self.spooled, "The miner's Needs must ask for heavy_records."

@@ -6,19 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.jit import inner_kernel
+from ruletide.limits import limits
 from ruletide.records.hashing import mix
 
-COMPARISONS, PAUSE, RULES, DEEPEST, DRAWS, STEPS = range(6)
+COMPARISONS, PAUSE, RULES, DEEPEST, DRAWS, STEPS, REPORT = range(7)
 # What it costs to enter a branch, in comparisons.
 COST_OF_A_BRANCH = 8
 # A step compares one word of bits. Steps only space out the reports of progress, and never change what is found.
 STEPS_OF_A_COMPARISON = 6
 STEPS_OF_AN_ENTRY = 10
-STEPS_BETWEEN_REPORTS = 300_000_000
 
 
 class Meter(NamedTuple):
-    """The search hands over to its caller when totals[COMPARISONS] reaches totals[PAUSE]."""
+    """The search hands over to its caller when totals[COMPARISONS] reaches totals[PAUSE].
+
+    It reports its progress when totals[STEPS] reaches totals[REPORT].
+    """
 
     totals: np.ndarray
     # By depth: how many branches the current one stands for, and how many there have been.
@@ -28,8 +31,8 @@ class Meter(NamedTuple):
 
     @classmethod
     def start(cls, longest: int, samples: int = 0, pause: float = math.inf) -> "Meter":
-        totals, depths = np.zeros(6), max(longest, 1)
-        totals[PAUSE] = pause
+        totals, depths = np.zeros(7), max(longest, 1)
+        totals[PAUSE], totals[REPORT] = pause, STEPS_OF_AN_ENTRY * limits().pairs_between_reports
         return cls(totals, np.ones(depths), np.zeros(depths), samples)
 
 
@@ -61,7 +64,7 @@ def count_reading(meter: Meter, entries: int) -> None:
 
 @inner_kernel
 def is_report_due(meter: Meter) -> bool:
-    return meter.totals[STEPS] >= STEPS_BETWEEN_REPORTS
+    return meter.totals[STEPS] >= meter.totals[REPORT]
 
 
 @inner_kernel

@@ -17,9 +17,10 @@ PARTS_AT_ONCE = 200_000
 
 
 class _Parts(NamedTuple):
-    """For each of some rules, all parts of one size. `scores` has those that are known without counting."""
+    """For each of some rules in turn, all parts of one size. `scores` has those that are known without counting."""
 
-    own_scores: np.ndarray  # a column
+    rules: int
+    own_scores: np.ndarray
     scores: np.ndarray
     unknown: np.ndarray
     # The unknown parts with their consequent as the last column, and then each of them without it.
@@ -64,19 +65,19 @@ class Redundancy:
         for first in range(0, len(rules), step):
             reached()
             some = rules[first : first + step]
-            own_scores = self.scorer.score(some.count, some.antecedent_count)[:, None]
-            shorter = some.antecedent[:, columns]
-            consequent = np.broadcast_to(some.consequent, shorter.shape[:2])
-            scores, unknown = np.full(consequent.shape, np.nan), np.ones(consequent.shape, bool)
+            own_scores = np.repeat(self.scorer.score(some.count, some.antecedent_count), len(columns))
+            shorter = some.antecedent.take(columns, axis=1).reshape(-1, size)
+            consequent = np.repeat(some.consequent, len(columns))
+            scores, unknown = np.full(len(shorter), np.nan), np.ones(len(shorter), bool)
             if size == 1 and len(self._pairs):
-                keys = pair_keys(shorter[:, :, 0], consequent)
+                keys = pair_keys(shorter[:, 0], consequent)
                 place = np.searchsorted(self._pairs, keys) % len(self._pairs)
                 scores = np.where(self._pairs[place] == keys, self._pair_scores[place], np.nan)
                 # A pair that is not among the best scores no more than the last of them.
-                unknown &= own_scores <= self._pair_scores.min()
+                unknown = own_scores <= self._pair_scores.min()
             with_and_without = np.append(consequent[unknown], np.full(unknown.sum(), PADDING, np.int32))
-            itemsets = np.column_stack([np.tile(shorter[unknown], (2, 1)), with_and_without])
-            yield _Parts(own_scores, scores, unknown, itemsets)
+            itemsets = np.column_stack([np.tile(shorter.compress(unknown, axis=0), (2, 1)), with_and_without])
+            yield _Parts(len(some), own_scores, scores, unknown, itemsets)
 
     def _beaten(self, parts: _Parts, count: Count) -> np.ndarray:
         scores = parts.scores.copy()
@@ -88,7 +89,7 @@ class Redundancy:
             if listed.any():
                 counted[listed] = self.scorer.score(both[listed], antecedent_count[listed])
             scores[parts.unknown] = counted
-        return np.any(scores >= parts.own_scores, axis=1)
+        return np.any((scores >= parts.own_scores).reshape(parts.rules, -1), axis=1)
 
 
 def _by_length(rules: Rules) -> Iterator[tuple[int, Rules]]:
