@@ -33,20 +33,19 @@ def top_rules(records, estimator="direct", top=10_000, top_per_antecedent=None, 
         entries_in_a_task = 0 if is_split else limits().entries_in_a_thread
 
     query = Query(parse_rankings([estimator]), Cut(top, top_per_antecedent), **fields)
-    chunk, miner = packed(records), RuleMiner(query, list(ALWAYS_WRITTEN), None, [])
     with limited(replace(limits(), pairs_worth_a_task=1)):
-        runner = Threads()
-        chunks = runner.send([Message(UNIT.address, UnitChunk(UNIT, chunk))])
-        notes = search_units(runner, chunks, {UNIT: UnitSize.of(chunk)}, miner).map(_rule_tables).collect()
-    return pa.concat_tables([SCHEMA.empty_table(), *notes.of(pa.Table)])
+        return mined_table(Threads(), RuleMiner(query, list(ALWAYS_WRITTEN), None, []), records, "rules", SCHEMA)
+
+
+def mined_table(runner, miner, records, name, schema):
+    chunk, tables = packed(records), Tables({name: schema}, {})
+    chunks = runner.send([Message(UNIT.address, UnitChunk(UNIT, chunk))])
+    parts = search_units(runner, chunks, {UNIT: UnitSize.of(chunk)}, miner)
+    built = parts.map(lambda own: (Note(tables.build(part)) for _, part, _ in own if part.rows.table == name))
+    return pa.concat_tables([schema.empty_table(), *built.collect().of(pa.Table)])
 
 
 def packed(records):
     items = records.flatten().cast(pa.string()).dictionary_encode()
     rows = Lists.of(records.value_lengths().to_numpy(), items.indices.to_numpy())
     return Chunk.pack(rows, np.arange(rows.size), items.dictionary, None, None)
-
-
-def _rule_tables(parts):
-    tables = Tables({"rules": SCHEMA}, {})
-    return (Note(tables.build(part)) for _, part, _ in parts if part.rows.table == "rules")

@@ -7,6 +7,7 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from nbclient import NotebookClient
@@ -14,12 +15,14 @@ from nbclient import NotebookClient
 from ruletide import cli
 from ruletide.demo.__main__ import demo
 from ruletide.demo.newspaper import generate
+from ruletide.runners.choosing import Engine
 from ruletide.schema import TABLES
 from ruletide.scores.estimators import BUILT_IN
 from ruletide.scores.measures import MEASURES
 from ruletide.settings import EvaluateSettings, MineSettings
 from tests.docs import options
 from tests.mining import random_records
+from tests.searching import mined_table
 
 ROOT = Path(__file__).parents[2]
 
@@ -78,6 +81,17 @@ def test_the_demo_ends_by_naming_the_report_and_the_review(engine, tmp_path, cap
     assert re.search(f"Engine +{engine}", printed)
     assert re.search(r"report\.html.*ruletide review", printed.splitlines()[-1])
     assert (tmp_path / "result" / "report.html").exists()
+
+
+@pytest.mark.parametrize("entries", [100, 10_000], ids=["split", "whole"])
+def test_the_example_of_a_miner_runs(engine, lower_limits, entries):
+    exec(blocks("docs/architecture.md", "python")[0], names := {})
+    lower_limits(entries_in_a_task=entries, entries_in_a_thread=entries)
+    records = list(map(set, random_records(np.random.default_rng(0), 100, 20)))
+    schema, lists = pa.schema({"item": pa.string(), "length": pa.int64()}), pa.array(list(map(list, records)))
+    found = mined_table(Engine(engine).runner, names["LongestRecord"](), lists, "longest", schema)
+    longest = {item: max(len(record) for record in records if item in record) for item in set().union(*records)}
+    assert dict(found.to_pandas().values) == longest
 
 
 def test_the_notebook_runs(tmp_path):

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-Outcome = TypeVar("Outcome")
+Product = TypeVar("Product")
 
 
 class Team:
@@ -17,7 +17,7 @@ class Team:
         self._lock = threading.Lock()
         self._claims: dict[str, list[tuple[np.ndarray, Future]]] = {}
 
-    def share_out(self, name: str, owned: np.ndarray, work: Callable[[np.ndarray], Outcome]) -> list[Outcome]:
+    def share_out(self, name: str, owned: np.ndarray, work: Callable[[np.ndarray], Product]) -> list[Product]:
         """What `work` gives for masks that together have each item once. The caller starts on its `owned` ones."""
         for wanted in (owned, np.ones_like(owned)):
             if claim := self._claim(name, wanted):
@@ -29,7 +29,7 @@ class Team:
                     raise
         return [future.result() for _, future in self._claims[name]]
 
-    def once(self, name: str, work: Callable[[], Outcome]) -> Outcome:
+    def once(self, name: str, work: Callable[[], Product]) -> Product:
         return self.share_out(name, np.ones(1, bool), lambda _: work())[0]
 
     def _claim(self, name: str, wanted: np.ndarray) -> tuple[np.ndarray, Future] | None:

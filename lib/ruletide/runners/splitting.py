@@ -178,6 +178,6 @@ def split(
     receivers = min(shards, max(cores, FEWEST_RECEIVERS, math.ceil(shards / SHARDS_IN_A_TASK)))
     splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, needs, search, hint)
     own = chunks.route({unit.address: [0]})
-    dictionarys = own.map(splitter.take_inventories).exchange(1).map(splitter.make_dictionary)
-    sent = dictionarys.union(own.map(splitter.spread)).exchange(senders, ordered=True).map(splitter.send)
+    dictionaries = own.map(splitter.take_inventories).exchange(1).map(splitter.make_dictionary)
+    sent = dictionaries.union(own.map(splitter.spread)).exchange(senders, ordered=True).map(splitter.send)
     return sent.exchange(receivers).map(splitter.receive)

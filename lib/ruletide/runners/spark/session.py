@@ -147,6 +147,8 @@ def explain(error: Exception) -> None:
         raise InputError(found[1]) from None
     if re.search(r"DirectByteBuffer.<init>\(long, int\) not available|getSubject is (not )?supported", text):
         raise RuletideError(f"This Spark cannot run on so new a Java: {_INSTALL_JAVA}") from error
+    if "indeterminate output" in text:
+        raise RuletideError("An executor was lost, and Spark cannot repeat its work exactly. Run again.") from error
     if found := re.search(r"No module named '([\w.]+)'", text):
         raise RuletideError(
             f"The executors cannot import {found[1]}. Install it there, or ship the environment that "
