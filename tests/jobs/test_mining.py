@@ -3,6 +3,7 @@
 import duckdb
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from chispa import assert_df_equality
 from hypothesis import given, settings
@@ -113,6 +114,11 @@ def test_an_estimator_of_ones_own(sales, engine, tmp_path):
         mined(records, tmp_path, estimator=wary, top=40, engine=engine),
         brute_force.rules(records, "direct", (4,), top=40),
     )
+
+
+def test_a_table_of_another_library_is_refused():
+    with pytest.raises(ruletide.InputError, match="Spark or pandas DataFrame"):
+        ruletide.mine(pa.table({"items": [["a"]]}), items="items")
 
 
 def test_a_record_past_the_limit_is_refused(tmp_path):

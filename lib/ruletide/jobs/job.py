@@ -183,7 +183,7 @@ def listing(values: Iterable[object], most: int = 5) -> str:
 
 
 def addresses_in(data: Any) -> list[str]:
-    if hasattr(data, "columns"):
+    if hasattr(data, "sparkSession") or (hasattr(data, "columns") and hasattr(data, "iloc")):
         return []
     given = list(data) if isinstance(data, list | tuple) else [data]
     require(
