@@ -68,6 +68,7 @@ class UnitSize:
     most_items: int = 0  # in one chunk
     # Entries by the bit length of their record's length: enough to foresee how far splitting will spread them.
     entries_by_length: Counter[int] = field(default_factory=Counter)
+    tasks: int = 1  # that hold some of the records
 
     @classmethod
     def of(cls, chunk: Chunk) -> "UnitSize":

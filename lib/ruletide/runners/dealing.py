@@ -5,6 +5,7 @@ old. The task gets the same records, but in another order, and so in other chunk
 depend on its items and on the task that holds it, and on nothing else.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -21,15 +22,20 @@ MOST_PIECES = 8
 INVENTORIES_AT_ONCE = 4
 
 
-def deal_records(chunk: Chunk, hands: int, most_pieces: int = MOST_PIECES) -> Iterator[tuple[int, Chunk]]:
+def pieces_for(size: UnitSize, hands: int) -> int:
+    """Into how many pieces to cut each chunk. Cutting is costly, and needless where many tasks hold the unit."""
+    return min(math.ceil(hands / size.tasks), MOST_PIECES)
+
+
+def deal_records(chunk: Chunk, hands: int, pieces: int) -> Iterator[tuple[int, Chunk]]:
     """The chunk in pieces, each with its hand, a number below `hands`.
 
     With as many pieces as hands, equal records get the same hand in every task.
     """
-    if hands == 1:
-        yield 0, chunk
+    if pieces == 1:
+        yield task_number() % hands, chunk
         return
-    pieces, names = min(hands, most_pieces), chunk.inventory.names
+    names = chunk.inventory.names
     # The lowest bits choose the records that `evaluate` holds out, which would then all get one hand.
     hashes = hash_records(chunk.records, names) >> np.uint64(8)
     piece_of = (hashes % np.uint64(pieces)).astype(np.min_scalar_type(pieces))

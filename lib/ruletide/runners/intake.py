@@ -1,5 +1,6 @@
 """Reading the input once, into kept chunks and a tally for the driver."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -64,6 +65,8 @@ def take_in(rows: Flow[pa.RecordBatch], source: Source, layout: Layout, tasks: i
     total = Tally()
     for tally in (*(Tally(dropped=each.by_reason) for each in notes.of(SkippedRows)), *notes.of(Tally)):
         total.add(tally)
+    for unit, holders in Counter(unit for tally in notes.of(Tally) for unit in tally.units).items():
+        total.units[unit].tasks = holders
     refuse_numbers(total.marks, total.rows)
     return Intake(chunks, total, source.columns.requested, RowNumbering(dict(notes.of(_RowsRead))))
 

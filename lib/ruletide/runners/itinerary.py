@@ -11,7 +11,7 @@ from ruletide.miners.shard import Shard
 from ruletide.progress import passed
 from ruletide.records.dictionary import assemble
 from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.dealing import MOST_PIECES, deal_records, in_batches
+from ruletide.runners.dealing import MOST_PIECES, deal_records, in_batches, pieces_for
 from ruletide.runners.plan import balance, cost
 from ruletide.runners.runner import Key, Message
 
@@ -29,7 +29,7 @@ class Itinerary(Generic[Key]):
     openings: dict[Key, list[Stop]]
     shares: dict[Unit, list[Stop]]
     tasks: int
-    copies_meet: bool
+    pieces: dict[Unit, int]
     progress_of_an_entry: float
 
     @classmethod
@@ -40,23 +40,23 @@ class Itinerary(Generic[Key]):
         costs = {key: sum(map(cost, sizes.values())) for key, sizes in units.items()}
         entries = sum(size.entries for sizes in units.values() for size in sizes.values())
         plan = balance(costs, entries, cores, most_shares=cores)
-        openings, shares, turns = {}, {}, count()
+        openings, shares, pieces, turns = {}, {}, {}, count()
         for key, sizes in units.items():
             own, in_turns, opening = plan.tasks_of[key], cycle(plan.tasks_of[key]), next(turns)
             openings[key] = [Stop(task, opening) for task in own]
             for unit, size in sizes.items():
                 hands = min(len(own), math.ceil(2 * len(own) * cost(size) / costs[key]))
-                if (
-                    copies_meet
-                ):  # Every chunk is then cut into all the shares, and a task remembers its share's records.
+                if copies_meet:
+                    # Every chunk is then cut into all the shares, and a task remembers its share's records.
                     hands = max(min(hands, MOST_PIECES), math.ceil(2 * size.entries / limits().entries_in_a_task))
+                pieces[unit] = hands if copies_meet else pieces_for(size, hands)
                 shares[unit] = [Stop(task, next(turns)) for task in islice(in_turns, hands)]
-        return cls(openings, shares, plan.tasks, copies_meet, progress / max(entries, 1))
+        return cls(openings, shares, plan.tasks, pieces, progress / max(entries, 1))
 
     def spread(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk]]:
         for _, (unit, chunk), _ in chunks:
             if stops := self.shares.get(unit):
-                for share, piece in deal_records(chunk, len(stops), len(stops) if self.copies_meet else MOST_PIECES):
+                for share, piece in deal_records(chunk, len(stops), self.pieces[unit]):
                     yield Message(stops[share].task, UnitChunk(unit, piece), stops[share].turn)
 
     def batches(self, share: Iterable[Message[UnitChunk]]) -> Iterator[Shard]:

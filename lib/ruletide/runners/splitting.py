@@ -11,40 +11,36 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ruletide.limits import limits
 from ruletide.miners.miner import Needs
-from ruletide.miners.pairs.counting import count_together
 from ruletide.miners.shard import Round, Shard, deal
 from ruletide.records.chunk import Chunk, Inventory
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
 from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.dealing import deal_records, in_batches, merged_inventories, require_same_records
+from ruletide.runners.dealing import deal_records, in_batches, merged_inventories, pieces_for, require_same_records
+from ruletide.runners.heavy import HeavyCounter, PartialCounts
 from ruletide.runners.plan import shards_for
 from ruletide.runners.runner import Flow, Message, Runner
 from ruletide.runners.spool import Spool, spool_of_records
 
 ENTRIES_SENT_AT_ONCE = 3_000_000
-SHARDS_IN_A_TASK = 12
+SHARDS_IN_A_TASK = 20
 FEWEST_RECEIVERS = 6
 
 # Takes the unit, the number of the shard, how many there are, and the shard.
 _Search = Callable[[Unit, int, int, Shard], Message]
-
-
-class _PartialCounts(NamedTuple):
-    antecedent: int
-    others: np.ndarray
-    counts: np.ndarray
+_Delivery = ItemDictionary | Lists | PartialCounts
 
 
 @dataclass(frozen=True)
 class _Splitter:
     unit: Unit
+    pieces: int
     senders: int
     receivers: int
     shards: int
@@ -67,16 +63,16 @@ class _Splitter:
 
     def spread(self, messages: Iterator[Message[UnitChunk]]) -> Iterator[Message[Chunk]]:
         for chunk in self._chunks(messages):
-            for sender, piece in deal_records(chunk, self.senders):
+            for sender, piece in deal_records(chunk, self.senders, self.pieces):
                 yield Message(sender, piece, turn=1)
 
-    def send(self, messages: Iterator[Message]) -> Iterator[Message]:
+    def send(self, messages: Iterator[Message[Any]]) -> Iterator[Message[_Delivery]]:
         """The dictionary comes first, then the chunks."""
         if not (first := next(messages, None)):
             return
         sender, dictionary, _ = first
         receiver_of, is_heavy = deal(dictionary, self.shards) % self.receivers, dictionary.reach > self.heavy_reach
-        stays = is_heavy & (not self.needs.heavy_records)
+        stays, heavy = is_heavy & (not self.needs.heavy_records), HeavyCounter(is_heavy)
         for receiver in range(sender, self.receivers, self.senders):
             yield Message(receiver, replace(dictionary, labels=None) if receiver else dictionary)
         for chunks in in_batches((message.content for message in messages), ENTRIES_SENT_AT_ONCE):
@@ -84,10 +80,10 @@ class _Splitter:
             require_same_records(records.values.max(initial=0) < len(dictionary), self.unit)
             for receiver, own in _dealt(records, np.where(stays, self.receivers, receiver_of), self.receivers):
                 yield Message(receiver, own)
-            for counted in _count_where_they_lie(records, is_heavy):
-                yield Message(int(receiver_of[counted.antecedent]), counted)
+            yield from (Message(int(receiver_of[each.antecedent]), each) for each in heavy.count(records))
+        yield from (Message(int(receiver_of[each.antecedent]), each) for each in heavy.rest())
 
-    def receive(self, messages: Iterator[Message]) -> Iterator[Message]:
+    def receive(self, messages: Iterator[Message[_Delivery]]) -> Iterator[Message]:
         sums: dict[int, np.ndarray] = {}
         dictionary = None
         with spool_of_records() as piles:
@@ -99,7 +95,7 @@ class _Splitter:
                         arrived.add(content)
                     else:
                         earlier = sums.get(content.antecedent, np.empty(0, np.int32))
-                        sums[content.antecedent] = _added(earlier, content)
+                        sums[content.antecedent] = content.added_to(earlier)
                 if dictionary is None:
                     return
                 owner = deal(dictionary, self.shards)
@@ -146,22 +142,6 @@ def _has_every_record(shard: Shard) -> bool:
     return np.array_equal(counts[shard.owned], shard.dictionary.counts[shard.owned])
 
 
-def _count_where_they_lie(records: Lists, is_heavy: np.ndarray) -> Iterator[_PartialCounts]:
-    holders = records.inverted(is_heavy)
-    counts, met = np.zeros(len(is_heavy), np.int32), np.empty(len(is_heavy) + 1, np.uint32)
-    for item in np.flatnonzero(holders.lengths).tolist():
-        others = met[: count_together(records, holders, item, counts, met)].copy()
-        yield _PartialCounts(item, others, counts[others])
-        counts[others] = 0
-
-
-def _added(sums: np.ndarray, counted: _PartialCounts) -> np.ndarray:
-    if (missing := int(counted.others.max()) + 1 - len(sums)) > 0:
-        sums = np.pad(sums, (0, missing))
-    sums[counted.others] += counted.counts
-    return sums
-
-
 def split(
     runner: Runner,
     chunks: Flow[UnitChunk],
@@ -173,10 +153,11 @@ def split(
 ) -> Flow:
     """The messages that `search` makes of each of the unit's shards."""
     cores = runner.cores
-    senders = max(cores, math.ceil(2 * size.entries / limits().entries_in_a_task))
+    pieces = pieces_for(size, cores)
+    senders = min(pieces * size.tasks, max(cores, math.ceil(2 * size.entries / limits().entries_in_a_task)))
     shards = shards_for(size, cores)
     receivers = min(shards, max(cores, FEWEST_RECEIVERS, math.ceil(shards / SHARDS_IN_A_TASK)))
-    splitter = _Splitter(unit, senders, receivers, shards, limits().entries_in_a_task // 2, needs, search, hint)
+    splitter = _Splitter(unit, pieces, senders, receivers, shards, limits().entries_in_a_task // 2, needs, search, hint)
     own = chunks.route({unit.address: [0]})
     dictionaries = own.map(splitter.take_inventories).exchange(1).map(splitter.make_dictionary)
     sent = dictionaries.union(own.map(splitter.spread)).exchange(senders, ordered=True).map(splitter.send)
