@@ -22,7 +22,7 @@ from ruletide.scores.measures import ALWAYS_WRITTEN
 from ruletide.scores.order import Cut
 
 UNIT = Unit("all")
-SCHEMA = table_schema("rules", measures=ALWAYS_WRITTEN)
+SCHEMA = table_schema("rules", measures=[*ALWAYS_WRITTEN, "expected"])
 
 
 def top_rules(records, estimator="direct", top=10_000, top_per_antecedent=None, shards=1, is_split=False, **fields):
@@ -32,7 +32,7 @@ def top_rules(records, estimator="direct", top=10_000, top_per_antecedent=None, 
         cores = shards
         entries_in_a_task = 0 if is_split else limits().entries_in_a_thread
 
-    query = Query(parse_rankings([estimator]), Cut(top, top_per_antecedent), **fields)
+    query = Query(parse_rankings([estimator]), Cut(top, top_per_antecedent), **{"writes_expected": True} | fields)
     with limited(replace(limits(), pairs_worth_a_task=1)):
         return mined_table(Threads(), RuleMiner(query, list(ALWAYS_WRITTEN), None, []), records, "rules", SCHEMA)
 

@@ -1,4 +1,4 @@
-"""The three jobs as Python calls. Options are the command line's, with underscores: docs/options.md lists them."""
+"""The jobs as Python calls. Options are the command line's, with underscores: docs/options.md lists them."""
 
 import os
 from collections import deque
@@ -13,7 +13,7 @@ from ruletide.jobs.job import Job, Summary
 from ruletide.jobs.sinks import FolderSink, MemorySink
 from ruletide.location import Location, literal_path
 from ruletide.schema import TABLES
-from ruletide.settings import EvaluateSettings, MineSettings, RecommendSettings, read_job_file
+from ruletide.settings import DiscoverSettings, EvaluateSettings, MineSettings, RecommendSettings, read_job_file
 from ruletide.store.folder import ResultFolder
 from ruletide.store.update import updating
 
@@ -72,7 +72,7 @@ class Result:
         return spark.session.read.parquet(literal_path((holder.location / name).uri))
 
     def to_arrow(self, name: str | None = None) -> "pa.Table":
-        """A table, whole, in this process. By default it is rules, or else metrics or recommendations."""
+        """A table, whole, in this process. By default it is rules, or else links, metrics or recommendations."""
         holder = self._holder_of(name := name or self._job.main_table)
         return holder.read(name) if isinstance(holder, ResultFolder) else holder.to_arrow(name)
 
@@ -112,7 +112,7 @@ class Result:
             manifest: dict[str, Any] = {"version": __version__, "command": job.command, "inputs": job.addresses}
             manifest |= {"settings": settings | {"estimator": estimators}, "summary": asdict(summary)}
             sink.commit(manifest | details)
-            if job.command == "evaluate":
+            if job.writes_report:
                 from ruletide.explore.report import write_report
 
                 write_report(ResultFolder(update.folder))
@@ -130,6 +130,18 @@ class Result:
         if summary.engine == "spark":
             _RECENT.append(sink)
         return sink, summary
+
+
+def discover(data: Any = None, **options: Any) -> Result:
+    """Find what goes together in `data`, what stands in for what, and what changed. It takes `mine`'s input options.
+
+    >>> discover(sales, record="invoice", item="product", label="name").to_pandas("bundles")  # doctest: +SKIP
+    """
+    settings = DiscoverSettings.load(options)
+    from ruletide.jobs.discover import Discovering
+
+    job = Discovering(_input(data, options), settings)
+    return Result(job, job.table_names)
 
 
 def mine(data: Any = None, **options: Any) -> Result:

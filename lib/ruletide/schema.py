@@ -16,8 +16,10 @@ _RANKING = {"estimator": TEXT, "parameter": REAL, "second_parameter": REAL, "ran
 _RULE = {"antecedent": ITEMS, "consequent": ITEMS}
 _QUALITY = {"recall": REAL, "held_out_confidence": REAL}
 
-# Written with --label only.
-RULE_LABELS = {"antecedent_label": ITEMS, "consequent_label": ITEMS}
+_PAIR = {"item": TEXT, "other": TEXT}
+
+# Where items have labels, these tables have a NAME_label column for each of their columns of items.
+_LABELLED = ("rules", "links", "bundles", "substitutes", "companions", "contrasts")
 
 TABLES: dict[str, dict[str, pa.DataType]] = {
     "rules": {
@@ -64,6 +66,32 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
         "confidence": REAL,
     },
     "trends": {**_RULE, "measure": TEXT, "trend": TEXT, "p_value": REAL, "change": REAL, "status": TEXT},
+    "links": {
+        "period": TEXT,
+        "rank": WHOLE,
+        **_PAIR,
+        "count": WHOLE,
+        "item_count": WHOLE,
+        "other_count": WHOLE,
+        "expected": REAL,
+        "score": REAL,
+        "p_value": REAL,
+        "examples": ITEMS,
+    },
+    "bundles": {"period": TEXT, "bundle": WHOLE, "item": TEXT},
+    "substitutes": {"period": TEXT, "rank": WHOLE, **_PAIR, "count": WHOLE, "expected": REAL, "similarity": REAL},
+    "companions": {"period": TEXT, "item": TEXT, "rank": WHOLE, "other": TEXT, "score": REAL},
+    "contrasts": {
+        "period": TEXT,
+        "against": TEXT,
+        **_RULE,
+        "count": WHOLE,
+        "antecedent_count": WHOLE,
+        "other_count": WHOLE,
+        "other_antecedent_count": WHOLE,
+        "change": REAL,
+        "p_value": REAL,
+    },
     "recommendations": {"rank": WHOLE, "item": TEXT, "score": REAL, "antecedent": ITEMS},
 }
 
@@ -76,7 +104,9 @@ def table_schema(
 ) -> pa.Schema:
     columns = {**(leading or {}), **TABLES[table]}
     if table == "rules":
-        columns |= dict.fromkeys(measures, REAL) | (RULE_LABELS if labelled else {})
+        columns |= dict.fromkeys(measures, REAL)
+    if labelled and table in _LABELLED:
+        columns |= {f"{name}_label": kind for name, kind in TABLES[table].items() if name in _RULE | _PAIR}
     return pa.schema(columns)
 
 

@@ -168,7 +168,7 @@ class RuleSettings(PeriodSettings):
     min_confidence: float | None = option(None, "SHARE", "The least confidence.", ge=0, le=1)
     min_lift: float | None = option(None, "X", "The least lift.", ge=0, le=1e9)
     significance: float | None = option(
-        None, "ALPHA", "Keep rules that pass Fisher's test at ALPHA, corrected for the number tested.", gt=0, lt=1
+        None, "ALPHA", "Keep rules that beat chance at level ALPHA, corrected for the number tested.", gt=0, lt=1
     )
     truth: Path | None = option(None, "FILE", "True pairs to measure recall by: a header, then antecedent, consequent.")
     ranks: Annotated[list[Positive], BeforeValidator(_split_commas)] = option(
@@ -176,7 +176,18 @@ class RuleSettings(PeriodSettings):
     )
 
 
-class MineSettings(RuleSettings):
+class RerunSettings(PeriodSettings):
+    """Running again"""
+
+    keep_stored: bool = flag("Keep stored periods that the input lacks, wholly or in part.")
+    follow_input: bool = flag("Remove or shrink such periods. With --keep-stored, keep those that are wholly absent.")
+
+
+class DiscoverSettings(RerunSettings):
+    """Discovery"""
+
+
+class MineSettings(RerunSettings, RuleSettings):
     """Mining"""
 
     classic: bool = flag("Every rule that reaches a support and a confidence, of any length, ranked by confidence.")
@@ -185,8 +196,6 @@ class MineSettings(RuleSettings):
         [], "NAME|all", "Measures to write beside support, confidence and lift. Repeatable."
     )
     trends: bool = flag("Also write each rule's history and trend.")
-    keep_stored: bool = flag("Keep stored periods that the input lacks, wholly or in part.")
-    follow_input: bool = flag("Remove or shrink such periods. With --keep-stored, keep those that are wholly absent.")
 
     @model_validator(mode="after")
     def _check_mining(self) -> Self:

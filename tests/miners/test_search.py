@@ -16,7 +16,7 @@ from tests.oracles import brute_force
 from tests.searching import top_rules
 
 ITEMS = "abcdefg"
-COUNTING = [name for name, estimator in BUILT_IN.items() if not estimator.splits_records]
+COUNTING = [name for name, estimator in BUILT_IN.items() if estimator.monotone and not estimator.splits_records]
 FIXED = ["direct:0", "direct:5", "apriori:0", "apriori:2", "additive:3", "beta:2,1", "lower-bound:0.2"]
 
 # Repeated records make ties, and counts large enough for the bounds to bite.
@@ -46,6 +46,7 @@ sizes = st.fixed_dictionaries(
 
 def searched(records, estimator, shards=1, **chosen):
     filters = Filters(**{name[4:]: chosen.pop(name) for name in list(chosen) if name.startswith("min_")})
+    filters = replace(filters, significance=chosen.pop("significance", None))
     chosen |= {side: pa.array(chosen[side]) for side in ("antecedents", "consequents") if chosen.get(side)}
     rows = pa.array(records, pa.list_(pa.string()))
     with limited(replace(limits(), **chosen.pop("sizes", {}))):

@@ -4,13 +4,15 @@ As in the formulas, c records hold both sides of a rule and n hold its anteceden
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, permutations
 from typing import NamedTuple
 
 from scipy.stats import beta
+
+from tests.oracles.chance import Model
 
 Items = tuple[str, ...]
 Record = frozenset[str]
@@ -51,8 +53,9 @@ def rules(
     min_support: float = 0,
     min_confidence: float = 0,
     min_lift: float = 0,
+    also: Callable[[Items, Items, int], bool] = lambda *_: True,
 ) -> list[Rule]:
-    """The rules in their total order. `None` lifts a limit, and allows every item on a side."""
+    """The rules in their total order. `None` lifts a limit, and allows every item on a side. `also` filters."""
     if estimator == "shared" and (max_antecedent, max_consequent) != (1, 1):
         raise ValueError("shared is for pair rules only")
     sets = [frozenset(record) for record in records]
@@ -85,12 +88,17 @@ def rules(
     def score(evidence: float, n: int) -> float:
         return formula(estimator, parameters, evidence, n, histogram)
 
-    found = []
+    found, chance = [], Model(sets) if estimator == "surprise" else None
     for (antecedent, consequent), c in observed.items():
         n = holding(antecedent)
-        if passes_filters(c, n, holding(consequent)):
+        if passes_filters(c, n, holding(consequent)) and also(antecedent, consequent, c):
             evidence = float(shared_weight(sets, *antecedent, *consequent, right)) if estimator == "shared" else c
-            found.append(Rule(antecedent, consequent, score(evidence, n), c, n, holding(consequent)))
+            rated = (
+                round(c / (chance.expected(antecedent, consequent) + parameters[0]), 8)
+                if chance
+                else score(evidence, n)
+            )
+            found.append(Rule(antecedent, consequent, rated, c, n, holding(consequent)))
 
     if not keep_redundant:
         found = without_redundant(found)

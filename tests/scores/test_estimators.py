@@ -7,6 +7,7 @@ from ruletide.errors import InputError
 from ruletide.scores.estimators import BUILT_IN, parse_rankings
 from ruletide.scores.fitting import JUDGED_RANKS, _judged_order
 from ruletide.scores.pair_counts import PairCounts
+from ruletide.scores.rules import Rules
 
 COUNT, ANTECEDENT_COUNT = np.array([(c, n) for n in (*range(1, 40), 300, 5000) for c in range(1, n + 1)]).T
 
@@ -17,12 +18,13 @@ def pair_counts_of(random, a, b, antecedent_count=60, pairs=200_000):
     return PairCounts.merge([PairCounts(count, np.full(pairs, antecedent_count), np.ones(pairs))])
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [name for name, estimator in BUILT_IN.items() if estimator.monotone])
 def test_hits_never_lower_a_score_and_misses_never_raise_it(name):
     [ranking] = parse_rankings([name])
     for parameters in [ranking.parameters(pair_counts_of(np.random.default_rng(0), 1, 4)), *ranking.grid()]:
         score, after_hit, after_miss = (
-            ranking.score(COUNT + hit, ANTECEDENT_COUNT + more, parameters) for hit, more in ((0, 0), (1, 1), (0, 1))
+            ranking.score(Rules.ideal(COUNT + hit, ANTECEDENT_COUNT + more, 10**4), parameters)
+            for hit, more in ((0, 0), (1, 1), (0, 1))
         )
         listed = ~np.isnan(score)
         assert (after_hit[listed] >= score[listed]).all()

@@ -36,7 +36,7 @@ class Truth:
 
     def search(self, shard: Shard, query: Query) -> Findings:
         """Only pairs of a true antecedent and a true consequent can be judged, so only those are ranked."""
-        judged = Query(query.rankings, Cut(int(self.ranks[-1])), query.filters)
+        judged = Query(query.rankings, Cut(int(self.ranks[-1])), query.filters, across=query.across, tunes=query.tunes)
         judged = replace(judged, antecedents=self.antecedents.unique(), consequents=self.consequents.unique())
         return search(shard, judged, Lists.grouped(*self.pairs_in(shard.dictionary), len(shard.dictionary)))
 

@@ -13,7 +13,16 @@ from ruletide import __version__
 from ruletide.cli import browsing, jobs
 from ruletide.errors import RuletideError, printable
 
-COMMANDS = [jobs.mine, jobs.evaluate, jobs.recommend, browsing.show, browsing.rate, browsing.review, browsing.report]
+COMMANDS = [
+    jobs.discover,
+    jobs.mine,
+    jobs.evaluate,
+    jobs.recommend,
+    browsing.show,
+    browsing.rate,
+    browsing.review,
+    browsing.report,
+]
 
 
 class _Commands(click.Group):

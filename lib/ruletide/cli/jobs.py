@@ -1,4 +1,4 @@
-"""`mine`, `evaluate` and `recommend`. Their options are made from the settings."""
+"""`discover`, `mine`, `evaluate` and `recommend`. Their options are made from the settings."""
 
 from collections.abc import Callable
 from inspect import get_annotations
@@ -7,7 +7,14 @@ from typing import Any, get_origin
 import click
 
 from ruletide.cli.command import Command
-from ruletide.settings import EvaluateSettings, InputSettings, MineSettings, RecommendSettings, spelled
+from ruletide.settings import (
+    DiscoverSettings,
+    EvaluateSettings,
+    InputSettings,
+    MineSettings,
+    RecommendSettings,
+    spelled,
+)
 
 
 class _JobCommand(Command):
@@ -74,6 +81,15 @@ def _job(settings: type[InputSettings], *arguments: str) -> Callable[[Callable[.
         )
 
     return declare
+
+
+@_job(DiscoverSettings)
+def discover() -> None:
+    """Find what goes together, what stands in for what, and what changed.
+
+    It writes links, bundles, substitutes, companions and rules; with periods or groups also what differs between
+    them; and report.html. INPUT is as for `mine`.
+    """
 
 
 @_job(MineSettings)

@@ -88,7 +88,7 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
     is_update = summary.unchanged or summary.kept or summary.removed
     origin = counted(summary.files, "file") if summary.files else folder.manifest["settings"]["from_table"]
     read = f"{counted(summary.rows, 'row')} from {origin}"
-    next_steps = {"mine": ("show", "report", "review"), "evaluate": ("show",), "recommend": ("show",)}[command]
+    next_steps = {"mine": ("show", "report", "review"), "discover": ("show", "review")}.get(command, ("show",))
     return [
         ("Read", read if summary.files or summary.rows else "nothing: no file has changed"),
         ("Dropped", "; ".join(f"{count:,} {reason}" for reason, count in summary.dropped.items())),

@@ -1,6 +1,7 @@
 """`evaluate`: which estimator and parameter to trust."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import Any, TypeVar
 
@@ -37,6 +38,7 @@ Card = TypeVar("Card", RecallCard, HeldOutCard)
 class Evaluating(Job):
     command = "evaluate"
     main_table = "metrics"
+    writes_report = True
     settings: EvaluateSettings
 
     def __init__(self, data: Any, settings: EvaluateSettings) -> None:
@@ -44,7 +46,7 @@ class Evaluating(Job):
         is_for_pairs = settings.max_antecedent in (None, 1)
         require(is_for_pairs or not settings.truth, "--truth lists pairs, so leave out --max-antecedent.")
         every = [name for name, estimator in BUILT_IN.items() if is_for_pairs or not estimator.splits_records]
-        self.query = query_of(settings, self.side_files, every)
+        self.query = replace(query_of(settings, self.side_files, every), tunes=True)
         self.asked_ranks = [*settings.ranks, *filter(None, [settings.tune_at])]
         self.tables(TABLES, dict.fromkeys(self.layout.by, pa.null()))
 

@@ -1,4 +1,4 @@
-"""What the three jobs share: finding the input, reading it, and telling what happened."""
+"""What the jobs share: finding the input, reading it, and telling what happened."""
 
 import logging
 import os
@@ -63,6 +63,7 @@ class Reading:
 class Job:
     command: ClassVar[str]
     main_table: ClassVar[str]
+    writes_report: ClassVar[bool] = False
 
     def __init__(self, data: Any, settings: InputSettings, keeps_ids: bool = False) -> None:
         self.settings = settings

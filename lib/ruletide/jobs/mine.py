@@ -13,22 +13,24 @@ from ruletide.analysis.truth import Truth
 from ruletide.jobs.changes import Changes, find_changes
 from ruletide.jobs.job import Job, Reading, Summary, key_types
 from ruletide.jobs.mine_tasks import RuleMiner
-from ruletide.jobs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
-from ruletide.jobs.reports import UnitReport
+from ruletide.jobs.periods import check_truth, incomplete_periods, periods_table, remark, remark_on_chance, thick_enough
+from ruletide.jobs.reports import Found, UnitReport
 from ruletide.jobs.setup import measures_of, query_of
 from ruletide.jobs.sinks import Sink
+from ruletide.miners.miner import Miner
 from ruletide.progress import begin_stage
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.parts import Tables, period_file
+from ruletide.runners.runner import Notes
 from ruletide.runners.searching import search_units
 from ruletide.scores.estimator import Estimator
+from ruletide.scores.measures import EXPECTED
 from ruletide.settings import MineSettings
 from ruletide.store.ledger import Period, PeriodEntry
 
 DEFAULT_RANKS = [100, 1000, 4000, 12000]
 # Raise this when a release changes what is computed, so that stored periods are mined again.
-METHOD_VERSION = 1
-PER_PERIOD = ("rules", "items", "metrics", "curves")
+METHOD_VERSION = 2
 
 
 class Mining(Job):
@@ -38,15 +40,21 @@ class Mining(Job):
 
     def __init__(self, data: Any, settings: MineSettings) -> None:
         super().__init__(data, settings)
-        self.query = query_of(settings, self.side_files, ["direct"])
-        self.measures = measures_of(settings.measure)
+        self.measures = measures_of(settings.measure, settings.classic)
+        self.query = replace(query_of(settings, self.side_files, ["direct"]), writes_expected=EXPECTED in self.measures)
         self.ranks = sorted(set(settings.ranks or DEFAULT_RANKS))
         self.truth = (
             Truth.of(self.side_files.truth, curve_ranks(self.ranks[-1], self.ranks)) if settings.truth else None
         )
-        self.table_names = ["rules", "items", "periods"]
-        self.table_names += ["metrics", "curves"] * bool(settings.truth) + ["history", "trends"] * settings.trends
         self.tables(self.table_names, dict.fromkeys(self.layout.by, pa.null()), self.measures)
+
+    @property
+    def table_names(self) -> list[str]:
+        judged, followed = ["metrics", "curves"] * bool(self.truth), ["history", "trends"] * self.settings.trends
+        return ["rules", "items", "periods", *judged, *followed]
+
+    def miner(self, rule_miner: RuleMiner) -> Miner:
+        return rule_miner
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         changes = find_changes(self, self.settings, self._digest(), sink.stored)
@@ -62,7 +70,8 @@ class Mining(Job):
             for table in changes.periods[period].tables:
                 sink.keep(table, period_file(period))
         sizes = thick_enough(changes.input.sizes, self.settings.min_records, summary)
-        reports = self._mine(reading, {unit: sizes[unit] for unit in sizes if unit.period not in untouched}, sink)
+        notes = self._mine(reading, {unit: sizes[unit] for unit in sizes if unit.period not in untouched}, sink)
+        reports = sorted(notes.of(UnitReport), key=lambda report: report.unit.order)
 
         days = {period: entry.days for period, entry in changes.periods.items()}
         incomplete = incomplete_periods(days, self.settings.period)
@@ -76,22 +85,25 @@ class Mining(Job):
 
             put_histories(self.runner, reading.intake.chunks, sizes, incomplete, sink)
 
-        ledger = changes.ledger(self._entries(changes, reports))
+        ledger = changes.ledger(self._entries(changes, notes))
         summary.rules = sum(entry.rules for entry in ledger.periods.values())
         summary.records, summary.periods = sum(rows["records"].to_pylist()), len(rows["period"].unique())
         remark(reports, incomplete, summary)
+        remark_on_chance(reports, incomplete, summary)
         if not summary.rules:
             summary.notes.append(self._why_no_rules(sizes))
         return summary, {"rankings": [ranking.label for ranking in self.query.rankings], "ledger": ledger.to_json()}
 
-    def _entries(self, changes: Changes, reports: list[UnitReport]) -> dict[Period, PeriodEntry]:
+    def _entries(self, changes: Changes, notes: Notes) -> dict[Period, PeriodEntry]:
         """The ledger's entries for the periods that were mined now."""
         rules: Counter[Period] = Counter()
-        for report in reports:
+        for report in notes.of(UnitReport):
             rules[report.unit.period] += report.rules
-        written = [name for name in PER_PERIOD if name in self.table_names]
+        written: dict[Period, set[str]] = {period: set() for period in rules}
+        for unit, tables in notes.of(Found):
+            written[unit.period] |= tables
         return {
-            period: replace(changes.periods[period], rules=count, tables=written if count else written[1:])
+            period: replace(changes.periods[period], rules=count, tables=sorted(written[period]))
             for period, count in rules.items()
         }
 
@@ -124,13 +136,12 @@ class Mining(Job):
             by = {name: schema.field(name).type for name in self.layout.by}
         return self.tables(self.table_names, by, self.measures)
 
-    def _mine(self, reading: Reading | None, sizes: dict[Unit, UnitSize], sink: Sink) -> list[UnitReport]:
+    def _mine(self, reading: Reading | None, sizes: dict[Unit, UnitSize], sink: Sink) -> Notes:
         if not (sizes and reading):
-            return []
+            return Notes()
         begin_stage(f"Mining {sum(size.records for size in sizes.values()):,} records", self.runner.done)
-        miner = RuleMiner(self.query, self.measures, self.truth, self.ranks)
-        reports = sink.put(search_units(self.runner, reading.intake.chunks, sizes, miner)).of(UnitReport)
-        return sorted(reports, key=lambda report: report.unit.order)
+        miner = self.miner(RuleMiner(self.query, self.measures, self.truth, self.ranks))
+        return sink.put(search_units(self.runner, reading.intake.chunks, sizes, miner))
 
     def _why_no_rules(self, sizes: dict[Unit, UnitSize]) -> str:
         if sizes and all(size.pairs == size.entries for size in sizes.values()):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ruletide.analysis.truth import Judge, Truth
-from ruletide.jobs.reports import UnitReport
+from ruletide.jobs.reports import Found, UnitReport
 from ruletide.jobs.rows import item_rows, rule_rows
 from ruletide.miners.counting import ItemsetCounts
 from ruletide.miners.miner import CountFirst, Needs, Note, Rows, SearchAgain
@@ -55,7 +55,7 @@ class RuleMiner:
         if judge:
             report.add_truth(judge)
         for ranking, parameters, rules, scores in state.listed.listed(self.query):
-            report.add_ranking(ranking, parameters, len(rules))
+            report.add_ranking(ranking, parameters, rules)
             for columns in rule_rows(dictionary, ranking, parameters, rules, scores, self.measures):
                 yield Rows("rules", columns)
             if judge:
@@ -64,3 +64,4 @@ class RuleMiner:
                 yield Rows("curves", names | recall.columns(judge.ranks))
         yield Rows("items", item_rows(dictionary))
         yield Note(report)
+        yield Note(Found(unit, {"items", *["rules"] * bool(report.rules), *["metrics", "curves"] * bool(judge)}))

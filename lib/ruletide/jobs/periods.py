@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from ruletide.errors import InputError
 from ruletide.jobs.job import Summary, listing
-from ruletide.jobs.reports import UnitReport
+from ruletide.jobs.reports import LEADERS, UnitReport
 from ruletide.read.periods import PeriodLength, period_bounds
 from ruletide.records.units import Unit, UnitSize, natural_order
 from ruletide.runners.parts import Tables
@@ -64,6 +64,22 @@ def remark(reports: list[UnitReport], incomplete: set[str | None], summary: Summ
         for label, value in report.fitted.items():
             summary.fitted.setdefault(label, []).append(value)
     summary.fitted = {label: sorted(set(values)) for label, values in summary.fitted.items()}
+
+
+def remark_on_chance(reports: list[UnitReport], incomplete: set[str | None], summary: Summary) -> None:
+    """For the top that the user sees first, or else for all the tops together."""
+    whole = [report for report in reports if report.leaders == LEADERS and report.unit.period not in incomplete]
+    latest = [report for report in whole if report.unit.period == whole[-1].unit.period]
+    for some in (latest, whole):
+        leaders, unsurprising = sum(each.leaders for each in some), sum(each.unsurprising for each in some)
+        if leaders and 3 * unsurprising >= leaders:
+            where = f" of {latest[0].unit.period}" if some is latest and len(whole) > len(latest) else ""
+            summary.notes.append(
+                f"Chance explains much of the top{where}: {unsurprising / leaders:.0%} of the {LEADERS} best rules are "
+                "seen less than twice as often as long records and common items alone would make them. "
+                "`ruletide discover` finds what really goes together."
+            )
+            return
 
 
 def check_truth(periods: pa.Table, reports: list[UnitReport], path: str, summary: Summary) -> None:

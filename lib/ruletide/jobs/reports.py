@@ -1,6 +1,7 @@
 """The few facts about a unit that go to the driver."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,17 @@ from ruletide.analysis.truth import Judge
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
 from ruletide.scores.estimator import Parameters, Ranking
+from ruletide.scores.rules import Rules
+
+LEADERS = 50
+WELL_ABOVE_CHANCE = 2
+
+
+class Found(NamedTuple):
+    """Tables that have rows for a unit."""
+
+    unit: Unit
+    tables: set[str]
 
 
 @dataclass
@@ -26,6 +38,9 @@ class UnitReport:
     truth_lean: int = 0
     twins: list[str] = field(default_factory=list)  # two items that may be one, spelled two ways
     fitted: dict[str, float] = field(default_factory=dict)
+    # Of the first ranking's best rules: how many were looked at, and how many of those chance nearly gives.
+    leaders: int = 0
+    unsurprising: int = 0
 
     @classmethod
     def of(cls, unit: Unit, dictionary: ItemDictionary) -> "UnitReport":
@@ -45,7 +60,10 @@ class UnitReport:
         self.pairs, self.true_rules = judge.findings.pairs, judge.findings.watched_pairs
         self.truth_present, self.truth_lean = judge.present, judge.lean
 
-    def add_ranking(self, ranking: Ranking, parameters: Parameters, rules: int) -> None:
-        self.rules += rules
+    def add_ranking(self, ranking: Ranking, parameters: Parameters, rules: Rules) -> None:
+        if not self.rules and rules.expected is not None and "expected" not in ranking.estimator.sees:
+            self.leaders = min(len(rules), LEADERS)
+            self.unsurprising = int((rules.count < WELL_ABOVE_CHANCE * rules.expected)[:LEADERS].sum())
+        self.rules += len(rules)
         if ranking.is_fitted and len(ranking.estimator.parameters) == 1:
             self.fitted[f"{ranking.estimator.parameters[0].symbol} of {ranking.label}"] = parameters[0]

@@ -10,7 +10,7 @@ from ruletide.limits import limits
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.schema import Columns
 from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.measures import Counts, measure
+from ruletide.scores.measures import EXPECTED, Counts, measure
 from ruletide.scores.rules import Rules, as_names
 
 
@@ -41,7 +41,8 @@ def _spell_out(
         **ranking,
         **totals,
         **{name: as_names(side, dictionary.names) for name, side in sides.items()},
-        **{name: measure(name, Counts(both, left, right, dictionary.records)) for name in measures},
+        **{name: measure(name, Counts(both, left, right, dictionary.records)) for name in measures if name != EXPECTED},
+        EXPECTED: rules.expected,
     }
     if dictionary.labels is not None:
         columns |= {f"{name}_label": as_names(side, dictionary.labels) for name, side in sides.items()}

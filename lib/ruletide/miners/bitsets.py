@@ -7,6 +7,7 @@ from ruletide.records.lists import Lists, fetch_ahead
 
 # These take the bits of unwanted items, which is quicker than a test. With only one, each write would wait on the last.
 SPARE_ROWS = 16
+NO_CLASSES = np.empty(0, np.uint8)
 
 
 @kernel
@@ -31,6 +32,27 @@ def bits_within(records: Lists, visits: np.ndarray, items: np.ndarray, row_of: n
     for item in items:
         row_of[item] = item % SPARE_ROWS
     return bits[SPARE_ROWS:]
+
+
+@inner_kernel
+def count_classes(left: np.ndarray, right: np.ndarray, class_of: np.ndarray, profile: np.ndarray) -> None:
+    """Of the bits that are in both rows, how many are of each class."""
+    for kind in range(len(profile)):
+        profile[kind] = 0
+    for word in range(len(left)):
+        common = left[word] & right[word]
+        while common:
+            profile[class_of[64 * word + count_ones(~common & (common - 1))]] += 1  # type: ignore[call-arg]
+            common &= common - 1
+
+
+@kernel
+def classes_of_bits(class_of: np.ndarray, visits: np.ndarray) -> np.ndarray:
+    """The class of each visited record, in whole words. With no classes given, there are none."""
+    classes = np.zeros((len(visits) + 63) // 64 * 64 if len(class_of) else 0, np.uint8)
+    for bit in range(len(visits) if len(class_of) else 0):
+        classes[bit] = class_of[visits[bit]]
+    return classes
 
 
 @inner_kernel

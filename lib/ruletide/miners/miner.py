@@ -52,6 +52,7 @@ class CountFirst(NamedTuple):
     """Asks for the counts of these padded rows of item numbers, over all of a unit's records."""
 
     itemsets: np.ndarray
+    classes: int = 1  # as in `Shard.profile`
 
 
 class SearchAgain(NamedTuple):

@@ -27,6 +27,9 @@ class Query:
     keep_redundant: bool = False
     # The user gave a least count or support, and so has taken charge of how far the search goes.
     has_floor: bool = False
+    across: pa.Table | None = None  # item, category. No category may be on both sides of a rule
+    writes_expected: bool = False
+    tunes: bool = False  # the candidates will also be ranked under the parameters of each estimator's grid
 
     @property
     def is_for_pairs(self) -> bool:

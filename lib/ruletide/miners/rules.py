@@ -9,7 +9,7 @@ from ruletide.miners.counting import ItemsetCounts
 from ruletide.miners.longer.draft import Draft
 from ruletide.miners.miner import CountFirst, SearchAgain
 from ruletide.miners.pairs.cutting import Floor
-from ruletide.miners.pairs.sweep import sweep
+from ruletide.miners.pairs.sweep import Taker, sweep
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
@@ -83,6 +83,6 @@ def review(
     return review_longer(query, dictionary, found, counted)
 
 
-def search_pairs(shard: Shard, query: Query, watched: Lists | None = None) -> Findings:
-    is_by_count = all(each.estimator.monotone and not each.estimator.splits_records for each in query.rankings)
-    return Findings(*sweep(shard, query, watched), top=(query.cut.top or 0) if is_by_count else 0)
+def search_pairs(shard: Shard, query: Query, watched: Lists | None = None, others: Sequence[Taker] = ()) -> Findings:
+    is_by_count = all(each.estimator.follows_counts and not each.estimator.splits_records for each in query.rankings)
+    return Findings(*sweep(shard, query, watched, others), top=(query.cut.top or 0) if is_by_count else 0)

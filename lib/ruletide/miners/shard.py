@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from ruletide.miners.counting import count_itemsets
+from ruletide.miners.profiles import item_profiles
 from ruletide.miners.team import Team
 from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.lengths import length_classes
 from ruletide.records.lists import Lists
 from ruletide.scores.rules import PADDING
 
@@ -35,7 +37,8 @@ class Shard:
     dictionary: ItemDictionary
     records: Lists
     owned: np.ndarray
-    # An item is heavy if its records are too many to gather. These are the pair counts of the owned ones.
+    # An item is heavy if its records are too many to gather. These are the pair counts of the owned ones,
+    # each followed by the item's records in each class of lengths.
     summed_counts: dict[int, np.ndarray] = field(default_factory=dict)
     # Reads pieces that have every record of an owned heavy item once, among others. Only if the miner's `Needs` ask.
     spooled: Callable[[], Iterable[Lists]] | None = None
@@ -57,6 +60,22 @@ class Shard:
     def holders(self) -> Lists:
         return self.records.inverted(self.gathered)
 
+    @cached_property
+    def class_of(self) -> np.ndarray:
+        """Each record's class of lengths."""
+        return length_classes(self.records.lengths)
+
+    def pair_counts_of(self, heavy: int) -> np.ndarray:
+        return self.summed_counts[heavy][: len(self.dictionary)]
+
+    def item_profiles(self, items: np.ndarray, classes: int) -> np.ndarray:
+        """As `profile`, for single owned items. It needs no records of the heavy ones."""
+        profiles = item_profiles(self.holders, self.class_of, items, classes)
+        for row in np.flatnonzero(np.isin(items, list(self.summed_counts))) if self.summed_counts else ():
+            summed = self.summed_counts[items[row]][len(self.dictionary) :]
+            profiles[row, : len(summed)] = summed
+        return profiles
+
     def stream(self, item: int) -> Iterator[Lists]:
         """The records that hold an owned item, heavy or not, in pieces of bounded size and in no fixed order."""
         wanted = np.arange(len(self.dictionary)) == item
@@ -75,18 +94,23 @@ class Shard:
         else:
             yield self.records, self.holders.values[self.holders.starts[item] : self.holders.starts[item + 1]]
 
-    def count(self, *sides: np.ndarray, fewest_streamed: int = 1) -> np.ndarray:
-        """How many records hold all the items in each row of `sides`. Numbers past the dictionary are in no record.
+    def count(self, *sides: np.ndarray) -> np.ndarray:
+        """How many records hold all the items in each row of `sides`. Numbers past the dictionary are in no record."""
+        return self.profile(*sides, classes=1)[:, 0]
+
+    def profile(self, *sides: np.ndarray, classes: int, fewest_streamed: int = 1) -> np.ndarray:
+        """The same with a column for each of the period's `classes` of lengths, or one for all.
 
         A row with no owned item gets 0. So do those whose owned items are all heavy, if there are too few such rows.
         """
-        itemsets, counts = np.hstack(sides), np.zeros(len(sides[0]), np.int32)
+        itemsets, counts = np.hstack(sides), np.zeros((len(sides[0]), classes), np.int32)
         roots = self._roots(itemsets)
         is_heavy = np.isin(roots, list(self.summed_counts))
         if len(light := np.flatnonzero((roots != PADDING) & ~is_heavy)):
-            counts[light] = count_itemsets(self.records, self.holders, itemsets.take(light, axis=0), roots[light])
+            own = itemsets.take(light, axis=0)
+            counts[light] = count_itemsets(self.records, self.holders, own, roots[light], classes)
         if is_heavy.sum() >= fewest_streamed:
-            counts[is_heavy] = self._count_streamed(itemsets[is_heavy], roots[is_heavy])
+            counts[is_heavy] = self._count_streamed(itemsets[is_heavy], roots[is_heavy], classes)
         return counts
 
     def _roots(self, itemsets: np.ndarray) -> np.ndarray:
@@ -99,9 +123,10 @@ class Shard:
         roots = known[np.arange(len(known)), effort.take(known).argmin(axis=1)]
         return np.where(np.isfinite(effort[roots]), roots, PADDING)
 
-    def _count_streamed(self, itemsets: np.ndarray, roots: np.ndarray) -> np.ndarray:
+    def _count_streamed(self, itemsets: np.ndarray, roots: np.ndarray, classes: int) -> np.ndarray:
         assert self.spooled, "The miner's Needs must ask for heavy_records."
-        is_root, counts = np.bincount(roots, minlength=len(self.dictionary)) > 0, np.zeros(len(roots), np.int32)
+        is_root = np.bincount(roots, minlength=len(self.dictionary)) > 0
+        counts = np.zeros((len(roots), classes), np.int32)
         for piece in self.spooled():
-            counts += count_itemsets(piece, piece.inverted(is_root), itemsets, roots)
+            counts += count_itemsets(piece, piece.inverted(is_root), itemsets, roots, classes)
         return counts

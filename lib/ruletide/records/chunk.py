@@ -23,7 +23,7 @@ class Inventory:
     counts: np.ndarray
     reach: np.ndarray
     labels: pa.Table | None  # item, label, rows
-    records: int
+    records_of_length: np.ndarray
 
     @classmethod
     def merge(cls, parts: Sequence["Inventory"]) -> tuple["Inventory", list[np.ndarray]]:
@@ -42,7 +42,10 @@ class Inventory:
             uses = pa.concat_tables([part.labels for part in parts]).group_by(["item", "label"], use_threads=False)
             labels = uses.aggregate([("rows", "sum")]).rename_columns({"rows_sum": "rows"})
         counts, reach = total([part.counts for part in parts]), total([part.reach for part in parts])
-        merged = cls(encoded.dictionary.take(order), counts, reach, labels, sum(part.records for part in parts))
+        of_length = np.zeros(max(len(part.records_of_length) for part in parts), np.int64)
+        for part in parts:
+            of_length[: len(part.records_of_length)] += part.records_of_length
+        merged = cls(encoded.dictionary.take(order), counts, reach, labels, of_length)
         return merged, np.split(numbers, np.cumsum([len(part.names) for part in parts[:-1]], dtype=int))
 
 
@@ -59,14 +62,14 @@ class Chunk:
         """The chosen rows as sets, renumbered to the names that they use. The number len(names) is no item."""
         starts, values, used, counts, reach = _as_sets(rows, chosen.astype(np.int64), len(names))
         records = Lists(starts, values)
-        longest = records.lengths.max(initial=0)
-        if longest > limits().items_in_a_record:
+        of_length = np.bincount(records.lengths, minlength=1)
+        if (longest := len(of_length) - 1) > limits().items_in_a_record:
             record = "A record" if ids is None else f"Record {ids[int(records.lengths.argmax())].as_py()!r}"
             raise InputError(
                 f"{record} has {longest:,} or more items, and the limit is {limits().items_in_a_record:,}. "
                 "Check that the options name the right columns, or leave it out with --where."
             )
-        return cls(Inventory(names.take(used), counts, reach, labels, len(chosen)), records, ids)
+        return cls(Inventory(names.take(used), counts, reach, labels, of_length), records, ids)
 
     @classmethod
     def join(cls, fragments: Sequence["Chunk"]) -> "Chunk":

@@ -14,7 +14,7 @@ from ruletide.records.lists import Lists
 RECORDS_AT_ONCE = 16_384
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ItemDictionary:
     """Numbers follow names, so comparing numbers breaks ties just as comparing names would."""
 
@@ -23,6 +23,7 @@ class ItemDictionary:
     reach: np.ndarray
     labels: pa.Array | None
     records: int
+    records_of_length: np.ndarray
 
     @classmethod
     def of(cls, inventories: Sequence[Inventory]) -> "ItemDictionary":
@@ -31,7 +32,8 @@ class ItemDictionary:
     @classmethod
     def of_merged(cls, merged: Inventory) -> "ItemDictionary":
         labels = None if merged.labels is None else _commonest_labels(merged.names, merged.labels)
-        return cls(merged.names, merged.counts, merged.reach, labels, merged.records)
+        of_length = merged.records_of_length
+        return cls(merged.names, merged.counts, merged.reach, labels, int(of_length.sum()), of_length)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -39,6 +41,13 @@ class ItemDictionary:
     def numbers(self, names: pa.Array) -> np.ndarray:
         """The number of each name, or len(self) for one that the period lacks."""
         return pc.index_in(names, value_set=self.names).fill_null(len(self)).to_numpy()
+
+    def columns(self, **numbers: np.ndarray) -> dict[str, pa.Array]:
+        """Columns of items by their names, each with its column of labels if there are any."""
+        labels = (
+            {} if self.labels is None else {f"{name}_label": self.labels.take(own) for name, own in numbers.items()}
+        )
+        return {name: self.names.take(own) for name, own in numbers.items()} | labels
 
     def among(self, names: pa.Array | None) -> np.ndarray:
         """Which items are among `names`; all of them if there is no list."""

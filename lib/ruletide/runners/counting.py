@@ -28,6 +28,7 @@ class Itemsets(NamedTuple):
 
     names: pa.Array
     rows: np.ndarray
+    classes: int = 1  # each row is counted in this many classes of lengths, one after the other
 
     @classmethod
     def of_rules(cls, names: pa.Array, antecedent: np.ndarray, consequent: np.ndarray) -> "Itemsets":
@@ -36,7 +37,8 @@ class Itemsets(NamedTuple):
 
     def count_in(self, batch: Shard) -> np.ndarray:
         numbers = np.append(batch.dictionary.numbers(self.names), PADDING).astype(np.int32)
-        return Shard(batch.dictionary, batch.records, batch.dictionary.among(self.names)).count(numbers[self.rows])
+        shard = Shard(batch.dictionary, batch.records, batch.dictionary.among(self.names))
+        return shard.profile(numbers[self.rows], classes=self.classes).ravel()
 
 
 class CountRequest(NamedTuple, Generic[Key, Context]):
@@ -119,7 +121,9 @@ class _Counter(Generic[Key]):
             if unit is None:
                 task, request, _ = next(alike)
                 if task == self.itinerary.openings[request.key][0].task:
-                    opening = _Opening(request.key, len(request.itemsets.rows), request.context)
+                    opening = _Opening(
+                        request.key, len(request.itemsets.rows) * request.itemsets.classes, request.context
+                    )
                     yield Message(places[request.key], opening, turn)
             elif request and unit in self.entries[request.key]:
                 for counts in self._count_share(request.itemsets, unit, self.itinerary.batches(alike)):

@@ -55,7 +55,9 @@ class _Review(Generic[State]):
 
     def second(self, answers: Iterator[Message[Counted[Unit, _Waiting[State]]]]) -> Iterator[Message | Note]:
         for _, (unit, counts, (dictionary, state, itemsets)), _ in answers:
-            yield from self._reviewed(unit, dictionary, state, ItemsetCounts(itemsets, counts[:, 0]))
+            yield from self._reviewed(
+                unit, dictionary, state, ItemsetCounts(itemsets, counts.reshape(len(itemsets), -1))
+            )
 
     def _reviewed(
         self, unit: Unit, dictionary: ItemDictionary, state: State, counted: ItemsetCounts | None
@@ -65,14 +67,15 @@ class _Review(Generic[State]):
             yield Note(outcome)
         elif isinstance(outcome, CountFirst):
             waiting = _Waiting(dictionary, state, outcome.itemsets)
-            yield Message(0, CountRequest(unit, _named(outcome.itemsets, dictionary), waiting))
+            yield Message(0, CountRequest(unit, _named(outcome, dictionary), waiting))
             yield Note(_Counting())
         else:
             yield Message(0, ShardState(unit, dictionary, outcome))
 
 
-def _named(itemsets: np.ndarray, dictionary: ItemDictionary) -> Itemsets:
+def _named(asked: CountFirst, dictionary: ItemDictionary) -> Itemsets:
     """With only the names that they use, as counting indexes the records of every name."""
+    itemsets, classes = asked
     used = np.unique(itemsets[itemsets != PADDING])
     rows = np.where(itemsets == PADDING, PADDING, np.searchsorted(used, itemsets)).astype(np.int32)
-    return Itemsets(dictionary.names.take(used), rows)
+    return Itemsets(dictionary.names.take(used), rows, classes)

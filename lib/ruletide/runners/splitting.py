@@ -117,7 +117,7 @@ class _Splitter:
         # The first shards own the commonest items, which gain most from what the others have carried over.
         for shard in reversed(range(receiver, self.shards, self.receivers)):
             owned = owner == shard
-            own_sums = {item: np.pad(sums[item], (0, len(owned) - len(sums[item]))) for item in sums if owned[item]}
+            own_sums = {item: sums[item] for item in sums if owned[item]}
             spooled = partial(piles.pieces, 2 * shard + 1) if self.needs.heavy_records else None
             share = Shard(dictionary, piles.joined(2 * shard), owned, own_sums, spooled, this_round)
             require_same_records(_has_every_record(share), self.unit)

@@ -1,14 +1,19 @@
 """What an estimator declares, and one use of it in a run."""
 
+import inspect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ruletide.scores.pair_counts import PairCounts
+from ruletide.scores.rules import Rules
 
 Parameters = tuple[float, ...]
+
+ON_REQUEST = ("consequent_count", "records", "expected")
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,14 @@ class Estimator:
     >>> wary = Estimator("wary", lambda c, n, k: c / (n + k * n**0.5), [Parameter("k", 1)], monotone=True)
 
     score: takes arrays of counts c and antecedent counts n, then the parameters. A NaN leaves the rule out.
+        As keyword-only arguments, it may also ask for `consequent_count`, `records` and `expected`.
     fit: chooses the parameters from a period's `PairCounts` when the user gives none.
     monotone: promises that one more record of the antecedent never lowers the score if it holds the consequent,
-        and never raises it otherwise. Without this promise every rule has to be kept and scored.
+        and never raises it otherwise. Without a promise every rule has to be scored.
     strict: promises also that the second kind of record always lowers it, which lets ties be cut early.
     splits_records: c is replaced by the evidence that records share out among their consequents.
+    monotone_in_expected: promises that the score never falls as c rises, never rises as `expected` does, and does not
+        depend on n or `consequent_count`.
     """
 
     name: str
@@ -44,6 +52,31 @@ class Estimator:
     strict: bool = False
     splits_records: bool = False
     summary: str = ""
+    monotone_in_expected: bool = False
+
+    @cached_property
+    def sees(self) -> tuple[str, ...]:
+        """What `score` asks for besides c and n."""
+        try:
+            taken = inspect.signature(self.score).parameters
+        except ValueError:  # some of numpy's functions have no signature
+            return ()
+        asked = (taken[name] for name in ON_REQUEST if name in taken)
+        return tuple(each.name for each in asked if each.kind is each.KEYWORD_ONLY and each.default is each.empty)
+
+    @property
+    def sees_only_counts(self) -> bool:
+        """Whether rules of one period with the same c and n have the same score."""
+        return set(self.sees) <= {"records"}
+
+    @property
+    def follows_counts(self) -> bool:
+        """Whether more c and less n can only raise the score."""
+        return self.monotone and self.sees_only_counts
+
+    @property
+    def bounds_a_search(self) -> bool:
+        return self.follows_counts or self.monotone_in_expected
 
 
 @dataclass(frozen=True)
@@ -72,9 +105,10 @@ class Ranking:
             return []
         return [(float(value),) for value in self.estimator.parameters[0].grid]
 
-    def score(self, count: np.ndarray, antecedent_count: np.ndarray, parameters: Parameters) -> np.ndarray:
-        scores = self.estimator.score(count.astype(float), antecedent_count.astype(float), *parameters)
-        return np.asarray(scores, dtype=float)
+    def score(self, rules: Rules, parameters: Parameters) -> np.ndarray:
+        asked = {name: np.asarray(getattr(rules, name), float)[()] for name in self.estimator.sees}
+        counts = rules.evidence.astype(float), rules.antecedent_count.astype(float)
+        return np.asarray(self.estimator.score(*counts, *parameters, **asked), dtype=float)
 
     def columns(self, parameters: Parameters) -> dict[str, str | float | None]:
         """How the tables name this ranking."""

@@ -33,6 +33,10 @@ def additive(count: np.ndarray, antecedent_count: np.ndarray, extra: float) -> n
     return (count + extra) / (antecedent_count + 2 * extra)
 
 
+def surprise(count: np.ndarray, _antecedent_count: np.ndarray, damping: float, *, expected: np.ndarray) -> np.ndarray:
+    return count / (expected + damping)
+
+
 @once_per_cell
 def lower_bound(count: np.ndarray, antecedent_count: np.ndarray, quantile: float) -> np.ndarray:
     from scipy.special import betaincinv  # slow to import, and most runs never need it
@@ -87,6 +91,13 @@ BUILT_IN = {
             summary="the expected confidence under the period's histogram of confidences",
         ),
         _sound("shared", direct, [_LAMBDA], choose_shared_lambda, splits_records=True, summary="w / (n + λ)"),
+        Estimator(
+            "surprise",
+            surprise,
+            [Parameter("λ", 2, (0.5, 1, 2, 3, 5, 10, 20), 0.001)],
+            monotone_in_expected=True,
+            summary="c / (expected + λ), where chance allows for the lengths of records",
+        ),
     ]
 }
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.jit import kernel, subroutine
+from ruletide.scores.fisher import log_choose
 
 
 class Thresholds(NamedTuple):
@@ -19,12 +20,11 @@ class Thresholds(NamedTuple):
     shared: int  # records that hold both sides
     confidence: tuple[int, int]
     lift: tuple[int, int]
-    p_value: float
+    p_value: float  # which the counts alone cannot test
 
     @property
     def tests_ratios(self) -> bool:
-        """Whether a rule with enough records can still fail."""
-        return bool(self.confidence[0] or self.lift[0] or self.p_value < 1)
+        return bool(self.confidence[0] or self.lift[0])
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ class Filters:
 
 
 def _least_significant(records: int, p_value: float) -> int:
-    """No lower count can pass Fisher's test: at best both sides lie in just those records, and p is 1 in C(N, c)."""
+    """No lower count is significant: at best both sides lie in just those records, which happens once in C(N, c)."""
     # Halved, so that rounding cannot shut a rule out. A p that is too small for a float reads as 0, and passes.
     needed = -math.log(2 * max(p_value, 1e-305))
-    return bisect_left(range(records // 2 + 1), needed, key=lambda count: _log_choose(records, count))
+    return bisect_left(range(records // 2 + 1), needed, key=lambda count: log_choose(records, count))
 
 
 @cache
@@ -69,42 +69,11 @@ def _ratio_reaches(numerator: int, denominator: int, threshold: tuple[int, int])
 
 
 @subroutine
-def _log_choose(total: int, chosen: int) -> float:
-    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
-
-
-@subroutine
-def fisher_p(count: int, antecedent_count: int, consequent_count: int, records: int) -> float:
-    """The chance of `count` or more shared records if the two sides were independent."""
-    # Sum the tail that leads away from the mean: its terms only shrink.
-    upward = count * records > antecedent_count * consequent_count
-    both = count if upward else count - 1
-    left_only, right_only = antecedent_count - both, consequent_count - both
-    neither = records - both - left_only - right_only
-    if both < 0 or neither < 0:
-        return 1.0
-    term = math.exp(
-        _log_choose(consequent_count, both)
-        + _log_choose(records - consequent_count, left_only)
-        - _log_choose(records, antecedent_count)
-    )
-    if not upward:
-        both, neither, left_only, right_only = left_only, right_only, both, neither
-    tail, step = 0.0, 0
-    while term > tail * 1e-17:
-        tail += term
-        term *= float(left_only - step) * (right_only - step) / (float(both + step + 1) * (neither + step + 1))
-        step += 1
-    return min(tail, 1.0) if upward else max(1.0 - tail, 0.0)
-
-
-@subroutine
 def passes(count: int, antecedent_count: int, consequent_count: int, least: Thresholds) -> bool:
     return (
         count >= least.shared
         and _ratio_reaches(count, antecedent_count, least.confidence)
         and _ratio_reaches(count * least.records, antecedent_count * consequent_count, least.lift)
-        and (least.p_value >= 1 or fisher_p(count, antecedent_count, consequent_count, least.records) <= least.p_value)
     )
 
 
@@ -116,13 +85,3 @@ def each_passes(
     for rule in range(len(count)):
         passed[rule] = passes(count[rule], antecedent_count[rule], consequent_count[rule], least)
     return passed
-
-
-@kernel
-def each_fisher_p(
-    count: np.ndarray, antecedent_count: np.ndarray, consequent_count: np.ndarray, records: int
-) -> np.ndarray:
-    p_values = np.empty(len(count))
-    for rule in range(len(count)):
-        p_values[rule] = fisher_p(count[rule], antecedent_count[rule], consequent_count[rule], records)
-    return p_values

@@ -50,7 +50,7 @@ def _log_likelihood_ratio(counts: Counts) -> np.ndarray:
 
 
 def _fisher_p(counts: Counts) -> np.ndarray:
-    from ruletide.scores.filters import each_fisher_p  # numba is slow to import
+    from ruletide.scores.fisher import each_fisher_p  # numba is slow to import
 
     return each_fisher_p(*(side.astype(np.int64) for side in (counts.both, counts.left, counts.right)), counts.records)
 
@@ -83,6 +83,8 @@ MEASURES: dict[str, Callable[[Counts], np.ndarray]] = {
     "confidence_high": lambda of: _wilson_bound(of, 1),
 }
 ALWAYS_WRITTEN = ("support", "confidence", "lift")
+# It is asked for as a measure is, but comes from the chance model.
+EXPECTED = "expected"
 
 
 def measure(name: str, counts: Counts) -> np.ndarray:

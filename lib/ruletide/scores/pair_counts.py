@@ -39,3 +39,6 @@ class PairCounts:
         )
         pairs = np.bincount(cell_of, np.concatenate([part.pairs for part in parts]))
         return cls(count, antecedent_count, pairs)
+
+
+NO_PAIRS = PairCounts(*np.empty((3, 0), np.int64))

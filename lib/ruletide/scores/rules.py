@@ -1,7 +1,7 @@
 """Rules as columns of numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -25,12 +25,21 @@ class Rules:
     antecedent_count: np.ndarray
     consequent_count: np.ndarray
     evidence: np.ndarray  # what estimators take as c: the count, unless they split records
+    records: int  # in the period
+    expected: np.ndarray | None = None  # only where it is needed, and NaN until it is worked out
+
+    @classmethod
+    def ideal(cls, count: np.ndarray, antecedent_count: np.ndarray, records: int) -> "Rules":
+        """Rules of no items that chance would never give: none with these counts scores higher."""
+        nothing = np.empty((len(count), 0), np.int32)
+        return cls(nothing, nothing, count, antecedent_count, count, count, records, np.zeros(len(count)))
 
     def __len__(self) -> int:
         return len(self.count)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Rules":
-        return Rules(*(column[chosen] for column in vars(self).values()))
+        columns = {name: column[chosen] for name, column in vars(self).items() if isinstance(column, np.ndarray)}
+        return replace(self, **columns)  # type: ignore[arg-type]
 
     @property
     def width(self) -> int:
@@ -42,8 +51,14 @@ class Rules:
         if len(parts) == 1:
             return parts[0]
         refuse_too_many(sum(map(len, parts)), max(part.width for part in parts))
-        antecedents, consequents, *counts = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(stack(antecedents), stack(consequents), *map(np.concatenate, counts))
+        antecedents, consequents, *counts, _, _ = zip(*(vars(part).values() for part in parts), strict=True)
+        count, antecedent_count, consequent_count, evidence = map(np.concatenate, counts)
+        expected = None
+        if any(part.expected is not None for part in parts):
+            known = (np.full(len(part), np.nan) if part.expected is None else part.expected for part in parts)
+            expected = np.concatenate(list(known))
+        sides = stack(antecedents), stack(consequents)
+        return cls(*sides, count, antecedent_count, consequent_count, evidence, parts[0].records, expected)
 
 
 def most_rules(width: int) -> int:

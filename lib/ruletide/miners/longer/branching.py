@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.jit import inner_kernel
-from ruletide.miners.bitsets import count_common
+from ruletide.miners.bitsets import count_classes, count_common
 from ruletide.miners.longer.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_drawn, is_report_due
+from ruletide.miners.longer.weighing import ChanceBar, may_be_listed, may_lead_to_a_rule
 from ruletide.scores.filters import Thresholds, passes
 from ruletide.scores.rules import PADDING
 
@@ -22,6 +23,7 @@ class Bar(NamedTuple):
     count_at: np.ndarray  # the least count for each antecedent count
     floor: np.ndarray  # [the least count at all, 1 if a rule with that count can at best tie with the K-th]
     last_antecedent: np.ndarray  # the K-th rule's, which decides such ties
+    chance: ChanceBar
 
 
 class Scope(NamedTuple):
@@ -52,6 +54,8 @@ class Tree(NamedTuple):
 
     partners: np.ndarray
     partner_bits: np.ndarray
+    class_of: np.ndarray  # for each bit, if chance plays a part
+    profile: np.ndarray  # scratch
     items: np.ndarray
     bits: np.ndarray
     antecedent_count: np.ndarray
@@ -80,6 +84,15 @@ def _may_come_first(tree: Tree, depth: int, last_antecedent: np.ndarray) -> bool
             return least < rival
         previous = least
     return True
+
+
+@inner_kernel
+def is_promising(tree: Tree, depth: int, row: int, bar: Bar) -> bool:
+    """Whether chance leaves room for a rule with this consequent, here or further down."""
+    if not len(tree.class_of):
+        return True
+    bits, its_bits = tree.bits[depth], tree.partner_bits[row]
+    return may_lead_to_a_rule(bar.chance, tree.partners[row], bits, its_bits, tree.class_of, tree.profile)
 
 
 @inner_kernel
@@ -122,7 +135,9 @@ def _descend(tree: Tree, depth: int, scope: Scope, bar: Bar) -> None:
             continue
         count = count_common(tree.bits, depth, tree.partner_bits, row)
         # An item that removes no counter-example only loses evidence, here and in every longer rule.
-        if count >= least and not (scope.drops_redundant and count_above - count == lost):
+        if count < least or (scope.drops_redundant and count_above - count == lost):
+            continue
+        if is_promising(tree, depth, row, bar):
             rows[CONSEQUENTS, depth, size], counts[CONSEQUENTS, depth, size] = row, count
             size += 1
     sizes[CONSEQUENTS, depth] = size
@@ -131,9 +146,13 @@ def _descend(tree: Tree, depth: int, scope: Scope, bar: Bar) -> None:
 @inner_kernel
 def _report(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, size: int) -> int:
     antecedent_count = tree.antecedent_count[depth]
+    weighs = len(tree.class_of) > 0
+    if weighs and tree.sizes[CONSEQUENTS, depth]:
+        count_classes(tree.bits[depth], tree.bits[depth], tree.class_of, tree.profile)
     for place in range(tree.sizes[CONSEQUENTS, depth]):
         count, consequent = tree.counts[CONSEQUENTS, depth, place], tree.partners[tree.rows[CONSEQUENTS, depth, place]]
         is_strong = count >= bar.count_at[antecedent_count]
+        is_strong = is_strong and (not weighs or may_be_listed(bar.chance, consequent, count, tree.profile))
         if is_strong and passes(count, antecedent_count, scope.item_counts[consequent], scope.least):
             found[size, 0], found[size, 1], found[size, 2] = count, antecedent_count, consequent
             for column in range(scope.longest):

@@ -18,6 +18,7 @@ from ruletide.miners.longer.roots import RootSearch
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.scores.estimator import Ranking
+from ruletide.scores.pair_counts import NO_PAIRS
 from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, refuse_too_many
 
 SAMPLES = 2000
@@ -113,7 +114,7 @@ def refuse_endless_search(shard: Shard, query: Query) -> None:
 
 
 def _why_unbounded(query: Query, ranking: Ranking) -> str | None:
-    if not ranking.estimator.monotone:
+    if not ranking.estimator.bounds_a_search:
         return "As the estimator is not declared monotone"
     if not query.cut.top:
         return "With no --top"
@@ -124,7 +125,7 @@ def _why_unbounded(query: Query, ranking: Ranking) -> str | None:
 
 def _rates_any_certain_rule_alike(ranking: Ranking) -> bool:
     counts = np.array([10**6, 10**7])
-    few, many = ranking.score(counts, counts, ranking.parameters(None))  # type: ignore[arg-type]
+    few, many = ranking.score(Rules.ideal(counts, counts, 10**7), ranking.parameters(NO_PAIRS))
     return bool(few == many == 1)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ruletide.errors import require
 from ruletide.miners.counting import Count
+from ruletide.miners.gate import Gate
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.scores.filters import Thresholds, each_passes
@@ -24,12 +25,12 @@ def with_longer_consequents(period: Shard, query: Query, rules: Rules) -> Rules:
     return Rules.concatenate([level for level, _ in _levels(period, query, rules, is_sample=False)])
 
 
-def with_consequents_counted(rules: Rules, least: Thresholds, count: Count) -> Rules:
+def with_consequents_counted(rules: Rules, gate: Gate, count: Count) -> Rules:
     """Those that pass the filters, some of which need the consequent's count."""
     consequent_count, uncounted = rules.consequent_count.copy(), rules.consequent_count == UNCOUNTED
     consequent_count[uncounted] = count(rules.consequent[uncounted])
     rules = replace(rules, consequent_count=consequent_count)
-    return rules[each_passes(rules.count, rules.antecedent_count, rules.consequent_count, least)]
+    return rules[gate.admits(rules)]
 
 
 def foresee_consequents(period: Shard, query: Query, rules: Rules) -> None:
@@ -49,7 +50,7 @@ def _levels(period: Shard, query: Query, rules: Rules, is_sample: bool) -> Itera
 
     Each level comes with the number of rules that one of its own stands for.
     """
-    least = query.thresholds(period.dictionary)._replace(lift=(0, 1), p_value=1.0)
+    least = query.thresholds(period.dictionary)._replace(lift=(0, 1))
     random, weight = np.random.default_rng(0), 1.0
     yield rules, weight
     while len(rules) and rules.consequent.shape[1] != query.max_consequent:
@@ -71,7 +72,8 @@ def _joined(period: Shard, rules: Rules, first: np.ndarray, second: np.ndarray, 
         np.hstack([rules.consequent[first], rules.consequent[second, -1:]]),
     )
     count = period.count(antecedent, consequent)
-    joined = Rules(antecedent, consequent, count, rules.antecedent_count[first], np.full_like(count, UNCOUNTED), count)
+    counts = count, rules.antecedent_count[first], np.full_like(count, UNCOUNTED)
+    joined = Rules(antecedent, consequent, *counts, count, rules.records)
     return joined[each_passes(joined.count, joined.antecedent_count, joined.consequent_count, least)]
 
 

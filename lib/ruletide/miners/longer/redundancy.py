@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.miners.counting import Count
+from ruletide.miners.counting import Profile
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.progress import reached
-from ruletide.scores.filters import each_passes
+from ruletide.scores.chance import chance_of
 from ruletide.scores.rules import PADDING, Rules, pair_keys
 
 PARTS_AT_ONCE = 200_000
@@ -37,10 +37,10 @@ class Redundancy:
         keys = pair_keys(best_pairs.antecedent[:, 0], best_pairs.consequent[:, 0])
         order = keys.argsort()
         self._pairs = keys[order]
-        self._pair_scores = scorer.score(best_pairs.count, best_pairs.antecedent_count)[order] if len(keys) else keys
+        self._pair_scores = scorer.score(best_pairs)[order]
 
-    def improving(self, rules: Rules, count: Count, pay: Callable[[int], object] = int) -> Rules:
-        """Without the redundant rules. A part for which `count` gives 0 beats none. `pay` hears of parts in advance."""
+    def improving(self, rules: Rules, profile: Profile, pay: Callable[[int], object] = int) -> Rules:
+        """Without the redundant rules. A part that `profile` does not find beats none. `pay` hears of parts first."""
         if self.scorer.query.keep_redundant:
             return rules
         survivors = [rules[:0]]
@@ -48,7 +48,7 @@ class Redundancy:
             for size in range(length - 1, 0, -1):
                 if len(alike):
                     pay(len(alike) * math.comb(length, size))
-                    beaten = [self._beaten(parts, count) for parts in self._parts(alike, length, size)]
+                    beaten = [self._beaten(parts, profile) for parts in self._parts(alike, length, size)]
                     alike = alike[~np.concatenate(beaten)]
             survivors.append(alike)
         return Rules.concatenate(survivors)
@@ -65,7 +65,7 @@ class Redundancy:
         for first in range(0, len(rules), step):
             reached()
             some = rules[first : first + step]
-            own_scores = np.repeat(self.scorer.score(some.count, some.antecedent_count), len(columns))
+            own_scores = np.repeat(self.scorer.score(some), len(columns))
             shorter = some.antecedent.take(columns, axis=1).reshape(-1, size)
             consequent = np.repeat(some.consequent, len(columns))
             scores, unknown = np.full(len(shorter), np.nan), np.ones(len(shorter), bool)
@@ -79,17 +79,23 @@ class Redundancy:
             itemsets = np.column_stack([np.tile(shorter.compress(unknown, axis=0), (2, 1)), with_and_without])
             yield _Parts(len(some), own_scores, scores, unknown, itemsets)
 
-    def _beaten(self, parts: _Parts, count: Count) -> np.ndarray:
+    def _beaten(self, parts: _Parts, profile: Profile) -> np.ndarray:
         scores = parts.scores.copy()
         if len(parts.itemsets):
-            both, antecedent_count = np.split(count(parts.itemsets), 2)
-            consequent_count = self.scorer.dictionary.counts[parts.itemsets[: len(both), -1]].astype(np.int32)
-            listed = each_passes(both, antecedent_count, consequent_count, self.scorer.least) & (antecedent_count > 0)
-            counted = scores[parts.unknown]
-            if listed.any():
-                counted[listed] = self.scorer.score(both[listed], antecedent_count[listed])
-            scores[parts.unknown] = counted
+            shorter = self._counted(parts.itemsets, profile)
+            listed = self.scorer.gate.admits(shorter) & (shorter.antecedent_count > 0)
+            scores[np.flatnonzero(parts.unknown)[listed]] = self.scorer.score(shorter[listed])
         return np.any((scores >= parts.own_scores).reshape(parts.rules, -1), axis=1)
+
+    def _counted(self, itemsets: np.ndarray, profile: Profile) -> Rules:
+        dictionary, (whole, profiles) = self.scorer.dictionary, np.split(profile(itemsets), 2)
+        count, antecedent_count = (each.sum(axis=1, dtype=np.int32) for each in (whole, profiles))
+        antecedent, consequent = np.hsplit(itemsets[: len(count)], [-1])
+        expected = None
+        if self.scorer.weighs_chance:
+            expected = chance_of(dictionary).expected(antecedent, consequent, profiles, np.arange(len(count)))
+        counts = count, antecedent_count, dictionary.counts[consequent[:, 0]].astype(np.int32)
+        return Rules(antecedent, consequent, *counts, count, dictionary.records, expected)
 
 
 def _by_length(rules: Rules) -> Iterator[tuple[int, Rules]]:

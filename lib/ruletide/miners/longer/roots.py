@@ -7,14 +7,15 @@ from itertools import combinations
 
 import numpy as np
 
-from ruletide.jit import kernel
+from ruletide.jit import int64, kernel
 from ruletide.limits import limits
-from ruletide.miners.bitsets import bits_within, count_common, scratch_rows
-from ruletide.miners.longer.branching import Bar, Found, Scope, Tree, must_hand_over, walk
+from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits, count_common, scratch_rows
+from ruletide.miners.longer.branching import Bar, Found, Scope, Tree, is_promising, must_hand_over, walk
 from ruletide.miners.longer.meter import STEPS, count_reading, is_report_due
 from ruletide.miners.pairs.counting import count_together
 from ruletide.miners.shard import Shard
 from ruletide.progress import passed, reached
+from ruletide.records.lengths import length_classes
 from ruletide.records.lists import Lists
 
 
@@ -24,6 +25,10 @@ class RootSearch:
     scope: Scope
     bar: Bar
     progress: float = 0  # the share of the current portion that it stands for
+
+    @property
+    def _weighs_chance(self) -> bool:
+        return len(self.bar.chance.expected_at) > 0
 
     def batches(self, roots: np.ndarray, room: int) -> Iterator[np.ndarray]:
         """Rows as in `Found`, whenever there are about `room` of them or the meter asks. Each overwrites the last."""
@@ -42,16 +47,26 @@ class RootSearch:
         is_light = self.shard.gathered[roots]
         yield from self._search_light(roots[is_light], found)
         for root in roots[~is_light].tolist():
-            counts = self.shard.summed_counts[root].astype(np.int32)
+            counts = self.shard.pair_counts_of(root).astype(np.int32)
             yield from self._search_in_blocks(root, counts, np.flatnonzero(counts).astype(np.uint32), found)
 
     def _search_light(self, light: np.ndarray, found: Found) -> Iterator[None]:
         shard, reach = self.shard, self.shard.dictionary.reach
         done, reported = np.cumsum(reach[light]), 0
         counts, met = np.zeros(len(reach), np.int32), np.empty(len(reach) + 1, np.uint32)
-        most_bits = 8 * limits().bytes_of_bits
+        most_bits, class_of = 8 * limits().bytes_of_bits, shard.class_of if self._weighs_chance else NO_CLASSES
         pauses = _search_small(
-            shard.records, shard.holders, light, reach[light], counts, met, most_bits, self.scope, self.bar, found
+            shard.records,
+            shard.holders,
+            class_of,
+            light,
+            reach[light],
+            counts,
+            met,
+            most_bits,
+            self.scope,
+            self.bar,
+            found,
         )
         for turn, left_over in pauses:
             passed(self.progress * (done[turn] - reported) / done[-1])
@@ -71,10 +86,13 @@ class RootSearch:
             others = others[counts[others] >= bar.count_at[self._fewest_records(root, extensions, len(others))]]
             # Those that were dropped may yet follow a longer antecedent, and the walk will not see it.
             scope.goes_deeper[root] = len(extensions) >= scope.longest
+        classes = self._classes(root)
         for first in range(0, max(len(others), 1), block):
             partners = np.concatenate((extensions, others[first : first + block]))
             following = len(extensions) if first else 0
-            tree = _plant(root, counts, partners, self._bits(root, partners), len(extensions), following, scope)
+            tree = _plant(
+                root, counts, partners, self._bits(root, partners), classes, len(extensions), following, scope, bar
+            )
             depth = 0
             while depth >= 0:
                 depth = walk(tree, depth, scope, bar, found)
@@ -92,6 +110,12 @@ class RootSearch:
             fewest = min(fewest, count_common(common, 0, common, 0))
             reached()
         return fewest
+
+    def _classes(self, root: int) -> np.ndarray:
+        if not self._weighs_chance:
+            return NO_CLASSES
+        pieces = self.shard.visit(root)
+        return np.hstack([classes_of_bits(length_classes(records.lengths), visits) for records, visits in pieces])
 
     def _bits(self, root: int, items: np.ndarray) -> np.ndarray:
         scratch = scratch_rows(len(self.scope.item_counts))
@@ -120,7 +144,15 @@ def _partners(root: int, counts: np.ndarray, met: np.ndarray, scope: Scope, bar:
 
 @kernel
 def _plant(
-    root: int, counts: np.ndarray, partners: np.ndarray, bits: np.ndarray, extending: int, following: int, scope: Scope
+    root: int,
+    counts: np.ndarray,
+    partners: np.ndarray,
+    bits: np.ndarray,
+    classes: np.ndarray,
+    extending: int,
+    following: int,
+    scope: Scope,
+    bar: Bar,
 ) -> Tree:
     """The first `extending` partners are extensions, and those from `following` on may be consequents."""
     by_depth = np.zeros((3, scope.longest), np.int64)
@@ -130,19 +162,27 @@ def _plant(
     )
     sizes = np.zeros((2, scope.longest), np.int64)
     by_depth[0, 0], by_depth[1, 0] = root, counts[root]
+    own_bits, profile = (
+        np.full((scope.longest, bits.shape[1]), -1),
+        np.empty(bar.chance.least_shares.shape[1], np.int32),
+    )
+    tree = Tree(
+        partners, bits, classes, profile, by_depth[0], own_bits, by_depth[1], by_depth[2], rows, row_counts, sizes
+    )
     for row, item in enumerate(partners):
-        for side, belongs in enumerate((row < extending, row >= following and scope.consequents[item])):
+        follows = row >= following and scope.consequents[item] and is_promising(tree, int64(0), row, bar)
+        for side, belongs in enumerate((row < extending, follows)):
             if belongs:
                 rows[side, 0, sizes[side, 0]], row_counts[side, 0, sizes[side, 0]] = row, counts[item]
                 sizes[side, 0] += 1
-    own_bits = np.full((scope.longest, bits.shape[1]), -1)
-    return Tree(partners, bits, by_depth[0], own_bits, by_depth[1], by_depth[2], rows, row_counts, sizes)
+    return tree
 
 
 @kernel
 def _search_small(
     records: Lists,
     holders: Lists,
+    class_of: np.ndarray,
     roots: np.ndarray,
     reach: np.ndarray,
     counts: np.ndarray,
@@ -170,10 +210,9 @@ def _search_small(
             yield turn, distinct
         else:
             partners = np.concatenate((extensions, others))
-            bits = bits_within(
-                records, holders.values[holders.starts[root] : holders.starts[root + 1]], partners, scratch
-            )
-            tree = _plant(root, counts, partners, bits, len(extensions), 0, scope)
+            visits = holders.values[holders.starts[root] : holders.starts[root + 1]]
+            bits, classes = bits_within(records, visits, partners, scratch), classes_of_bits(class_of, visits)
+            tree = _plant(root, counts, partners, bits, classes, len(extensions), int64(0), scope, bar)
             depth = 0
             while depth >= 0:
                 depth = walk(tree, depth, scope, bar, found)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ruletide.miners.counting import Count
+from ruletide.miners.gate import Gate
 from ruletide.miners.longer.budget import refuse_endless_search
 from ruletide.miners.longer.consequents import with_consequents_counted
 from ruletide.miners.longer.redundancy import Redundancy
@@ -54,10 +55,11 @@ def for_single_consequents(query: Query, dictionary: ItemDictionary) -> Query:
     """A longer consequent can pass the cut and some filters, though the shorter ones that lead to it do not."""
     if query.max_consequent == 1:
         return query
-    least_count = query.thresholds(dictionary).shared
-    return replace(query, cut=Cut(), filters=replace(query.filters, count=least_count, lift=0, significance=None))
+    filters = replace(query.filters, count=query.thresholds(dictionary).shared, lift=0, significance=None)
+    is_needed = query.writes_expected or query.filters.significance is not None
+    return replace(query, cut=Cut(), filters=filters, writes_expected=is_needed)
 
 
 def completed(rules: Rules, query: Query, dictionary: ItemDictionary, count: Count) -> Rules:
     """What was found under `for_single_consequents`, as `query` itself would have it."""
-    return rules if query.max_consequent == 1 else with_consequents_counted(rules, query.thresholds(dictionary), count)
+    return rules if query.max_consequent == 1 else with_consequents_counted(rules, Gate.of(query, dictionary), count)

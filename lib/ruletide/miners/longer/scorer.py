@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ruletide.miners.gate import Gate
 from ruletide.miners.query import Query
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.scores.chance import chance_of
 from ruletide.scores.estimator import Parameters, Ranking
 from ruletide.scores.filters import Thresholds
 from ruletide.scores.order import Cut, best
@@ -31,16 +33,33 @@ class Scorer:
     parameters: Parameters
 
     @cached_property
+    def gate(self) -> Gate:
+        return Gate.of(self.query, self.dictionary)
+
+    @property
     def least(self) -> Thresholds:
-        return self.query.thresholds(self.dictionary)
+        return self.gate.least
 
     @property
     def top(self) -> int | None:
         """The length of the list, if its last rule can bound a search."""
-        return self.query.cut.top if self.ranking.estimator.monotone else None
+        return self.query.cut.top if self.ranking.estimator.bounds_a_search else None
 
-    def score(self, count: np.ndarray, antecedent_count: np.ndarray) -> np.ndarray:
-        return self.ranking.score(count, antecedent_count, self.parameters)
+    @property
+    def weighs_chance(self) -> bool:
+        """Whether `expected` decides which rules are listed."""
+        return self.gate.tests_chance or "expected" in self.ranking.estimator.sees
+
+    @property
+    def classes(self) -> int:
+        """The columns of the profiles that it needs."""
+        return chance_of(self.dictionary).classes if self.weighs_chance else 1
+
+    def score(self, rules: Rules) -> np.ndarray:
+        return self.ranking.score(rules, self.parameters) if len(rules) else np.empty(0)
+
+    def best_score(self, count: np.ndarray, antecedent_count: np.ndarray) -> np.ndarray:
+        return self.score(Rules.ideal(count, antecedent_count, self.dictionary.records))
 
     def lead(self, rules: Rules, cut: Cut) -> tuple[Rules, Place | None]:
         """The listed rules, and the place of the last if they fill the top."""

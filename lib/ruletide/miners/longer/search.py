@@ -10,6 +10,7 @@ from ruletide.miners.longer.bar import RisingBar
 from ruletide.miners.longer.branching import Scope
 from ruletide.miners.longer.budget import Budget
 from ruletide.miners.longer.consequents import with_longer_consequents
+from ruletide.miners.longer.expecting import with_expected
 from ruletide.miners.longer.meter import Meter
 from ruletide.miners.longer.redundancy import Redundancy
 from ruletide.miners.longer.roots import RootSearch
@@ -47,10 +48,12 @@ class LongerSearch:
         if self.top:
             leaders = self._lead(Rules.concatenate([*self._leaders, pair_rules]))
             self._leaders = [self._lead(self._gather(leaders, batches))]
-            return self._rooted_in(owned, self._leaders[0])
-        rules = self._gather(self._rooted_in(owned, pair_rules), batches)
-        query = self.scorer.query
-        return rules if query.max_consequent == 1 else with_longer_consequents(period, query, rules)
+            rules = self._rooted_in(owned, self._leaders[0])
+        else:
+            rules = self._gather(self._rooted_in(owned, pair_rules), batches)
+        if (query := self.scorer.query).max_consequent != 1:
+            rules = with_longer_consequents(period, query, rules)
+        return with_expected(period, rules) if query.writes_expected else rules
 
     def _scope(self, period: Shard) -> Scope:
         scorer, item_counts = self.scorer, self.scorer.dictionary.counts
@@ -66,7 +69,9 @@ class LongerSearch:
             scorer.least,
             2,
             longest,
-            scorer.ranking.estimator.monotone and not scorer.query.keep_redundant,
+            scorer.ranking.estimator.follows_counts
+            and not scorer.gate.tests_chance
+            and not scorer.query.keep_redundant,
             np.zeros(len(item_counts), bool),
             Meter.start(longest),
         )
@@ -96,7 +101,7 @@ class LongerSearch:
 
     def _by_length(self, period: Shard, roots: np.ndarray, scope: Scope, redundancy: Redundancy) -> Iterator[Rules]:
         """Short antecedents first, so that the bar is high before the search gets wide. Else in long strides."""
-        count = partial(period.count, fewest_streamed=limits().itemsets_worth_a_stream)
+        profile = partial(period.profile, classes=self.scorer.classes, fewest_streamed=limits().itemsets_worth_a_stream)
         shortest, longest, found, share_left = 2, 3 if self.top else 12, 0, 1.0
         while shortest <= scope.longest and len(roots):
             scope.goes_deeper[:] = False
@@ -105,7 +110,8 @@ class LongerSearch:
             part = scope._replace(shortest=shortest, longest=min(longest, scope.longest))
             search = RootSearch(period, part, self.bar.counts, share)
             for rows in search.batches(roots, self._batch_size()):
-                found += len(batch := redundancy.improving(self._as_rules(rows), count, self._budget.pay_for_parts))
+                batch = redundancy.improving(self._passing(period, rows), profile, self._budget.pay_for_parts)
+                found += len(batch)
                 yield batch
             roots, share_left = roots[scope.goes_deeper[roots]], share_left - share
             # Each stride walks the shorter antecedents again, which pays only while rules keep coming.
@@ -115,10 +121,13 @@ class LongerSearch:
     def _batch_size(self) -> int:
         return min(max(2 * self.top, 4096), ROWS_AT_ONCE) if self.top else ROWS_AT_ONCE
 
-    def _as_rules(self, rows: np.ndarray) -> Rules:
+    def _passing(self, period: Shard, rows: np.ndarray) -> Rules:
+        """The kernel applies only the filters that need nothing but the counts."""
         count, antecedent_count, consequent = rows[:, :3].T.copy()
-        consequent_count = self.scorer.dictionary.counts[consequent].astype(np.int32)
-        return Rules(tidy(rows[:, 3:]), consequent[:, None], count, antecedent_count, consequent_count, count)
+        counts = count, antecedent_count, period.dictionary.counts[consequent].astype(np.int32)
+        rules = Rules(tidy(rows[:, 3:]), consequent[:, None], *counts, count, period.dictionary.records)
+        rules = with_expected(period, rules) if self.scorer.weighs_chance else rules
+        return rules if self.scorer.gate.needs_only_a_count else rules[self.scorer.gate.admits(rules)]
 
     def _lead(self, rules: Rules) -> Rules:
         """Cut to the top, and raise the bar to its last rule."""

@@ -91,8 +91,7 @@ def _draft(search: LongerSearch, shard: Shard, pair_rules: Rules, hint: _Hint | 
     rules = rules[(np.hstack([rules.antecedent, rules.consequent]) != PADDING).sum(axis=1) > 2]
     if not search.top:
         return Draft(scorer.parameters, rules)
-    scores = scorer.score(rules.count, rules.antecedent_count) if len(rules) else np.empty(0)
-    return Draft(scorer.parameters, rules, search.top, scores, search.bar.last)
+    return Draft(scorer.parameters, rules, search.top, scorer.score(rules), search.bar.last)
 
 
 def _likely_last(scorer: Scorer, shard: Shard, pair_rules: Rules) -> Place | None:
@@ -116,8 +115,8 @@ def review_longer(
     if counted is None:
         itemsets = distinct_itemsets(block for check in checks.values() for block in check.itemsets())
         if len(itemsets):
-            return CountFirst(itemsets)
-        counted = ItemsetCounts(itemsets, np.empty(0, np.int32))
+            return CountFirst(itemsets, max(check.scorer.classes for check in checks.values()))
+        counted = ItemsetCounts(itemsets, np.empty((0, 1), np.int32))
     candidates = {label: check.candidates(counted) for label, check in checks.items()}
     if not all(check.misses_none(candidates[label]) for label, check in checks.items()):
         return SearchAgain({label: check.hint(candidates[label], MERGED_ROOM) for label, check in checks.items()})
@@ -140,7 +139,7 @@ class _Check:
         yield rules.consequent[rules.consequent_count == UNCOUNTED]
 
     def candidates(self, counted: ItemsetCounts) -> Rules:
-        rules = Rules.concatenate([self.pair_rules, self.redundancy.improving(self.draft.rules, counted.count)])
+        rules = Rules.concatenate([self.pair_rules, self.redundancy.improving(self.draft.rules, counted.profile)])
         return completed(rules, self.query, self.scorer.dictionary, counted.count)
 
     def misses_none(self, candidates: Rules) -> bool:

@@ -29,9 +29,9 @@ class Pairs(NamedTuple):
         places = np.flatnonzero(chosen)
         return Pairs(*(column.take(places) for column in self))
 
-    def as_rules(self, item_counts: np.ndarray) -> Rules:
+    def as_rules(self, item_counts: np.ndarray, records: int) -> Rules:
         counts = self.together, item_counts[self.antecedent], item_counts[self.consequent]
-        return Rules(self.antecedent[:, None], self.consequent[:, None], *counts, self.evidence)
+        return Rules(self.antecedent[:, None], self.consequent[:, None], *counts, self.evidence, records)
 
 
 def run_starts(values: np.ndarray) -> np.ndarray:

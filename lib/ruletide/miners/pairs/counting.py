@@ -11,7 +11,7 @@ from ruletide.miners.pairs.batch import Pairs
 from ruletide.miners.shard import Shard
 from ruletide.progress import passed, reached
 from ruletide.records.lists import FETCHED_AHEAD, Lists, fetch, fetch_ahead
-from ruletide.scores.pair_counts import PairCounts
+from ruletide.scores.pair_counts import NO_PAIRS, PairCounts
 
 
 class _Scratch(NamedTuple):
@@ -28,7 +28,7 @@ class PairCounter:
 
     def __init__(self, shard: Shard, allowed: np.ndarray, tallies: bool) -> None:
         self._shard, self._allowed, self._tallies = shard, allowed, tallies
-        self._tallied = [PairCounts(*np.empty((3, 0), np.int64))]
+        self._tallied = [NO_PAIRS]
         self._room = limits().pairs_in_a_batch
         items, most = len(shard.dictionary), int(shard.dictionary.counts.max(initial=0)) if tallies else 0
         self._scratch = _Scratch(
@@ -63,7 +63,7 @@ class PairCounter:
 
     def _count_common(self, item: int) -> None:
         if item in self._shard.summed_counts:
-            self._scratch.counts[:] = self._shard.summed_counts[item]
+            self._scratch.counts[:] = self._shard.pair_counts_of(item)
             return
         for records, visits in visits_in_steps(self._shard, item):
             _add_up(records, visits, self._scratch.counts)

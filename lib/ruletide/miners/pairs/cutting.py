@@ -45,11 +45,11 @@ class Floor:
         self._best_evidence, self._best_ties = evidence, ties
 
 
-def best_of_each(pairs: Pairs, top: int) -> Pairs:
-    """Each antecedent's `top` pairs."""
+def are_best_of_each(pairs: Pairs, top: int) -> np.ndarray:
+    """Which pairs are among their antecedent's `top`."""
     chosen = np.zeros(pairs.size, bool)
     _mark_best(pairs, run_starts(pairs.antecedent), np.empty(min(top, pairs.size), np.int64), chosen)
-    return pairs.where(chosen)
+    return chosen
 
 
 @inner_kernel

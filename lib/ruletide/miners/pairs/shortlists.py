@@ -1,0 +1,167 @@
+"""Keeping, of the pairs that a sweep meets, those that could be listed."""
+
+import math
+from abc import ABC, abstractmethod
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from ruletide.miners.gate import Gate
+from ruletide.miners.pairs.batch import Pairs
+from ruletide.miners.pairs.cutting import Floor, are_best_of_each
+from ruletide.miners.pairs.expecting import expected_of
+from ruletide.miners.pairs.sharing import Sharer
+from ruletide.miners.query import Query
+from ruletide.miners.shard import Shard
+from ruletide.scores.estimator import Estimator, Ranking
+from ruletide.scores.order import Cut, RuleOrder
+from ruletide.scores.pair_counts import NO_PAIRS
+from ruletide.scores.rules import Rules, refuse_too_many
+
+
+def shortlists_for(shard: Shard, query: Query) -> dict[str, "Shortlister"]:
+    """By label. Rankings share one if their estimators take the same evidence, and can be cut alike."""
+    shortlists: dict[str, Shortlister] = {}
+    alike: dict[tuple[bool, bool], dict[str, Estimator]] = {}
+    for ranking in query.rankings:
+        estimator = ranking.estimator
+        if estimator.follows_counts or ranking.is_fitted:
+            alike.setdefault((estimator.splits_records, estimator.follows_counts), {})[ranking.label] = estimator
+        else:
+            shortlists[ranking.label] = _ByScore(shard, query, ranking)
+    for estimators in alike.values():
+        shortlists |= dict.fromkeys(estimators, _ByEvidence(shard, query, list(estimators.values())))
+    return {ranking.label: shortlists[ranking.label] for ranking in query.rankings}
+
+
+class Shortlister(ABC):
+    def __init__(self, shard: Shard, query: Query, splits_records: bool) -> None:
+        self._shard, self._query, self._gate = shard, query, Gate.of(query, shard.dictionary)
+        self._item_counts = shard.dictionary.counts.astype(np.int32)
+        self._sharer = Sharer(shard) if splits_records else None
+
+    def least_count(self, antecedent_count: int) -> int:
+        if self._sharer:
+            return 1
+        confident = math.ceil(Fraction(*self._gate.least.confidence) * antecedent_count)
+        return max(self._gate.least.shared, confident, self._least_listed())
+
+    def take(self, pairs: Pairs) -> None:
+        self._keep(self._sharer.with_evidence(pairs) if self._sharer else pairs)
+
+    @abstractmethod
+    def finish(self) -> Rules: ...
+
+    @abstractmethod
+    def _least_listed(self) -> int:
+        """No later pair with a lower count can reach the top."""
+
+    @abstractmethod
+    def _keep(self, pairs: Pairs) -> None: ...
+
+    def _as_rules(self, pairs: Pairs, with_expected: bool) -> Rules:
+        rules = pairs.as_rules(self._item_counts, self._shard.dictionary.records)
+        return replace(rules, expected=expected_of(self._shard, pairs)) if with_expected else rules
+
+
+class _ByEvidence(Shortlister):
+    """The pairs that some estimators could list, whatever their parameters."""
+
+    def __init__(self, shard: Shard, query: Query, estimators: Sequence[Estimator]) -> None:
+        super().__init__(shard, query, estimators[0].splits_records)
+        cut = query.cut if estimators[0].follows_counts else Cut()
+        self._is_strict = all(estimator.strict for estimator in estimators)
+        self._with_expected = query.writes_expected or any("expected" in estimator.sees for estimator in estimators)
+        self._floor = Floor(cut.top) if cut.top else None
+        self._top_per_antecedent = cut.top_per_antecedent
+        self._kept: list[Pairs] = []
+        self._size = 0
+
+    def _least_listed(self) -> int:
+        return int(self._floor.evidence) + self._is_strict if self._floor else 0
+
+    def _keep(self, pairs: Pairs) -> None:
+        if self._floor:
+            pairs = pairs.where(self._floor.is_cleared(pairs.evidence, self._ties(pairs)))
+        pairs = self._filtered(pairs)
+        if self._top_per_antecedent:
+            pairs = pairs.where(are_best_of_each(pairs, self._top_per_antecedent))
+        if self._floor:
+            pairs = pairs.where(self._floor.admit(pairs.antecedent, pairs.evidence, self._ties(pairs)))
+        self._kept.append(pairs)
+        self._size += pairs.size
+        refuse_too_many(self._size, width=2)
+
+    def finish(self) -> Rules:
+        pairs, self._kept = Pairs.joined(self._kept), []
+        pairs = pairs._replace(evidence=pairs.evidence if self._sharer else pairs.together)
+        return self._as_rules(pairs, self._with_expected)
+
+    def _ties(self, pairs: Pairs) -> np.ndarray:
+        """An estimator that is not strict may tie a pair with earlier ones of a smaller antecedent count."""
+        return pairs.together if self._is_strict else self._item_counts[pairs.antecedent]
+
+    def _filtered(self, pairs: Pairs) -> Pairs:
+        gate = self._gate
+        if gate.least.shared > 1:
+            pairs = pairs.where(pairs.together >= gate.least.shared)
+        return pairs if gate.needs_only_a_count else pairs.where(gate.admits(self._as_rules(pairs, gate.tests_chance)))
+
+
+class _ByScore(Shortlister):
+    """The best pairs so far of a ranking whose parameters are known beforehand, under each that will be tried."""
+
+    def __init__(self, shard: Shard, query: Query, ranking: Ranking) -> None:
+        super().__init__(shard, query, ranking.estimator.splits_records)
+        self._ranking = ranking
+        self._with_expected = query.writes_expected or self._gate.tests_chance or "expected" in ranking.estimator.sees
+        tried = [ranking.parameters(NO_PAIRS), *(ranking.grid() if query.tunes else ())]
+        self._last_scores = dict.fromkeys(tried, -math.inf)
+        self._least = 0
+        self._kept = [self._as_rules(Pairs.joined([]), self._with_expected)]
+        self._fresh = 0
+
+    def _least_listed(self) -> int:
+        return self._least
+
+    def _keep(self, pairs: Pairs) -> None:
+        if not (pairs := pairs.where(pairs.together >= self.least_count(0))).size:
+            return
+        rules, cut = self._as_rules(pairs, self._with_expected), self._query.cut
+        passed, wanted = self._gate.admits(rules), np.zeros(len(rules), bool)
+        for parameters, last_score in self._last_scores.items():
+            scores = self._ranking.score(rules, parameters)
+            is_good = passed & (scores >= last_score)
+            if cut.top_per_antecedent:
+                scored = pairs._replace(evidence=scores).where(is_good)
+                is_good[is_good] = are_best_of_each(scored, cut.top_per_antecedent)
+            wanted |= is_good
+        self._kept.append(rules[wanted])
+        self._fresh += len(self._kept[-1])
+        refuse_too_many(len(self._kept[0]) + self._fresh, width=2)
+        if cut.top and self._fresh >= max(cut.top, len(self._kept[0])):
+            self._cut()
+
+    def _cut(self) -> None:
+        rule_order, cut = RuleOrder(Rules.concatenate(self._kept)), self._query.cut
+        is_listed = np.zeros(len(rule_order.rules), bool)
+        for parameters in self._last_scores:
+            places, scores = rule_order.rank(self._ranking, parameters, cut)
+            is_listed[places] = True
+            if len(places) == cut.top:
+                self._last_scores[parameters] = scores[-1]
+        self._kept, self._fresh = [rule_order.rules[is_listed]], 0
+        if self._ranking.estimator.monotone_in_expected:
+            self._least = bisect_left(range(self._shard.dictionary.records), True, lo=1, key=self._could_be_listed)
+
+    def _could_be_listed(self, count: int) -> bool:
+        ideal = Rules.ideal(np.array([count]), np.array([count]), self._shard.dictionary.records)
+        return any(self._ranking.score(ideal, tried)[0] >= last for tried, last in self._last_scores.items())
+
+    def finish(self) -> Rules:
+        if self._query.cut.top:
+            self._cut()
+        return Rules.concatenate(self._kept)

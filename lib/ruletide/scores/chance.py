@@ -1,0 +1,211 @@
+"""What chance would give, if records kept their lengths and items their counts. docs/chance.md gives the method.
+
+A record holds an item with the odds a × b. Records of about one length share a, and items of one count share b.
+"""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ruletide.jit import inner_kernel, subroutine
+from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.lengths import length_classes
+from ruletide.scores.rules import PADDING
+
+TOLERANCE = 1e-12
+MOST_ROUNDS = 2000
+# Rounds to 33 bits, so that rules which chance rates alike tie, and do not differ by the fit's noise.
+ROUNDER = 2.0**20 + 1
+
+
+class Chance(NamedTuple):
+    """A level is a count that some item has. A profile is the number of some records in each class of lengths."""
+
+    level_of: np.ndarray  # for each item
+    holds: np.ndarray  # by level and class: the chance that one such record holds one such item
+    places: np.ndarray  # by class: the mean length, less the items that such a record is sure to hold
+
+    @property
+    def classes(self) -> int:
+        return len(self.places)
+
+    def expected(
+        self, antecedent: np.ndarray, consequent: np.ndarray, profiles: np.ndarray, profile_of: np.ndarray
+    ) -> np.ndarray:
+        """For padded rows of rules, each with the row of `profiles` that is its antecedent's. Best in that order."""
+        expected = np.empty(len(antecedent))
+        sides = (np.require(side, np.int32, ["C", "W"]) for side in (antecedent, consequent))
+        used, known_for = np.empty(self.classes, np.int64), np.full(len(self.holds), -1)
+        scratch = _Scratch(used, np.empty(self.classes), np.empty(self.classes), known_for, np.empty(len(self.holds)))
+        _fill_expected(self, *sides, np.require(profiles, np.int32, ["C", "W"]), profile_of, scratch, expected)
+        return expected
+
+    def least_shares(self, longest: int) -> np.ndarray:
+        """By level and class, what a record adds at least to a rule of up to `longest` + 1 items. It rises by class."""
+        free = np.maximum(self.places - longest, 0) / np.maximum(self.places, 1)
+        shares = np.where((self.holds == 1) | ~self.holds.any(axis=0), 1, self.holds * free)
+        return np.ascontiguousarray(np.minimum.accumulate(shares[:, ::-1], axis=1)[:, ::-1])
+
+
+def upper_tail(count: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The chance of `count` or more, where `expected` is the mean of a Poisson count."""
+    from scipy.special import gammainc  # slow to import, and most runs never need it
+
+    return gammainc(count, expected)
+
+
+def most_expected(count: np.ndarray, p_value: float) -> np.ndarray:
+    """The mean at which `upper_tail` reaches `p_value`."""
+    from scipy.special import gammaincinv
+
+    return gammaincinv(count, p_value)
+
+
+_fitted: WeakKeyDictionary[ItemDictionary, Chance] = WeakKeyDictionary()
+
+
+def chance_of(dictionary: ItemDictionary) -> Chance:
+    if (chance := _fitted.get(dictionary)) is None:
+        chance = _fitted[dictionary] = _fit(dictionary.records_of_length, dictionary.counts)
+    return chance
+
+
+def _fit(records_of_length: np.ndarray, item_counts: np.ndarray) -> Chance:
+    lengths = np.arange(len(records_of_length))
+    class_of = length_classes(lengths)
+    records, entries = (
+        np.bincount(class_of, each) for each in (records_of_length * (lengths > 0), records_of_length * lengths)
+    )
+    counts, level_of, items = np.unique(item_counts, return_inverse=True, return_counts=True)
+    is_sure, is_open = _settled_cells(records, entries, counts, items)
+    places = entries / np.maximum(records, 1) - (is_sure * items[:, None]).sum(axis=0)
+    open_counts = counts - (is_sure * records).sum(axis=1)
+
+    by_level = _Margin.of(counts.astype(float), items, open_counts, is_open, records)
+    by_class = _Margin.of(places / max(entries.sum(), 1), records, places, is_open.T, items)
+    _balance(by_level, by_class)
+    odds = is_open * by_level.odds[:, None] * by_class.odds
+    return Chance(level_of, np.where(is_sure, 1, odds / (1 + odds)), places)
+
+
+def _settled_cells(
+    records: np.ndarray, entries: np.ndarray, counts: np.ndarray, items: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By level and class: where the margins leave a record no way to lack the item, and where they leave a choice.
+
+    The k longest records can take each item k times at most (Gale and Ryser). If they need all that, they all hold the
+    items of count k or more, and no other record holds a rarer one. Odds would only creep towards such values.
+    """
+    longest = records[::-1].cumsum()[::-1]
+    is_tight = (items[:, None] * np.minimum(counts[:, None], longest)).sum(axis=0) == entries[::-1].cumsum()[::-1]
+    bounds = np.unique(np.append(longest[is_tight], [0, longest[0] + 1]))
+    block = bounds.searchsorted(longest)
+    is_sure = (counts[:, None] >= bounds[block]) & (records > 0)
+    return is_sure, (counts[:, None] > bounds[block - 1]) & (records > 0) & ~is_sure
+
+
+class _Margin(NamedTuple):
+    """The levels or the classes. Each has `members`. `wanted` is the odds of all its open cells together."""
+
+    odds: np.ndarray
+    members: np.ndarray
+    wanted: np.ndarray
+    is_open: np.ndarray
+
+    @classmethod
+    def of(
+        cls, guess: np.ndarray, members: np.ndarray, held: np.ndarray, is_open: np.ndarray, others: np.ndarray
+    ) -> "_Margin":
+        lacked = (is_open * others).sum(axis=1) - held
+        wanted = np.divide(held, lacked, np.ones(len(held)), where=lacked > 0)
+        return cls(guess, members.astype(float), wanted, is_open.copy(order="C"))
+
+
+@inner_kernel
+def _balance(one: _Margin, other: _Margin) -> None:
+    for _ in range(MOST_ROUNDS):
+        if _rescale(one, other) + _rescale(other, one) < TOLERANCE:
+            return
+
+
+@subroutine
+def _rescale(own: _Margin, other: _Margin) -> float:
+    """Scale each by its wanted odds over its present ones, which is quick for common items too. Gives the change."""
+    most = 0.0
+    for row in range(len(own.odds)):
+        held = missed = 0.0
+        for column in range(len(other.odds)):
+            if own.is_open[row, column]:
+                odds = own.odds[row] * other.odds[column]
+                lacking = other.members[column] / (1 + odds)
+                held, missed = held + lacking * odds, missed + lacking
+        if held:
+            step = own.wanted[row] * missed / held
+            own.odds[row] *= step
+            most = abs(step - 1) if abs(step - 1) > most else most
+    return most
+
+
+class _Scratch(NamedTuple):
+    # For the present antecedent: the classes that its records are in, and in each the places that it leaves free,
+    # as they are and as chance would have them.
+    used: np.ndarray
+    free: np.ndarray
+    usually_free: np.ndarray
+    # By level, as single consequents of one count have the same answer: the profile that it is known for.
+    known_for: np.ndarray
+    known: np.ndarray
+
+
+@inner_kernel
+def _fill_expected(
+    chance: Chance,
+    antecedent: np.ndarray,
+    consequent: np.ndarray,
+    profiles: np.ndarray,
+    profile_of: np.ndarray,
+    scratch: _Scratch,
+    expected: np.ndarray,
+) -> None:
+    used = 0
+    for rule in range(len(expected)):
+        profile, level = profile_of[rule], chance.level_of[consequent[rule, 0]]
+        if rule == 0 or profile != profile_of[rule - 1]:
+            used = _leave_places(chance, antecedent, rule, profiles, profile, scratch)
+        if consequent.shape[1] > 1 or scratch.known_for[level] != profile:
+            total = 0.0
+            for place in range(used):
+                kind, free = scratch.used[place], scratch.free[place]
+                records = float(profiles[profile, kind])
+                for column in range(consequent.shape[1]):
+                    holds = _holds(chance, consequent[rule, column], kind)
+                    if holds < 1:
+                        records *= holds * free / scratch.usually_free[place] if free > 0 else 0.0
+                        free -= 1
+                total += records
+            scratch.known_for[level], scratch.known[level] = profile, total * ROUNDER - (total * ROUNDER - total)
+        expected[rule] = scratch.known[level]
+
+
+@subroutine
+def _holds(chance: Chance, item: int, kind: int) -> float:
+    """Padding takes no place, like an item that is sure to be there."""
+    return 1.0 if item == PADDING else chance.holds[chance.level_of[item], kind]
+
+
+@subroutine
+def _leave_places(
+    chance: Chance, antecedent: np.ndarray, rule: int, profiles: np.ndarray, profile: int, scratch: _Scratch
+) -> int:
+    used = 0
+    for kind in range(len(chance.places)):
+        if profiles[profile, kind]:
+            free = usually_free = chance.places[kind]
+            for column in range(antecedent.shape[1]):
+                holds = _holds(chance, antecedent[rule, column], kind)
+                if holds < 1:
+                    free, usually_free = free - 1, usually_free - holds
+            scratch.used[used], scratch.free[used], scratch.usually_free[used] = kind, free, usually_free
+            used += 1
+    return used
