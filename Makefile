@@ -18,7 +18,7 @@ ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TO
 ACROSS_VERSIONS := tests/setups/test_jobs.py tests/read tests/runners/test_tables.py
 # The oldest libraries also have to store, show and report a result.
 OF_RESULTS := tests/store tests/explore --ignore tests/explore/test_browser.py tests/cli/test_browsing.py
-TEST_TOOLS := duckdb hypothesis platformdirs 'pyiceberg[sql-sqlite]' pytest xlsxwriter
+TEST_TOOLS := duckdb hypothesis platformdirs 'pyiceberg[sql-sqlite]' pytest
 
 .PHONY: help install demo test lint bench dist soak clean
 .PHONY: install-test cluster-test connect-test spark35-test newest-test hdfs-test s3-test

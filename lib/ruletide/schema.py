@@ -19,7 +19,9 @@ _QUALITY = {"recall": REAL, "held_out_confidence": REAL}
 _PAIR = {"item": TEXT, "other": TEXT}
 
 # Where items have labels, these tables have a NAME_label column for each of their columns of items.
-_LABELLED = ("rules", "links", "bundles", "substitutes", "companions", "contrasts")
+_LABELLED = ("rules", "links", "bundles", "substitutes", "companions", "contrasts", "recommendations")
+# With --value, rules and links also have these.
+VALUES = {"value": REAL, "value_beyond_chance": REAL}
 
 TABLES: dict[str, dict[str, pa.DataType]] = {
     "rules": {
@@ -92,7 +94,7 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
         "change": REAL,
         "p_value": REAL,
     },
-    "recommendations": {"rank": WHOLE, "item": TEXT, "score": REAL, "antecedent": ITEMS},
+    "recommendations": {"rank": WHOLE, "item": TEXT, "score": REAL, "antecedent": ITEMS, "source": TEXT},
 }
 
 # Rows on their way into a table: each column is an array, or one value for all the rows.
@@ -100,11 +102,17 @@ Columns = dict[str, Any]
 
 
 def table_schema(
-    table: str, leading: Mapping[str, pa.DataType] | None = None, measures: Iterable[str] = (), labelled: bool = False
+    table: str,
+    leading: Mapping[str, pa.DataType] | None = None,
+    measures: Iterable[str] = (),
+    labelled: bool = False,
+    valued: bool = False,
 ) -> pa.Schema:
     columns = {**(leading or {}), **TABLES[table]}
     if table == "rules":
         columns |= dict.fromkeys(measures, REAL)
+    if valued and table in ("rules", "links"):
+        columns |= VALUES
     if labelled and table in _LABELLED:
         columns |= {f"{name}_label": kind for name, kind in TABLES[table].items() if name in _RULE | _PAIR}
     return pa.schema(columns)

@@ -225,6 +225,7 @@ class RecommendSettings(InputSettings):
     combine: Literal["blend", "best"] = option(
         "blend", "blend|best", "Score an item by all the rules that offer it, or by the best one alone."
     )
+    no_fill: bool = flag("Leave a short list as it is, and add no bestsellers.")
 
 
 def spelled(name: str) -> str:

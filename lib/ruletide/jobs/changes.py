@@ -56,15 +56,16 @@ class Changes:
         )
 
 
-def find_changes(job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None) -> Changes:
+def find_changes(
+    job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None, needs_all: bool
+) -> Changes:
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     damaged = _with_files_missing(stored, folder) if folder else set()
-    # With --trends, a rule that is newly listed anywhere needs its counts in every period.
-    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.trends
+    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not needs_all
     state = _look_at_input(job, stored, damaged, may_skip_files)
     is_same = (stored.settings, stored.reading) == (digest, state.context)
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
-    _check_keeping(kept, settings, is_same)
+    _check_keeping(kept, job.command, needs_all, is_same)
 
     def is_unchanged(period: Period) -> bool:
         is_sound = is_same and period in stored.periods and period not in damaged
@@ -111,12 +112,12 @@ def _periods_to_keep(
     return absent + in_part, notes
 
 
-def _check_keeping(kept: list[Period], settings: MineSettings, is_same: bool) -> None:
+def _check_keeping(kept: list[Period], command: str, needs_all: bool, is_same: bool) -> None:
     periods = listing(sorted(kept, key=natural_order))
     require(
-        not (kept and settings.trends),
-        f"--trends needs the records of every period, and the input lacks those of {periods}. "
-        "Give the whole input, or leave out --trends or --keep-stored.",
+        not (kept and needs_all),
+        f"{'--trends' if command == 'mine' else command} needs the records of every period, and the input lacks "
+        f"those of {periods}. Give the whole input, or leave out {'--trends or ' * (command == 'mine')}--keep-stored.",
     )
     require(
         is_same or not kept,

@@ -21,7 +21,8 @@ from ruletide.runners.runner import Flow, Message, Runner
 
 def put_histories(
     runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], sink: Sink
-) -> None:
+) -> list[str]:
+    """Returns sentences for the summary."""
     begin_stage("Counting each listed rule in every period", runner.done)
     groups = by_group(sizes)
     records = {group: {unit.period: size.records for unit, size in own.items()} for group, own in groups.items()}
@@ -33,6 +34,7 @@ def put_histories(
     watchlists = rules.map(historian.list_rules).exchange(min(len(groups), runner.cores), ordered=True)
     counted = count_itemsets_in(runner, chunks, groups, watchlists.map(historian.merge_lists))
     sink.put(counted.map(historian.tell))
+    return []
 
 
 @dataclass(frozen=True)

@@ -53,11 +53,16 @@ class Mining(Job):
         judged, followed = ["metrics", "curves"] * bool(self.truth), ["history", "trends"] * self.settings.trends
         return ["rules", "items", "periods", *judged, *followed]
 
+    @property
+    def compares_units(self) -> bool:
+        """Then a rule that is newly listed anywhere needs its counts everywhere, so all the input is read."""
+        return "history" in self.table_names or "contrasts" in self.table_names
+
     def miner(self, rule_miner: RuleMiner) -> Miner:
         return rule_miner
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
-        changes = find_changes(self, self.settings, self._digest(), sink.stored)
+        changes = find_changes(self, self.settings, self._digest(), sink.stored, self.compares_units)
         reading, untouched = changes.input.reading, {*changes.unchanged, *changes.kept}
         summary = self.summary_of(reading)
         summary.notes += changes.notes
@@ -80,10 +85,10 @@ class Mining(Job):
         sink.put_table("periods", rows)
         if self.settings.truth:
             check_truth(rows, reports, self.settings.truth, summary)
-        if self.settings.trends and reading and sizes:
+        if self.compares_units and reading and sizes:
             from ruletide.jobs.histories import put_histories  # it imports scipy
 
-            put_histories(self.runner, reading.intake.chunks, sizes, incomplete, sink)
+            summary.notes += put_histories(self.runner, reading.intake.chunks, sizes, incomplete, sink)
 
         ledger = changes.ledger(self._entries(changes, notes))
         summary.rules = sum(entry.rules for entry in ledger.periods.values())
