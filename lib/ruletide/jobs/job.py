@@ -157,8 +157,11 @@ class Job:
         """Put the tables in `sink`. Returns the summary, and what else the manifest should hold."""
         raise NotImplementedError
 
-    def tables(self, names: Sequence[str], by: Mapping[str, pa.DataType], measures: Sequence[str] = ()) -> Tables:
-        labelled = bool(self.layout.label)
+    def tables(
+        self, names: Sequence[str], by: Mapping[str, pa.DataType], measures: Sequence[str] = (), labelled: bool = False
+    ) -> Tables:
+        """`labelled` asks for columns of labels even where the input has none."""
+        labelled = labelled or bool(self.layout.label)
         own = {column.lower() for name in names for column in table_schema(name, {}, measures, labelled).names}
         for column in by:
             require(
