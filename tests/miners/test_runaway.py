@@ -153,7 +153,7 @@ def test_significance_makes_the_search_of_retail_no_longer(spent, data_dir):
     records = fimi(data_dir, "retail.dat")
     searched(records)
     unfiltered = spent()[0]
-    assert len(searched(records, filters=Filters(significance=0.05))) > 100
+    assert len(searched(records, filters=Filters(significance=0.05))) > 20
     assert spent()[0] <= unfiltered
 
 

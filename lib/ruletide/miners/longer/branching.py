@@ -42,7 +42,7 @@ class Scope(NamedTuple):
     meter: Meter
 
 
-class Found(NamedTuple):
+class FoundRules(NamedTuple):
     """The first size[0] rows are rules: count, antecedent count, consequent, antecedent..."""
 
     rows: np.ndarray
@@ -163,14 +163,14 @@ def _report(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, s
 
 
 @inner_kernel
-def must_hand_over(scope: Scope, found: Found) -> bool:
+def must_hand_over(scope: Scope, found: FoundRules) -> bool:
     """Whether `found` might not hold one more antecedent's rules, or the meter asks for a pause."""
     is_full = found.size[0] + len(scope.item_counts) > len(found.rows)
     return is_full or scope.meter.totals[COMPARISONS] >= scope.meter.totals[PAUSE]
 
 
 @inner_kernel
-def walk(tree: Tree, depth: int, scope: Scope, bar: Bar, found: Found) -> int:
+def walk(tree: Tree, depth: int, scope: Scope, bar: Bar, found: FoundRules) -> int:
     """Go on depth first until the tree is done (depth -1), or it is time to hand over or to report progress."""
     while depth >= 0 and not (must_hand_over(scope, found) or is_report_due(scope.meter)):
         if tree.sizes[CONSEQUENTS, depth] == 0 or tree.tried[depth] == tree.sizes[EXTENSIONS, depth]:

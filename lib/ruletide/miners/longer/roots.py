@@ -10,7 +10,7 @@ import numpy as np
 from ruletide.jit import int64, kernel
 from ruletide.limits import limits
 from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits, count_common, scratch_rows
-from ruletide.miners.longer.branching import Bar, Found, Scope, Tree, is_promising, must_hand_over, walk
+from ruletide.miners.longer.branching import Bar, FoundRules, Scope, Tree, is_promising, must_hand_over, walk
 from ruletide.miners.longer.meter import STEPS, count_reading, is_report_due
 from ruletide.miners.pairs.counting import count_together
 from ruletide.miners.shard import Shard
@@ -31,9 +31,9 @@ class RootSearch:
         return len(self.bar.chance.expected_at) > 0
 
     def batches(self, roots: np.ndarray, room: int) -> Iterator[np.ndarray]:
-        """Rows as in `Found`, whenever there are about `room` of them or the meter asks. Each overwrites the last."""
+        """Rows as in `FoundRules`, whenever there are about `room` of them or the meter asks. Each overwrites the last."""
         rows = np.empty((room + len(self.scope.item_counts), 3 + self.scope.longest), np.int32)
-        found = Found(rows, np.zeros(1, np.int64))
+        found = FoundRules(rows, np.zeros(1, np.int64))
         for _ in self._search(roots, found):
             self.scope.meter.totals[STEPS] = 0
             reached()
@@ -42,7 +42,7 @@ class RootSearch:
                 found.size[0] = 0
         yield rows[: found.size[0]]
 
-    def _search(self, roots: np.ndarray, found: Found) -> Iterator[None]:
+    def _search(self, roots: np.ndarray, found: FoundRules) -> Iterator[None]:
         """Heavy roots come last, under the highest bar, as each block of their bits is a reading of the disk."""
         is_light = self.shard.gathered[roots]
         yield from self._search_light(roots[is_light], found)
@@ -50,7 +50,7 @@ class RootSearch:
             counts = self.shard.pair_counts_of(root).astype(np.int32)
             yield from self._search_in_blocks(root, counts, np.flatnonzero(counts).astype(np.uint32), found)
 
-    def _search_light(self, light: np.ndarray, found: Found) -> Iterator[None]:
+    def _search_light(self, light: np.ndarray, found: FoundRules) -> Iterator[None]:
         shard, reach = self.shard, self.shard.dictionary.reach
         done, reported = np.cumsum(reach[light]), 0
         counts, met = np.zeros(len(reach), np.int32), np.empty(len(reach) + 1, np.uint32)
@@ -75,7 +75,7 @@ class RootSearch:
             if left_over:
                 yield from self._search_in_blocks(int(light[turn]), counts, met[:left_over], found)
 
-    def _search_in_blocks(self, root: int, counts: np.ndarray, met: np.ndarray, found: Found) -> Iterator[None]:
+    def _search_in_blocks(self, root: int, counts: np.ndarray, met: np.ndarray, found: FoundRules) -> Iterator[None]:
         """Consequents do not depend on each other, so they can be taken in blocks that bound the memory."""
         scope, bar = self.scope, self.bar
         extensions, others = _partners(root, counts, met, scope, bar)
@@ -190,7 +190,7 @@ def _search_small(
     most_bits: int,
     scope: Scope,
     bar: Bar,
-    found: Found,
+    found: FoundRules,
 ) -> Iterator[tuple[int, int]]:
     """Search the roots whose bits fit in one block. Each pause yields the root's turn and 0.
 
