@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ruletide.analysis.bundles import bundle_rows
 from ruletide.analysis.false_discoveries import FALSE_DISCOVERY_RATE, are_discoveries
 from ruletide.miners.gate import Gate
 from ruletide.miners.miner import Rows
@@ -88,6 +89,8 @@ class Links(NamedTuple):
 
 @dataclass(frozen=True)
 class LinkFinder:
+    """Also gives the bundles, which are made of all the links and not just the `top`."""
+
     top: int = 10_000
     most_halves: int = 2_000_000
 
@@ -101,6 +104,7 @@ class LinkFinder:
         links = Links.among(state, _possible_pairs(dictionary, Gate.of(query, dictionary)))
         if len(links.item):
             yield _link_rows(dictionary, links.best(self.top))
+            yield from bundle_rows(dictionary, links.item, links.other, links.together - links.expected)
 
 
 class _HalfKeeper:

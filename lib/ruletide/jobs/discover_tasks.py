@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ruletide.analysis.companions import CompanionFinder
 from ruletide.analysis.finder import Finder
 from ruletide.analysis.links import LinkFinder
+from ruletide.analysis.substitutes import SubstituteFinder
 from ruletide.jobs.mine_tasks import RuleFindings, RuleMiner
 from ruletide.jobs.reports import Found
 from ruletide.miners.miner import Needs, Note, Rows
@@ -15,7 +16,7 @@ from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
 
-FINDERS: list[Finder] = [LinkFinder(), CompanionFinder()]
+FINDERS: list[Finder] = [LinkFinder(), SubstituteFinder(), CompanionFinder()]
 EFFORT = 4  # as measured
 
 
