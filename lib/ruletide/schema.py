@@ -86,6 +86,7 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
     "contrasts": {
         "period": TEXT,
         "against": TEXT,
+        "rank": WHOLE,
         **_RULE,
         "count": WHOLE,
         "antecedent_count": WHOLE,
@@ -93,6 +94,8 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
         "other_antecedent_count": WHOLE,
         "change": REAL,
         "p_value": REAL,
+        "other_period": TEXT,
+        "explained_by": TEXT,
     },
     "recommendations": {"rank": WHOLE, "item": TEXT, "score": REAL, "antecedent": ITEMS, "source": TEXT},
 }

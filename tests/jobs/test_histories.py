@@ -28,7 +28,7 @@ def test_a_listed_rule_has_its_exact_counts_in_every_period_of_its_group(tmp_pat
 
 
 def test_new_and_gone_are_judged_in_the_latest_complete_period(tmp_path, engine):
-    months = {"2024-01": "ab, cd", "2024-02": "ab, ef", "2024-03": "gh"}
+    months = {"2024-01": "ab x9, cd x12, ij", "2024-02": "ab x9, ef x12, c x9", "2024-03": "gh x30"}
     days = {"2024-01": ("01", "31"), "2024-02": ("01", "29"), "2024-03": ("01", "02")}
     rows = [
         (f"{month}-{day}", items) for month, text in months.items() for day in days[month] for items in baskets(text)

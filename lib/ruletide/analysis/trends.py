@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
 
+from ruletide.analysis.differences import stand_out
 from ruletide.jit import inner_kernel
 
 FALSE_DISCOVERY_RATE = 0.025
@@ -39,6 +39,10 @@ def classify(events: np.ndarray, trials: np.ndarray) -> Trends:
     """Each row is a series of events in trials, by period. A period with no trials is a gap."""
     of = _statistics(events, trials)
     is_testable = (of.periods >= FEWEST_PERIODS) & (of.events >= FEWEST_EVENTS_A_PERIOD * of.periods)
+    if not is_testable.any():
+        return Trends(np.full(len(events), 4), np.full(len(events), np.nan), of.change)
+    from scipy.special import chdtrc  # slow to import
+
     varies = discoveries(chdtrc(np.maximum(of.periods - 1, 1), of.chi_square), is_testable)
     # Chi-square ignores the order of the periods, so choosing by it does not bias the test of their order.
     p_value = np.where(is_testable, mann_kendall_p(of.kendall_sum, of.periods), np.nan)
@@ -50,13 +54,13 @@ def classify(events: np.ndarray, trials: np.ndarray) -> Trends:
 
 def discoveries(p_values: np.ndarray, tested: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's procedure, among the `tested`."""
-    ordered = np.sort(p_values[tested])
-    passing = ordered[ordered <= FALSE_DISCOVERY_RATE * np.arange(1, len(ordered) + 1) / max(len(ordered), 1)]
-    return tested & (p_values <= passing.max(initial=-1))
+    return stand_out(np.where(tested, p_values, np.inf), 1 / max(tested.sum(), 1), FALSE_DISCOVERY_RATE)
 
 
 def mann_kendall_p(kendall_sum: np.ndarray, periods: np.ndarray) -> np.ndarray:
     """Two-sided, from the distribution without ties, which errs on the safe side when there are some."""
+    from scipy.special import ndtr
+
     size = periods.astype(float)
     deviation = np.sqrt(np.maximum(size * (size - 1) * (2 * size + 5) / 18, 1))
     p_values = 2 * ndtr(-np.maximum(np.abs(kendall_sum) - 1, 0) / deviation)

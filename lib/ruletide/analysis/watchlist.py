@@ -1,86 +1,100 @@
-"""The rules that a group lists in any period, and their counts in all of them."""
+"""Rules that are to be counted in other periods and groups than those that list them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.analysis.trends import TREND_NAMES, classify
-from ruletide.limits import limits
-from ruletide.schema import Columns
+from ruletide.schema import TEXT, Columns
 from ruletide.scores.rules import PADDING, as_names, as_rows, row_numbers, stack
 
-_STATUSES = pa.array([None, "new", "gone", None], pa.string())
+# Marks: a rule is listed in some period, in the latest complete one, in the one before; a pair is to be contrasted.
+LISTED, LATEST, EARLIER, CONTRASTED = 1, 2, 4, 8
 
 
 @dataclass(frozen=True)
 class Watchlist:
-    """Distinct rules, in the order of their names. `status` is 1 if listed in the latest period, plus 2 if before."""
+    """Once merged, its rules are distinct and in the order of their names. `merit` says which to keep."""
 
     names: pa.Array
     antecedent: np.ndarray
     consequent: np.ndarray
-    status: np.ndarray
+    marks: np.ndarray
+    merit: np.ndarray
 
     def __len__(self) -> int:
-        return len(self.status)
+        return len(self.marks)
 
     @classmethod
-    def of(cls, antecedents: pa.Array, consequents: pa.Array, status: np.ndarray) -> "Watchlist":
-        flat = [side.flatten() for side in (antecedents, consequents)]
-        names = pa.concat_arrays(flat).unique().sort()
-        left, right = (
-            as_rows(side.value_lengths().to_numpy(), pc.index_in(items, value_set=names).to_numpy())
-            for side, items in zip((antecedents, consequents), flat, strict=True)
-        )
-        return cls(names, left, right, status)._distinct()
+    def empty(cls) -> "Watchlist":
+        nothing = np.empty((0, 1), np.int32)
+        return cls(pa.array([], TEXT), nothing, nothing, np.empty(0, np.int8), np.empty(0))
 
     @classmethod
-    def merge(cls, parts: list["Watchlist"]) -> "Watchlist":
-        names = pa.concat_arrays([part.names for part in parts]).unique().sort()
-        sides = [part._sides_as(pc.index_in(part.names, value_set=names).to_numpy()) for part in parts]
-        left, right = map(stack, zip(*sides, strict=True))
-        return cls(names, left, right, np.concatenate([part.status for part in parts]))._distinct()
+    def of(cls, antecedents: pa.Array, consequents: pa.Array, marks: int, merit: np.ndarray) -> "Watchlist":
+        """Each side is an array of items, or of lists of them."""
+        sides = [_flattened(side) for side in (antecedents, consequents)]
+        names, numbers = _numbered([items for _, items in sides])
+        left, right = (as_rows(lengths, own) for (lengths, _), own in zip(sides, numbers, strict=True))
+        return cls(names, left, right, np.full(len(merit), marks, np.int8), merit)
 
-    def _distinct(self) -> "Watchlist":
-        numbers = row_numbers(np.hstack([self.antecedent, self.consequent]))
-        example, status = np.empty(numbers.max() + 1, np.int64), np.zeros(numbers.max() + 1, np.int8)
-        example[numbers] = np.arange(len(numbers))
-        for bit in (1, 2):
-            status[numbers[self.status & bit > 0]] |= bit
-        return Watchlist(self.names, self.antecedent[example], self.consequent[example], status)
+    @classmethod
+    def merge(cls, parts: Sequence["Watchlist"]) -> "Watchlist":
+        """A rule gets all its marks, and its highest merit."""
+        names, numbers = _numbered([part.names for part in parts])
+        left, right = map(stack, zip(*map(cls._sides_as, parts, numbers), strict=True))
+        rule = row_numbers(np.hstack([left, right]))
+        rules = rule.max(initial=-1) + 1
+        example, marks, merit = np.empty(rules, np.int64), np.zeros(rules, np.int8), np.full(rules, -np.inf)
+        example[rule] = np.arange(len(rule))
+        given = np.concatenate([part.marks for part in parts])
+        for mark in (LISTED, LATEST, EARLIER, CONTRASTED):
+            marks[rule[given & mark > 0]] |= mark
+        np.maximum.at(merit, rule, np.concatenate([part.merit for part in parts]))
+        return cls(names, left[example], right[example], marks, merit)
+
+    def marked(self, mark: int) -> np.ndarray:
+        return self.marks & mark > 0
+
+    def only(self, chosen: np.ndarray) -> "Watchlist":
+        """These rules, and no names but theirs."""
+        left, right = self.antecedent[chosen], self.consequent[chosen]
+        is_used = np.zeros(len(self.names) + 1, bool)
+        is_used[left] = is_used[right] = True
+        some = Watchlist(self.names.filter(is_used[:-1]), left, right, self.marks[chosen], self.merit[chosen])
+        left, right = some._sides_as(is_used[:-1].cumsum() - 1)
+        return replace(some, antecedent=left, consequent=right)
+
+    def best(self, most: int) -> "Watchlist":
+        """Among equals, the first by name."""
+        return self if len(self) <= most else self.only(np.sort(np.argsort(-self.merit, kind="stable")[:most]))
+
+    def as_pairs(self) -> "Watchlist":
+        """Its rules of two items as pairs to contrast, the first by name on the left."""
+        sides = np.minimum(self.antecedent, self.consequent), np.maximum(self.antecedent, self.consequent)
+        return Watchlist(self.names, *sides, np.full(len(self), CONTRASTED, np.int8), self.merit)
+
+    def named(self, rules: np.ndarray) -> Columns:
+        return {side: as_names(getattr(self, side)[rules], self.names) for side in ("antecedent", "consequent")}
 
     def _sides_as(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         numbers = np.append(numbers, PADDING).astype(np.int32)
         return numbers[self.antecedent], numbers[self.consequent]
 
-    def _named(self, rules: np.ndarray) -> Columns:
-        return {side: as_names(getattr(self, side)[rules], self.names) for side in ("antecedent", "consequent")}
 
-    def history_rows(self, counts: np.ndarray, periods: pa.Array, records: np.ndarray) -> Iterator[Columns]:
-        """`counts` is indexed by (count or antecedent count, rule, period)."""
-        cells = counts.reshape(2, -1)
-        for first in range(0, cells.shape[1], limits().rows_in_a_part):
-            count, antecedent_count = cells[:, first : first + limits().rows_in_a_part]
-            rule, period = np.divmod(np.arange(first, first + len(count)), len(periods))
-            with np.errstate(invalid="ignore"):
-                shares = {"support": count / records[period], "confidence": count / antecedent_count}
-            totals = {"count": count, "antecedent_count": antecedent_count, "records": records[period]}
-            yield {**self._named(rule), "period": periods.take(period), **totals, **shares}
+def _flattened(side: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    if pa.types.is_list(side.type):
+        return side.value_lengths().to_numpy(), side.flatten()
+    return np.ones(len(side), np.int32), side
 
-    def trend_rows(self, counts: np.ndarray, records: np.ndarray) -> Iterator[Columns]:
-        count, antecedent_count = counts
-        everyone = np.broadcast_to(records.astype(np.int32), count.shape)
-        for measure, trials in (("confidence", antecedent_count), ("support", everyone)):
-            trends = classify(count, np.require(trials, requirements=["C", "W"]))
-            for rules in np.array_split(np.arange(len(self)), 1 + len(self) // limits().rows_in_a_part):
-                yield {
-                    **self._named(rules),
-                    "measure": measure,
-                    "trend": pa.array(TREND_NAMES).take(trends.trend[rules]),
-                    "p_value": trends.p_value[rules],
-                    "change": trends.change[rules],
-                    "status": _STATUSES.take(self.status[rules]),
-                }
+
+def _numbered(columns: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
+    """The distinct names in order, and each column as numbers into them."""
+    encoded = pa.concat_arrays(columns).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order))
+    ends = np.cumsum([len(column) for column in columns])
+    return encoded.dictionary.take(order), np.split(place[encoded.indices.to_numpy()], ends[:-1])

@@ -22,7 +22,7 @@ class Discovering(Mining):
 
     @property
     def table_names(self) -> list[str]:
-        return [*super().table_names, *FINDINGS]
+        return [*super().table_names, *FINDINGS, *["contrasts"] * bool(self.settings.trends or self.settings.by)]
 
     def miner(self, rule_miner: RuleMiner) -> Miner:
         return DiscoveryMiner(rule_miner)

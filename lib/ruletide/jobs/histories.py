@@ -1,90 +1,151 @@
-"""`mine --trends`: every listed rule is counted in every period of its group."""
+"""history/, trends/ and contrasts/: rules are counted in other periods and groups, in one pass over the records."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ruletide.analysis.watchlist import Watchlist
-from ruletide.errors import require
+from ruletide.analysis.contrasts import Tally
+from ruletide.analysis.history import History, Timeline
+from ruletide.analysis.trends import FEWEST_PERIODS
+from ruletide.analysis.watchlist import CONTRASTED, LISTED, Watchlist
+from ruletide.jobs.contrasts import Contraster, comparisons_among
+from ruletide.jobs.following import Lister, Shortened, contrasted_pairs
+from ruletide.jobs.job import counted
+from ruletide.jobs.recounting import Recount
 from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits
 from ruletide.miners.miner import Rows
 from ruletide.progress import begin_stage
-from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group, rows_by_key
+from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group
 from ruletide.runners.counting import Counted, CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
 from ruletide.runners.runner import Flow, Message, Runner
+
+# `discover` has no options to ask for less with, so it follows as many rules as fit in these.
+HISTORY_ROWS, FEWEST_HISTORIES = 2_000_000, 100
+PAIRS, PAIRS_IN_ALL_UNITS, FEWEST_PAIRS = 45_000, 6_000_000, 150
 
 
 def put_histories(
     runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], sink: Sink
 ) -> list[str]:
     """Returns sentences for the summary."""
-    begin_stage("Counting each listed rule in every period", runner.done)
-    groups = by_group(sizes)
-    records = {group: {unit.period: size.records for unit, size in own.items()} for group, own in groups.items()}
-    periods = dict.fromkeys(unit.period for unit in sorted(sizes, key=lambda unit: unit.order))
-    complete = [period for period in periods if period not in incomplete]
-    historian = _Historian(records, complete[-2:] if len(complete) > 1 else [])
+    has_history, has_contrasts = (table in sink.tables.schemas for table in ("history", "contrasts"))
+    units, groups = sorted(sizes, key=lambda unit: unit.order), by_group(sizes)
+    # Records with no period label have no place in time.
+    complete = list(dict.fromkeys(unit.period for unit in units if unit.period not in {*incomplete, None}))
+    comparisons = comparisons_among(units, complete) if has_contrasts else []
+    remarks = _remark_on_periods(len(complete), has_history, has_contrasts, bool(comparisons))
+    if not (has_history or comparisons):
+        return remarks
 
-    rules = sink.rows("rules", ["period", "antecedent", "consequent", *sink.tables.by])
-    watchlists = rules.map(historian.list_rules).exchange(min(len(groups), runner.cores), ordered=True)
-    counted = count_itemsets_in(runner, chunks, groups, watchlists.map(historian.merge_lists))
-    sink.put(counted.map(historian.tell))
-    return []
+    begin_stage("Counting rules in every " + ("period" if has_history else "group"), runner.done)
+    timelines = {group: _timeline(own, complete) for group, own in groups.items()}
+    watchlists = runner.send([Message(number, Watchlist.empty(), number) for number in range(len(groups))])
+    if has_history:
+        periods = {group: timeline.periods for group, timeline in timelines.items()}
+        lister = Lister(periods, complete[-2:], _room_for_histories(timelines) if has_contrasts else None)
+        watchlists = watchlists.union(lister.watchlists(runner, sink))
+    most_pairs = min(PAIRS, max(FEWEST_PAIRS, PAIRS_IN_ALL_UNITS // len(units)))
+    pairs = contrasted_pairs(sink, most_pairs) if comparisons else None
+    historian = _Historian(timelines, pairs.watchlist if pairs else Watchlist.empty())
+
+    tasks = min(len(groups), runner.cores)
+    requests = watchlists.exchange(tasks, ordered=True).map(historian.request)
+    counts, notes = count_itemsets_in(runner, chunks, groups, requests).keep()
+    parts = counts.map(historian.tell)
+    if pairs:
+        parts = parts.union(counts.map(historian.tally).exchange(1).map(Contraster(pairs, comparisons).tell))
+    sink.put(parts)
+    is_cut = bool(pairs and most_pairs < PAIRS and len(pairs.watchlist) >= 2 * most_pairs // 3)
+    return remarks + _remark_on_room(notes.of(Shortened), len(historian.pairs) if is_cut else None, len(units))
+
+
+def _timeline(sizes: Mapping[Unit, UnitSize], complete: list[str | None]) -> Timeline:
+    periods, taking_part = [unit.period for unit in sizes], set(complete)
+    records, entries = np.array([(size.records, size.entries) for size in sizes.values()]).T
+    latest = [periods.index(period) for period in complete[-2:] if period in periods]
+    is_complete = np.array([period in taking_part for period in periods])
+    return Timeline(periods, records, entries, is_complete, latest if len(latest) == 2 else [])
+
+
+def _room_for_histories(timelines: Mapping[Group, Timeline]) -> dict[Group, int]:
+    """How many rules each group may follow. Its share of the rows is its share of the records."""
+    rows = min(HISTORY_ROWS, limits().history_rows_in_a_group)
+    records = sum(int(timeline.records.sum()) for timeline in timelines.values())
+    return {
+        group: max(FEWEST_HISTORIES, rows * int(timeline.records.sum()) // (records * len(timeline.periods)))
+        for group, timeline in timelines.items()
+    }
+
+
+def _remark_on_periods(complete: int, has_history: bool, has_contrasts: bool, compares: bool) -> list[str]:
+    has = f"the data has {complete or 'none'}"
+    if has_contrasts and not compares:
+        return [
+            "There are no contrasts: they need two complete periods of one group, or two groups in a complete period."
+        ]
+    if not has_history or complete >= FEWEST_PERIODS:
+        return []
+    if has_contrasts:
+        way_out = "The contrasts say what changed." if complete > 1 else "The contrasts compare the groups only."
+    else:
+        way_out = "`ruletide discover` needs only two, and its contrasts say what changed."
+    return [f"Too few periods for trends: they need {FEWEST_PERIODS} complete ones, and {has}. {way_out}"]
+
+
+def _remark_on_room(groups: list[Shortened], pairs: int | None, units: int) -> list[str]:
+    listed, followed = sum(group.listed for group in groups), sum(group.followed for group in groups)
+    fewer = [f"histories follow the strongest {followed:,} of {listed:,} listed rules"] * (followed < listed)
+    fewer += [f"contrasts look at {counted(pairs, 'pair')} of items"] if pairs else []
+    lead = f"With {units:,} periods and groups to count in"
+    return [f"{lead}, {', and '.join(fewer)}. Fewer periods or groups leave room for more."] if fewer else []
 
 
 @dataclass(frozen=True)
 class _Historian:
-    records: dict[Group, dict[str | None, int]]  # in each period
-    latest_two: list[str | None]
+    """A message's address and turn are the number of its group."""
 
-    def list_rules(self, rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[Watchlist]]:
-        """A watchlist's address and turn are the number of its group."""
-        numbers = {group: number for number, group in enumerate(self.records)}
-        for _, batch, _ in rules:
-            for key, rows in rows_by_key([batch["period"], *batch.columns[3:]]).items():
-                unit = Unit(key[0], key[1:])
-                status = np.full(len(rows), self._status(unit), np.int8)
-                listed = Watchlist.of(batch["antecedent"].take(rows), batch["consequent"].take(rows), status)
-                yield Message(numbers[unit.group], listed, numbers[unit.group])
+    timelines: dict[Group, Timeline]
+    pairs: Watchlist  # to contrast, the same for every group
 
-    def _status(self, unit: Unit) -> int:
-        # A group that is absent from one of the two periods has no rule that is new or gone.
-        if unit.period in self.latest_two and all(period in self.records[unit.group] for period in self.latest_two):
-            return 2 - self.latest_two.index(unit.period)
-        return 0
+    @cached_property
+    def _pairs_alone(self) -> tuple[Itemsets, Recount]:
+        return Recount.of(self.pairs)
 
-    def merge_lists(
-        self, watchlists: Iterator[Message[Watchlist]]
-    ) -> Iterator[Message[CountRequest[Group, Watchlist]]]:
-        groups = list(self.records)
+    def request(self, watchlists: Iterator[Message[Watchlist]]) -> Iterator[Message[CountRequest[Group, Recount]]]:
+        groups = list(self.timelines)
         for number, parts in groupby(watchlists, lambda message: message.address):
-            group, watchlist = groups[number], Watchlist.merge([part.content for part in parts])
-            _refuse_too_many(len(watchlist) * len(self.records[group]))
-            itemsets = Itemsets.of_rules(watchlist.names, watchlist.antecedent, watchlist.consequent)
-            yield Message(number, CountRequest(group, itemsets, watchlist))
+            own = [part.content for part in parts if len(part.content)]
+            if own or len(self.pairs):
+                recount = Recount.of(Watchlist.merge([*own, self.pairs])) if own else self._pairs_alone
+                yield Message(number, CountRequest(groups[number], *recount))
 
-    def tell(self, counted: Iterator[Message[Counted[Group, Watchlist]]]) -> Iterator[Message[Part]]:
-        for _, (group, flat_counts, watchlist), _ in counted:
-            periods, records = pa.array([*self.records[group]], pa.string()), np.array([*self.records[group].values()])
-            counts = flat_counts.reshape(2, len(watchlist), len(periods))
-            tables = {
-                "history": watchlist.history_rows(counts, periods, records),
-                "trends": watchlist.trend_rows(counts, records),
-            }
-            for table, slices in tables.items():
+    def tell(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[Part]]:
+        for _, (group, counts, recount), _ in counted:
+            if not (is_listed := recount.watchlist.marked(LISTED)).any():
+                continue
+            listed = recount.watchlist.only(is_listed)
+            rows = recount.rule_row[is_listed], recount.antecedent_row[is_listed], _places(listed.names, recount)
+            history = History(listed, self.timelines[group], *(counts[each] for each in rows))
+            for table, slices in (("history", history.history_rows()), ("trends", history.trend_rows())):
                 for columns in slices:
                     yield Message(0, Part(Unit(None, group), WHOLE_TABLE, Rows(table, columns)))
 
+    def tally(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[dict[Unit, Tally]]]:
+        for _, (group, counts, recount), _ in counted:
+            timeline, of_pairs = self.timelines[group], counts[recount.rule_row[recount.watchlist.marked(CONTRASTED)]]
+            of_items = recount.of_items(counts, _places(self.pairs.names, recount))
+            columns = (each.T for each in (of_pairs, *of_items, np.vstack([timeline.records, timeline.entries])))
+            yield Message(
+                0, {Unit(period, group): Tally(*own) for period, *own in zip(timeline.periods, *columns, strict=True)}
+            )
 
-def _refuse_too_many(rows: int) -> None:
-    most = limits().history_rows_in_a_group
-    require(
-        rows <= most,
-        f"--trends would write {rows:,} rows of history, and the limit is {most:,}. "
-        "Lower --top, or choose a longer --period.",
-    )
+
+def _places(names: pa.Array, recount: Recount) -> np.ndarray:
+    return pc.index_in(names, recount.watchlist.names).to_numpy()

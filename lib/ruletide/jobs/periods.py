@@ -1,6 +1,7 @@
 """The driver's view of periods: which are mined, which are complete, and the periods table."""
 
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from statistics import median
 
 import pyarrow as pa
@@ -12,6 +13,8 @@ from ruletide.read.periods import PeriodLength, period_bounds
 from ruletide.records.units import Unit, UnitSize, natural_order
 from ruletide.runners.parts import Tables
 
+STRAY_SHARE = 0.1
+
 
 def thick_enough(sizes: Mapping[Unit, UnitSize], min_records: int, summary: Summary) -> dict[Unit, UnitSize]:
     thin = sorted((unit for unit, size in sizes.items() if size.records < min_records), key=lambda unit: unit.order)
@@ -21,11 +24,41 @@ def thick_enough(sizes: Mapping[Unit, UnitSize], min_records: int, summary: Summ
     return {unit: size for unit, size in sizes.items() if size.records >= min_records}
 
 
-def incomplete_periods(days: Mapping[str | None, Iterable[int]], period: PeriodLength | None) -> set[str | None]:
-    """The first and last period, if they start later or end earlier than the periods between usually do."""
-    if not period or not days:
+def incomplete_periods(
+    days: Mapping[str | None, Iterable[int]],
+    period: PeriodLength | None,
+    records: Mapping[str | None, int] | None = None,
+) -> set[str | None]:
+    strays = _strays(records or {})
+    labels = sorted(days.keys() - strays, key=natural_order)
+    return strays | (_cut_short(labels, days, period) if period and labels else set())
+
+
+def _strays(records: Mapping[str | None, int]) -> set[str | None]:
+    """Periods at either end that have far fewer records than is usual."""
+    labels = sorted(records.keys() - {None}, key=natural_order)
+    # The size of the median record's period, which no number of stray periods can lower.
+    sizes = sorted(records[label] for label in labels)
+    usual = next((size for size, so_far in zip(sizes, accumulate(sizes), strict=True) if 2 * so_far >= sum(sizes)), 0)
+    full = [place for place, label in enumerate(labels) if records[label] >= STRAY_SHARE * usual]
+    if len(full) < 2:  # nothing shows what is usual
         return set()
-    labels = sorted(days, key=natural_order)
+    # A season or years of growth may dwarf the rest, so a stray must also be small beside its neighbours.
+    first, last = labels[: full[0]], labels[: full[-1] : -1]
+    return {*_dwarfed(first, labels[full[0]], records), *_dwarfed(last, labels[full[-1]], records)}
+
+
+def _dwarfed(edge: list[str | None], inner: str | None, records: Mapping[str | None, int]) -> list[str | None]:
+    """`edge` runs inwards, up to `inner`. Gives its periods before the last leap in size."""
+    sizes = [records[label] for label in (*edge, inner)]
+    leaps = [place for place in range(1, len(sizes)) if max(sizes[:place]) < STRAY_SHARE * sizes[place]]
+    return edge[: max(leaps, default=0)]
+
+
+def _cut_short(
+    labels: list[str | None], days: Mapping[str | None, Iterable[int]], period: PeriodLength
+) -> set[str | None]:
+    """The first and last period, if they start later or end earlier than the periods between usually do."""
     late, early = {}, {}
     for label in labels:
         first, last = period_bounds(min(days[label]), period)
@@ -52,7 +85,9 @@ def periods_table(
 def remark(reports: list[UnitReport], incomplete: set[str | None], summary: Summary) -> None:
     """Add to the summary what the user should know of these units."""
     if incomplete:
-        summary.notes.append(f"The data covers only part of {' and '.join(map(str, sorted(incomplete, key=str)))}.")
+        labels = sorted(incomplete, key=natural_order)
+        named = " and ".join(map(str, labels)) if len(labels) < 3 else listing(labels)
+        summary.notes.append(f"The data covers only part of {named}.")
     if twins := next((report.twins for report in reports if report.twins), None):
         pair = f"such as {twins[0]!r} and {twins[1]!r}"
         summary.notes.append(

@@ -1,0 +1,54 @@
+"""Whether two shares differ, where they were picked from among very many. docs/trends.md gives the method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.jit import inner_kernel
+from ruletide.scores.fisher import fisher_p
+
+FALSE_DISCOVERY_RATE = 0.01
+# However many true differences there are, they carry no weaker one along.
+LARGEST_P_VALUE = 0.001
+# Below this chi-square, the exact test is far from that p-value, and is skipped.
+LEAST_CHI_SQUARE = 4
+
+
+class Shares(NamedTuple):
+    events: np.ndarray
+    trials: np.ndarray
+
+    @property
+    def values(self) -> np.ndarray:
+        """0 where there are no trials."""
+        return self.events / np.maximum(self.trials, 1)
+
+
+def p_values(one: Shares, other: Shares) -> np.ndarray:
+    """Twice the smaller tail of Fisher's exact test. Infinite where it is above LARGEST_P_VALUE."""
+    tables = np.array(np.broadcast_arrays(*one, *other), np.int64)
+    found = np.full(tables.shape[1], np.inf)
+    _fill_p_values(tables, found)
+    return found
+
+
+def stand_out(p_values: np.ndarray, weights: np.ndarray | float, rate: float = FALSE_DISCOVERY_RATE) -> np.ndarray:
+    """Benjamini and Hochberg's procedure. The weights of all the tests that could have been made add up to 1."""
+    scaled = p_values / weights
+    ordered = np.sort(scaled[np.isfinite(scaled)])
+    return scaled <= ordered[ordered <= rate * np.arange(1, len(ordered) + 1)].max(initial=-1)
+
+
+@inner_kernel
+def _fill_p_values(tables: np.ndarray, found: np.ndarray) -> None:
+    for row in range(len(found)):
+        events, trials, other_events, other_trials = tables[0, row], tables[1, row], tables[2, row], tables[3, row]
+        all_events, all_trials = events + other_events, trials + other_trials
+        lead = float(events) * other_trials - float(other_events) * trials
+        spread = float(trials) * other_trials * all_events * (all_trials - all_events)
+        if lead * lead * all_trials > LEAST_CHI_SQUARE * spread:
+            if lead < 0:
+                events, trials = other_events, other_trials
+            p_value = 2 * fisher_p(events, trials, all_events, all_trials)
+            if p_value <= LARGEST_P_VALUE:
+                found[row] = p_value
