@@ -18,7 +18,7 @@ OWN_PART, OWN_ERRORS = 0.5, 3
 STEADYING_RECORDS = 3
 
 
-class Tally(NamedTuple):
+class PairTally(NamedTuple):
     """The counts in some records. An item's reach is the summed length of the records that hold it."""
 
     pairs: np.ndarray
@@ -26,8 +26,8 @@ class Tally(NamedTuple):
     reach: np.ndarray
     totals: np.ndarray  # records and entries
 
-    def plus(self, other: "Tally", sign: int = 1) -> "Tally":
-        return Tally(*(mine + sign * theirs.astype(np.int64) for mine, theirs in zip(self, other, strict=True)))
+    def plus(self, other: "PairTally", sign: int = 1) -> "PairTally":
+        return PairTally(*(mine + sign * theirs.astype(np.int64) for mine, theirs in zip(self, other, strict=True)))
 
 
 class Side(NamedTuple):
@@ -88,7 +88,7 @@ class Contrasts(NamedTuple):
 
 
 def find_contrasts(
-    pairs: np.ndarray, item_shares: np.ndarray, comparisons: Iterable[tuple[Tally, Tally]]
+    pairs: np.ndarray, item_shares: np.ndarray, comparisons: Iterable[tuple[PairTally, PairTally]]
 ) -> Iterator[Contrasts]:
     """For each comparison, both ways round each of the `pairs`, which are two rows of item numbers.
 
@@ -102,7 +102,7 @@ def find_contrasts(
     return map(Contrasts.take, candidates, np.split(passes, np.cumsum([len(each) for each in weights])))
 
 
-def _differing(antecedent: np.ndarray, consequent: np.ndarray, tallies: tuple[Tally, Tally]) -> Contrasts:
+def _differing(antecedent: np.ndarray, consequent: np.ndarray, tallies: tuple[PairTally, PairTally]) -> Contrasts:
     own, other = (Shares(np.tile(tally.pairs, 2), tally.items[antecedent]) for tally in tallies)
     p_value = p_values(own, other)
     rules = np.flatnonzero(np.isfinite(p_value))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.analysis.contrasts import Tally, find_contrasts
+from ruletide.analysis.contrasts import PairTally, find_contrasts
 from ruletide.jobs.following import ContrastedPairs
 from ruletide.miners.miner import Rows
 from ruletide.records.units import Unit
@@ -45,7 +45,7 @@ class Contraster:
     pairs: ContrastedPairs
     comparisons: list[Comparison]
 
-    def tell(self, messages: Iterator[Message[dict[Unit, Tally]]]) -> Iterator[Message[Part]]:
+    def tell(self, messages: Iterator[Message[dict[Unit, PairTally]]]) -> Iterator[Message[Part]]:
         if not (tallies := {unit: tally for message in messages for unit, tally in message.content.items()}):
             return
         watchlist, labels, shares = self.pairs
@@ -62,8 +62,8 @@ class Contraster:
                 columns |= {"against": against, "other_period": comparison.other_period}
                 yield Message(0, Part(comparison.unit, WHOLE_TABLE, Rows("contrasts", columns)))
 
-    def _sides(self, tallies: Mapping[Unit, Tally]) -> Iterator[tuple[Tally, Tally]]:
-        of_period: dict[str | None, Tally] = {}
+    def _sides(self, tallies: Mapping[Unit, PairTally]) -> Iterator[tuple[PairTally, PairTally]]:
+        of_period: dict[str | None, PairTally] = {}
         for unit in (each.unit for each in self.comparisons if each.is_of_groups):
             total = of_period.get(unit.period)
             of_period[unit.period] = total.plus(tallies[unit]) if total else tallies[unit]

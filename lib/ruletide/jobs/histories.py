@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.analysis.contrasts import Tally
+from ruletide.analysis.contrasts import PairTally
 from ruletide.analysis.history import History, Timeline
 from ruletide.analysis.trends import FEWEST_PERIODS
 from ruletide.analysis.watchlist import CONTRASTED, LISTED, Watchlist
@@ -137,13 +137,14 @@ class _Historian:
                 for columns in slices:
                     yield Message(0, Part(Unit(None, group), WHOLE_TABLE, Rows(table, columns)))
 
-    def tally(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[dict[Unit, Tally]]]:
+    def tally(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[dict[Unit, PairTally]]]:
         for _, (group, counts, recount), _ in counted:
             timeline, of_pairs = self.timelines[group], counts[recount.rule_row[recount.watchlist.marked(CONTRASTED)]]
             of_items = recount.of_items(counts, _places(self.pairs.names, recount))
             columns = (each.T for each in (of_pairs, *of_items, np.vstack([timeline.records, timeline.entries])))
             yield Message(
-                0, {Unit(period, group): Tally(*own) for period, *own in zip(timeline.periods, *columns, strict=True)}
+                0,
+                {Unit(period, group): PairTally(*own) for period, *own in zip(timeline.periods, *columns, strict=True)},
             )
 
 
