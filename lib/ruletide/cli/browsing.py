@@ -28,27 +28,55 @@ weight_option = click.option(
 
 @click.command(cls=Command)
 @folder_argument
-@click.option("--format", "style", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True)
-@click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Rows to show.  [default: 20; csv, json: all]")
-@click.option("--period", metavar="LABEL", help="Only this period. Without it, the latest complete one comes first.")
+@click.option("--table", metavar="NAME", help="Any table of the folder, such as links or bundles.  [default: rules]")
+@click.option(
+    "--period",
+    metavar="LABEL",
+    help="Only this period, or latest.  [default: all, the latest complete one first; for companions, latest]",
+)
 @click.option("--group", multiple=True, metavar="[COL=]VALUE", help="Only this group of --by. Once for each column.")
 @click.option("--estimator", metavar="NAME", help="Only this estimator.")
-@click.option("--item", metavar="ITEM", help="Only rules that hold this item, by its name or label.")
+@click.option("--item", metavar="ITEM", help="Only rows with this item: its name or label, or else a part of either.")
+@click.option("--antecedent", metavar="ITEM", help="The same, on the left of a rule.")
+@click.option("--consequent", metavar="ITEM", help="The same, on the right.")
+@click.option("--min-count", metavar="N", help="The least number of records that hold the whole rule or pair.")
+@click.option("--min-support", metavar="SHARE", help="The same as a share of all records.")
+@click.option("--min-confidence", metavar="SHARE", help="The least confidence.")
+@click.option("--min-lift", metavar="X", help="The least lift.")
 @click.option(
     "--sort",
-    type=click.Choice(["rank", "relevance"]),
     default="rank",
     show_default=True,
-    help="The estimator's order, or each rule once in the order that your ratings give.",
+    metavar="COLUMN",
+    help="Any column, the best or largest first. relevance gives each rule once, in the order that your ratings give.",
 )
+@click.option("--reverse", is_flag=True, help="The other way round.")
 @click.option("--unrated", is_flag=True, help="With --sort relevance, leave out the rules that you have rated.")
 @weight_option
-def show(folder: str, style: str, limit: int | None, **choice: Any) -> None:
-    """Print the rules of a result, or export them."""
-    from ruletide.cli.showing import show_result
-    from ruletide.explore import open_result
+@click.option("--limit", type=click.IntRange(min=0), metavar="N", help="Rows to show.  [default: 20; in exports, all]")
+@click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "csv", "json", "xlsx"]),
+    help="[default: table, or as the name given to --out ends]",
+)
+@click.option("--out", metavar="FILE", help="Write the export here. It replaces nothing but an earlier export.")
+def show(folder: str, table: str | None, style: str | None, out: str | None, **choice: Any) -> None:
+    """Read, search or export a result.
 
-    show_result(open_result(folder), style, limit, choice)
+    It lists the rules, or the table that --table names. Of a discovery, with no option but --period and --group, it
+    gives the findings.
+
+    \b
+      ruletide show DIR --table links --item "lunch bag"
+      ruletide show DIR --consequent jam --min-count 20 --sort lift
+      ruletide show DIR --table companions --format csv > together.csv
+      ruletide show DIR --table bundles --out bundles.xlsx
+    """
+    from ruletide.cli.showing import show_result
+    from ruletide.explore.choice import RowChoice
+
+    show_result(folder, table, RowChoice(**choice), style, out)
 
 
 @click.command(cls=Command)

@@ -3,22 +3,21 @@
 import json
 import os
 import shlex
-import sys
 import time
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 import pyarrow.compute as pc
-from rich.console import Console
+from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
 import ruletide
 from ruletide.cli.progress import progress
+from ruletide.cli.screen import Screen
 from ruletide.errors import printable
 from ruletide.location import Location
-from ruletide.store.choosing import newest_first
 from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
@@ -43,36 +42,32 @@ def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: st
 
 
 def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> None:
-    from ruletide.cli.showing import PIPE_WIDTH
-    from ruletide.explore.terminal import evaluation_tables, rules_table
+    from ruletide.explore.terminal import evaluation_tables
 
-    console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
+    screen = Screen()
     if folder.has("rules") and summary.rules:
-        best = folder.read("rules", where=(pc.field("rank") <= PREVIEW_ROWS) & _latest(folder))
-        if len(best):
-            console.print(rules_table(best.sort_by("rank")), "")
+        screen.print(*_best_rules(folder))
     if folder.has("metrics"):
-        console.print(*evaluation_tables(folder, details=folder.has("tuning")))
+        screen.print(*evaluation_tables(folder, details=folder.has("tuning")))
 
     lines = Table.grid(padding=(0, 2))
     lines.add_column(style="bold", no_wrap=True)
     for heading, line in _summary_lines(folder, summary, out, seconds):
         if line:
             lines.add_row(heading, Text(printable(line)))
-    with console.capture() as captured:
-        console.print(lines)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
+    screen.print(lines)
 
 
-def _latest(folder: ResultFolder) -> pc.Expression:
-    """The first ranking, in the largest group of the latest complete period."""
-    rows = folder.read("periods").to_pylist()
-    period = newest_first(rows)[0]
-    unit = max((row for row in rows if row["period"] == period), key=lambda row: row["records"])
-    condition = pc.field("ranking") == folder.manifest["rankings"][0]
-    for name in ("period", *folder.by):
-        condition &= pc.field(name).is_null() if unit[name] is None else pc.field(name) == unit[name]
-    return condition
+def _best_rules(folder: ResultFolder) -> list[RenderableType]:
+    """Of the first ranking, in the largest group of the latest complete period."""
+    from ruletide.explore.contents import Contents, Selection
+    from ruletide.explore.layouts import table_grid
+    from ruletide.explore.terminal import titled_table
+
+    contents = Contents(folder)
+    unit = contents.largest(Selection(rankings=tuple(contents.rankings[:1])))
+    best = folder.read("rules", where=unit.where & (pc.field("rank") <= PREVIEW_ROWS))
+    return [titled_table(table_grid(contents, "rules", best.sort_by("rank")))] if len(best) else []
 
 
 def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:

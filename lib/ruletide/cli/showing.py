@@ -1,71 +1,104 @@
-"""What `show` prints for each kind of result."""
+"""What `show` prints or writes for each kind of result."""
 
 import sys
-from typing import Any
+from dataclasses import replace
+from pathlib import PurePath
 
+import click
 import pyarrow as pa
-from rich.console import Console
 from rich.text import Text
 
-from ruletide.errors import InputError, printable
-from ruletide.explore import StoredResult
-from ruletide.explore.export import csv_chunks, json_chunks
-from ruletide.explore.grids import plain_grid
-from ruletide.explore.terminal import evaluation_tables, rules_table, titled_table
+from ruletide.cli.screen import Screen
+from ruletide.errors import printable, require
+from ruletide.explore import StoredResult, open_result
+from ruletide.explore.choice import RELEVANCE, SEARCHES, RowChoice
+from ruletide.explore.contents import LATEST
+from ruletide.explore.export import export, ids_changed_in_csv, text_chunks
+from ruletide.explore.layouts import table_grid
+from ruletide.explore.rows import first_rows
+from ruletide.explore.terminal import evaluation_tables, titled_table
 
 TABLE_ROWS = 20
-EXPORTS = {"csv": csv_chunks, "json": json_chunks}
-# Output to a pipe has no width, and wrapped names would defeat grep.
-PIPE_WIDTH = 400
+EXPORTS = ("csv", "json", "xlsx")
+MAIN_TABLES = {"evaluate": "metrics", "recommend": "recommendations"}
 
 
-def show_result(result: StoredResult, style: str, limit: int | None, choice: dict[str, Any]) -> None:
-    if style in EXPORTS:
-        sys.stdout.writelines(EXPORTS[style](_rows(result, limit, choice)))
+def show_result(path: str, table: str | None, choice: RowChoice, style: str | None, out: str | None) -> None:
+    result, style = open_result(path), _style(style, out)
+    command = result.folder.manifest["command"]
+    if style == "table" and not table and command == "evaluate" and choice.given.keys() <= {"limit"}:
+        Screen().print(*evaluation_tables(result.folder, details=True))
         return
 
-    console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
-    folder = result.folder
-    limit = TABLE_ROWS if limit is None else limit
-    if folder.manifest["command"] == "evaluate" and not _given(choice):
-        console.print(*evaluation_tables(folder, details=True))
-        return
-
-    rows = _rows(result, limit + 1, choice)
-    if not len(rows):
-        notes = [] if _given(choice) else folder.manifest.get("summary", {}).get("notes", [])
-        console.print(Text(printable(" ".join(["Nothing matches." if _given(choice) else "No rows.", *notes]))))
-    elif folder.has("rules"):
-        console.print(rules_table(rows[:limit]))
+    table = table or MAIN_TABLES.get(command, "rules")
+    if table == "companions" and choice.period is None:  # A shop wants one list for each item.
+        choice = replace(choice, period=LATEST)
+    if style == "table":
+        _print_table(result, table, choice)
     else:
-        console.print(titled_table(plain_grid(_main_table(result).capitalize(), rows[:limit])))
-    if len(rows) > limit:
-        console.print(Text(f"The first {limit:,}. --limit shows more, and --format csv exports all.", style="dim"))
-    if choice["sort"] == "relevance":
-        for note in _relevance_notes(result):
-            console.print(Text(note, style="dim"))
+        _export(result.arrow_table(table, **choice.given), table, style, out)
 
 
-def _given(choice: dict[str, Any]) -> set[str]:
-    return {name for name, value in choice.items() if value and (name, value) != ("sort", "rank")}
+def _style(style: str | None, out: str | None) -> str:
+    if out is None:
+        require(style != "xlsx", "A workbook cannot be printed. Name its file, as in --out rules.xlsx.")
+        return style or "table"
+    ending = PurePath(out).suffix.lower().removeprefix(".")
+    style = style or ending
+    require(
+        style in EXPORTS, "--out writes an export. End its name with .csv, .json or .xlsx, or give such a --format."
+    )
+    require(
+        style == ending or ending not in (*EXPORTS, "html", "parquet", "xls"),
+        f"--format {style} does not fit the name {out}. End it with .{style}.",
+    )
+    return style
 
 
-def _main_table(result: StoredResult) -> str:
-    return {"evaluate": "metrics", "recommend": "recommendations"}.get(result.folder.manifest["command"], "rules")
-
-
-def _rows(result: StoredResult, limit: int | None, choice: dict[str, Any]) -> pa.Table:
-    table = _main_table(result)
-    if table == "rules":
-        return result.arrow_rules(limit=limit, **choice)
-    usable = {"period", "group", "estimator"} if table == "metrics" else set()
-    if unusable := sorted(_given(choice) - usable):
-        raise InputError(
-            f"{result.folder.location} holds {table} and no rules, so --{unusable[0].removesuffix('s')} "
-            "does not apply. Leave it out, or name a folder that `ruletide mine` wrote."
+def _export(rows: pa.Table, table: str, style: str, out: str | None) -> None:
+    if out is None:
+        sys.stdout.writelines(text_chunks(rows, table, style))
+    else:
+        periods = rows["period"].unique() if "period" in rows.column_names else []
+        of_period = f", period {periods[0]}," if len(periods) == 1 else ""
+        file = export(rows, table, style, out)
+        click.echo(printable(f"Wrote {len(rows):,} row{'s' * (len(rows) != 1)} of {table}{of_period} to {file}"))
+    if style == "csv" and (changed := ids_changed_in_csv(rows, table)):
+        click.echo(
+            f"Note: ids that a spreadsheet or a terminal could obey were changed, such as {changed[0]!r} "
+            f"({len(changed):,} in all). --format json keeps them exactly.",
+            err=True,
         )
-    selection = result.contents.select(choice["period"], choice["group"], choice["estimator"])
-    return result.folder.read(table, where=selection.where)[:limit]
+
+
+def _print_table(result: StoredResult, table: str, choice: RowChoice) -> None:
+    limit = TABLE_ROWS if choice.limit is None else choice.limit
+    found = result.arrow_table(table, **choice.given | {"limit": limit + 1})
+    rows = first_rows(result.contents, table, found, limit)
+    notes = _search_notes(result, choice)
+    if len(found) > len(rows):
+        notes.append(f"The first {limit:,}. --limit shows more, and --format csv exports all.")
+    if choice.sort == RELEVANCE:
+        notes += _relevance_notes(result)
+
+    if len(found):
+        shown = titled_table(table_grid(result.contents, table, rows, choice.sort), spaced=False)
+    elif len(result.folder.dataset(table).head(1)):
+        shown = Text("Nothing matches.")
+    else:
+        reasons = result.folder.manifest.get("summary", {}).get("notes", [])
+        shown = Text(printable(" ".join([f"The table {table} has no rows.", *reasons])))
+    Screen().print(shown, *(Text(printable(note), style="dim") for note in notes))
+
+
+def _search_notes(result: StoredResult, choice: RowChoice) -> list[str]:
+    """A part of a name may find more than was meant."""
+    searches = {option: str(text) for option, text in choice.given.items() if option in SEARCHES}
+    return [
+        f"--{option} {text!r} matches {found:,} items."
+        for option, text in searches.items()
+        if (found := len(result.items.search(text))) > 1
+    ]
 
 
 def _relevance_notes(result: StoredResult) -> list[str]:

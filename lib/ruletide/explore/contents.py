@@ -14,6 +14,8 @@ from ruletide.store.choosing import newest_first, rankings_named
 from ruletide.store.folder import ResultFolder
 
 EVERYTHING = pc.scalar(True)
+# In place of a period's label, unless a period has that label.
+LATEST, ALL = "latest", "all"
 
 
 class Selection(NamedTuple):
@@ -41,11 +43,16 @@ class Selection(NamedTuple):
             where &= pc.field("ranking").isin(self.rankings)
         return where
 
+    def holds(self, cell: dict[str, Any]) -> bool:
+        return self.period in (None, cell["period"]) and all(cell[column] == value for column, value in self.group)
+
 
 class Contents:
     def __init__(self, folder: ResultFolder) -> None:
         self.folder = folder
         self.by = folder.by
+        # Columns whose numbers are names, not amounts.
+        self.keys: list[str] = [*self.by, *folder.manifest["settings"].get("record", [])]
         self.items = ItemNames(folder)
         self.rankings: list[str] = folder.manifest.get("rankings", [])
 
@@ -54,7 +61,7 @@ class Contents:
         """A row for each period of each group, in time order."""
         table = self.folder.read("periods")
         names = {name: as_text(table[name]) for name in [*self.by, "period"]}
-        return pa.table({**names, "complete": table["complete"]}).to_pylist()
+        return pa.table({**names, "complete": table["complete"], "records": table["records"]}).to_pylist()
 
     @cached_property
     def periods(self) -> list[str]:
@@ -72,25 +79,35 @@ class Contents:
         return [MISSING if period is None else period for period in newest_first(periods)]
 
     def group_values(self, column: str) -> list[str]:
-        return sorted({cell[column] for cell in self._cells})
+        table = "periods" if self.folder.has("periods") else "recommendations"
+        return sorted(as_text(self.folder.read(table, [column])[column]).unique().to_pylist())
 
     def select(self, period: object = None, group: object = None, estimator: str | None = None) -> Selection:
         """Check a user's choice against what is there."""
-        if period is not None and str(period) not in self.periods:
-            raise unknown("period", str(period), self.periods, str(self.folder.location))
-        return Selection(None if period is None else str(period), self._group(group), self._rankings(estimator))
+        label = None if period is None else self._period(str(period))
+        return Selection(label, self._group(group), self._rankings(estimator))
 
-    def read_rules(self, where: pc.Expression) -> pa.Table:
-        """Newest period first, then by estimator, then by rank, so that every group's best rules lead."""
-        rules = self.folder.read("rules", where=where)
-        order = {
-            "period": pc.index_in(as_text(rules["period"]), pa.array(self.newest_first, pa.string())),
-            "ranking": pc.index_in(rules["ranking"], pa.array(self.rankings, pa.string())),
-            "rank": rules["rank"],
-            "score": pc.negate(rules["score"]),
-            **{f"group {column}": rules[column] for column in self.by},
-        }
-        return rules.take(pc.sort_indices(pa.table(order), [(name, "ascending") for name in order]))
+    def largest(self, selection: Selection) -> Selection:
+        """Narrowed to one group in one period: the one with the most records, in the latest period that has any."""
+        cells = [cell for cell in self._cells if selection.holds(cell)]
+        place = {period: place for place, period in enumerate(self.newest_first)}
+        if not cells:
+            return selection
+        cell = min(cells, key=lambda cell: (place[cell["period"]], -cell["records"]))
+        return selection._replace(period=cell["period"], group=tuple((column, cell[column]) for column in self.by))
+
+    def sizes(self, selection: Selection) -> list[int]:
+        """The number of records in each of the selected periods of each group."""
+        return [cell["records"] for cell in self._cells if selection.holds(cell)]
+
+    def _period(self, period: str) -> str | None:
+        if period in self.periods:
+            return period
+        if period == ALL:
+            return None
+        if period == LATEST:
+            return next(iter(self.newest_first), None)
+        raise unknown("period", period, [*self.periods, LATEST], str(self.folder.location))
 
     def _rankings(self, estimator: str | None) -> tuple[str, ...]:
         if estimator is None:

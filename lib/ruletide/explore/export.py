@@ -1,25 +1,66 @@
-"""Tables as CSV and JSON in which users' text stays text."""
+"""Tables as CSV, JSON and workbooks, in which users' text stays text."""
 
 import csv
 import io
 import json
 import math
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
 from ruletide.errors import printable
-from ruletide.explore.labels import AND
+from ruletide.explore.destination import FileKind, replacing
+from ruletide.explore.labels import ROWS_AT_ONCE, flat_rows
+from ruletide.explore.workbook import is_exported_workbook, write_workbook
+from ruletide.schema import TABLES
 
-FORMULA_STARTS = ("=", "+", "-", "@")
-ROWS_AT_ONCE = 5000
+FORMULA = re.compile(r"\s*[=+@-]")
+# A sign alone makes a spreadsheet do no more than arithmetic. It takes these to call a function or a program.
+CALL = re.compile(r"\s*(=|[+@-].*[(|!])")
+# A program loads these columns and looks them up, so "-5" and "@home" must arrive as they are.
+ID_COLUMNS = {"companions": ("item", "other")}
 
 
-def csv_chunks(table: pa.Table) -> Iterator[str]:
-    yield _csv_text([table.column_names])
-    for batch in table.to_batches(ROWS_AT_ONCE):
-        yield _csv_text([list(row.values()) for row in batch.to_pylist()])
+def export(rows: pa.Table, table: str, style: str, path: str | os.PathLike[str]) -> str:
+    """Write a file, in place of an earlier export of its format if there is one. Returns where it is."""
+    noun, recognises = {
+        "csv": ("CSV export", lambda content: _starts_as(content, r"([^\n]*)", r"[^,]+", rows)),
+        "json": ("JSON export", lambda content: _starts_as(content, r"\[\n(\{.*|\]\n$)", r'"([^"]*)": ', rows)),
+        "xlsx": ("workbook", is_exported_workbook),
+    }[style]
+    with replacing(path, FileKind(noun, f"{table}.{style}", recognises)) as (file, stream):
+        if style == "xlsx":
+            write_workbook(rows, table, stream)
+        else:
+            stream.writelines(chunk.encode() for chunk in text_chunks(rows, table, style))
+    return str(file)
+
+
+def text_chunks(rows: pa.Table, table: str, style: str) -> Iterator[str]:
+    return json_chunks(rows) if style == "json" else csv_chunks(rows, ID_COLUMNS.get(table, ()))
+
+
+def csv_chunks(table: pa.Table, ids: Sequence[str] = ()) -> Iterator[str]:
+    as_text, as_id = (lru_cache(100_000)(_guard(pattern)) for pattern in (FORMULA, CALL))
+    guards = [as_id if name in ids else as_text for name in table.column_names]
+    yield _csv_text([list(map(as_text, table.column_names))])
+    rows = (
+        [guard(cell) if isinstance(cell, str) else cell for guard, cell in zip(guards, row, strict=True)]
+        for row in flat_rows(table)
+    )
+    while some := list(islice(rows, ROWS_AT_ONCE)):
+        yield _csv_text(some)
+
+
+def ids_changed_in_csv(rows: pa.Table, table: str) -> list[str]:
+    ids = {each for name in ID_COLUMNS.get(table, ()) for each in rows[name].unique().to_pylist()}
+    guard = _guard(CALL)
+    return sorted(each for each in ids if guard(each) != each)
 
 
 def json_chunks(table: pa.Table) -> Iterator[str]:
@@ -48,15 +89,19 @@ def json_safe(value: Any) -> Any:
 
 def _csv_text(rows: list[list[Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, list):
-        value = AND.join(item or "" for item in value)
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    # Spreadsheets run such a cell as a formula, unless an apostrophe leads it.
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+def _guard(formula: re.Pattern[str]) -> Callable[[str], str]:
+    # Spreadsheets run such a cell, unless an apostrophe leads it.
+    return lambda cell: f"'{text}" if formula.match(text := printable(cell)) else text
+
+
+def _starts_as(content: pa.NativeFile, first_row: str, column: str, rows: pa.Table) -> bool:
+    """Whether a text file opens with the columns of a result's table, as a user's own data does not."""
+    start = re.match(first_row, content.read(65_536).decode(errors="replace"))
+    if not start:
+        return False
+    names = set(re.findall(column, start[1]))
+    return start[1] == "]\n" or any(names >= set(columns) for columns in [rows.column_names, *TABLES.values()])

@@ -1,14 +1,12 @@
 """Tables made ready to read, for the terminal and the report alike."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
-
-import pyarrow as pa
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ruletide.errors import printable
-from ruletide.explore.keys import MISSING, SIDES
-from ruletide.explore.labels import AND, rule_text, side_labels
+from ruletide.explore.keys import MISSING
+from ruletide.explore.labels import AND
 
 BLANK = "–"
 
@@ -18,6 +16,7 @@ class Column(NamedTuple):
     cells: list[str]
     numeric: bool = False
     remarks: Sequence[str] = ()  # A line in small print under each cell.
+    names_items: bool = False
 
 
 class Grid(NamedTuple):
@@ -50,48 +49,8 @@ def numbers(title: str, values: Sequence[float | None], style: str = ",") -> Col
     return Column(printable(title), [number(value, style) for value in values], numeric=True)
 
 
-def plain_grid(title: str, table: pa.Table, note: str = "") -> Grid:
-    """Any table, under its own column names."""
-
-    def column(field: pa.Field) -> Column:
-        values = table[field.name].to_pylist()
-        return numbers(field.name, values, ".3f") if pa.types.is_floating(field.type) else texts(field.name, values)
-
-    return Grid(title, [column(field) for field in table.schema], note)
-
-
-def rules_grid(rules: pa.Table) -> Grid:
-    """Rows of rules/. A period, group or estimator that all rows share goes into the title."""
-    rows, names = rules.to_pylist(), rules.column_names
-
-    def each(name: str) -> list[Any]:
-        return [row[name] for row in rows]
-
-    def described(title: str, describe: Callable[[dict[str, Any]], object]) -> Column:
-        return texts(title, [describe(row) for row in rows])
-
-    # The --by columns lead every table.
-    context = {name: name for name in names[: names.index("period")]} | {"period": "Period", "ranking": "Estimator"}
-    shared = [name for name in context if name in names and len(set(each(name))) <= 1]
-    columns = [texts(title, each(name)) for name, title in context.items() if name in names and name not in shared]
-    reasons = each("reason") if "reason" in names else []
-    columns += [
-        numbers("Rank", each("rank")),
-        described("Rule", _name)._replace(remarks=reasons),
-        numbers("Relevance", each("relevance"), ".3f") if any(reasons) else numbers("Score", each("score"), ".3f"),
-        Column("Count", [f"{row['count']:,}/{row['antecedent_count']:,}" for row in rows], numeric=True),
-        numbers("Conf.", each("confidence"), ".0%"),
-        numbers("Lift", each("lift"), ",.1f"),
-    ]
-    if "trend" in names and any(map(_movement, rows)):
-        columns.append(described("Trend", _movement))
-    title = " · ".join(f"{context[name]} {text(rows[0][name])}" for name in shared) if rows else ""
-    return Grid(printable(title), columns)
-
-
-def _name(row: dict[str, Any]) -> str:
-    return rule_text(*(side_labels(row, side) for side in SIDES))
-
-
-def _movement(row: dict[str, Any]) -> str:
-    return ", ".join(word for word in (row["trend"], row["status"]) if word and word != "insufficient")
+def amount(value: float | None) -> str:
+    """Money or an expected count, with no more digits than a reader takes in."""
+    if value is not None and 0 < value < 0.05:
+        return "<0.1"
+    return number(value, ",.0f" if abs(value or 0) >= 9.95 else ".1f")

@@ -10,6 +10,7 @@ from ruletide.schema import ITEMS
 from ruletide.store.rule import Rule
 
 SIDES = ("antecedent", "consequent")
+ITEM_COLUMNS = (*SIDES, "item", "other")
 MISSING = "(none)"
 # Items are never empty, so a doubled separator cannot come from within a side.
 SEPARATOR = "\x00"
@@ -28,12 +29,8 @@ def rule_key(column: ColumnGetter, by: Sequence[str] = ()) -> Any:
     return pc.binary_join_element_wise(*sides, *(as_text(column(name)) for name in by), SEPARATOR * 2)
 
 
-def holds_item(column: ColumnGetter, item: str) -> Any:
-    # Arrow builds an expression only if the first argument is one, so the key cannot be padded at its front.
-    ended = pc.binary_join_element_wise(rule_key(column), "", SEPARATOR)
-    return pc.or_kleene(
-        pc.starts_with(ended, item + SEPARATOR), pc.match_substring(ended, SEPARATOR + item + SEPARATOR)
-    )
+def joined_key(column: ColumnGetter, names: Sequence[str]) -> Any:
+    return pc.binary_join_element_wise(*(as_text(column(name)) for name in names), SEPARATOR)
 
 
 def rules_as_table(rules: Sequence[Rule]) -> pa.Table:

@@ -1,17 +1,17 @@
 """A result folder, opened for reading and rating."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.errors import InputError, unknown
+from ruletide.errors import InputError
+from ruletide.explore.choice import RowChoice
 from ruletide.explore.contents import Contents
-from ruletide.explore.feedback.weights import choose_weights
-from ruletide.explore.histories import with_trends
-from ruletide.explore.keys import holds_item, rule_key, rules_as_table
+from ruletide.explore.keys import rule_key, rules_as_table
+from ruletide.explore.rows import chosen_rows
 from ruletide.location import Location
 from ruletide.store.folder import ResultFolder
 from ruletide.store.ratings import RatingStore
@@ -19,8 +19,6 @@ from ruletide.store.rule import Rule
 
 if TYPE_CHECKING:
     import pandas as pd
-
-SORTS = ("rank", "relevance")
 
 
 def open_result(path: str | os.PathLike[str]) -> "StoredResult":
@@ -38,55 +36,25 @@ class StoredResult:
     def __repr__(self) -> str:
         return f"<ruletide result at {self.folder.location}: {', '.join(self.folder.manifest['tables'])}>"
 
-    def table(self, name: str) -> "pd.DataFrame":
-        """One of the folder's tables, whole."""
-        return self.folder.read(name).to_pandas()
+    def table(self, name: str, **choice: Any) -> "pd.DataFrame":
+        """One of the folder's tables: whole and as stored, or else the rows that the options of `rules` choose."""
+        return (self.arrow_table(name, **choice) if choice else self.folder.read(name)).to_pandas()
 
     def rules(self, **choice: Any) -> "pd.DataFrame":
-        """Rules in reading order. Takes period, group, estimator, item, sort, limit, weights and unrated."""
+        """Rules in reading order.
+
+        Takes the options of `show`: period, group, estimator, item, antecedent, consequent, min_count, min_support,
+        min_confidence, min_lift, sort, reverse, limit, weights and unrated.
+        """
         return self.arrow_rules(**choice).to_pandas()
 
-    def arrow_rules(
-        self,
-        *,
-        period: object = None,
-        group: object = None,
-        estimator: str | None = None,
-        item: str | None = None,
-        sort: str = "rank",
-        limit: int | None = None,
-        weights: Mapping[str, float | str] | None = None,
-        unrated: bool = False,
-    ) -> pa.Table:
+    def arrow_rules(self, **choice: Any) -> pa.Table:
         """`rules`, as an Arrow table."""
-        if sort not in SORTS:
-            raise unknown("sort order", sort, SORTS)
-        if limit is not None and limit < 0:
-            raise InputError(f"The limit must be 0 or more, not {limit}. Leave it out to get every rule.")
-        selection = self.contents.select(period, group, estimator)
-        item = None if item is None else self.items.find(str(item))
+        return self.arrow_table("rules", **choice)
 
-        if sort == "rank":
-            if weights or unrated:
-                raise InputError("--weight and --unrated apply to the order by relevance. Add --sort relevance.")
-            where = selection.where
-            if item is not None:
-                where &= holds_item(pc.field, item)
-            elif limit is not None:
-                where &= pc.field("rank") <= limit
-            return with_trends(self.folder, self.contents.read_rules(where)[:limit])
-
-        from ruletide.explore.rule_list import UNRATED, RuleList  # it imports scipy
-
-        chosen_weights = choose_weights(weights)
-        listed = RuleList(self.contents, selection)
-        ranking = listed.rank(self.store.current(), chosen_weights)
-        rows = ranking.order
-        if item is not None:
-            rows = rows[holds_item(listed.table.column, item).to_numpy()[rows]]
-        if unrated:
-            rows = rows[ranking.verdicts[rows] == UNRATED]
-        return listed.export(ranking, rows[:limit])
+    def arrow_table(self, name: str, **choice: Any) -> pa.Table:
+        """The chosen rows of any table in reading order, as an Arrow table."""
+        return chosen_rows(self.contents, self.store, name, RowChoice(**choice))
 
     def rate(
         self, antecedent: str | Iterable[str], consequent: str | Iterable[str], relevant: bool | None = True

@@ -16,7 +16,7 @@ MANIFEST = "manifest.json"
 
 
 class ResultFolder:
-    """What `mine`, `evaluate` or `recommend` wrote under `--out`."""
+    """What a job wrote under `--out`."""
 
     def __init__(self, location: Location) -> None:
         self.location = location
@@ -48,8 +48,10 @@ class ResultFolder:
         return table in self.manifest["tables"]
 
     def read(self, table: str, columns: list[str] | None = None, where: pc.Expression | None = None) -> pa.Table:
+        return self.dataset(table).to_table(columns=columns, filter=where)
+
+    def dataset(self, table: str) -> ds.Dataset:
         if not self.has(table):
             tables = ", ".join(self.manifest["tables"]) or "none yet: run the job again to finish it"
             raise InputError(f"{self.location} has no {table} table. Its tables are: {tables}.")
-        files = ds.dataset((self.location / table).path, filesystem=self.location.filesystem, format="parquet")
-        return files.to_table(columns=columns, filter=where)
+        return ds.dataset((self.location / table).path, filesystem=self.location.filesystem, format="parquet")

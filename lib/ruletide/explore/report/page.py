@@ -1,23 +1,24 @@
 """Gathering a result's summary, tables and charts into the report."""
 
 import os
+import re
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ruletide.errors import InputError
 from ruletide.explore import assets
 from ruletide.explore.contents import Contents, Selection
+from ruletide.explore.destination import REPORT, FileKind, replacing
 from ruletide.explore.evaluation import comparison_grids, detail_grids, periods_grid, summary_grids
-from ruletide.explore.grids import Grid, plain_grid, rules_grid, text
+from ruletide.explore.grids import Grid, text
 from ruletide.explore.histories import with_trends
+from ruletide.explore.layouts import table_grid
+from ruletide.explore.ordering import read_in_order
 from ruletide.explore.report.charts import curve_charts, scatter_chart
-from ruletide.explore.report.destination import check_destination
 from ruletide.explore.report.movers import movers
 from ruletide.explore.report.network import network_chart
-from ruletide.location import Location
 from ruletide.store.folder import ResultFolder
 
 # These bounds keep the file small enough to mail. The report says where one applies.
@@ -26,17 +27,15 @@ RULES_A_PERIOD, PERIODS_LISTED, RULES_PLOTTED, TABLE_ROWS = 10, 60, 2000, 300
 TEMPLATES = Environment(
     loader=PackageLoader("ruletide.explore.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
 )
+_REPORT_START = re.compile(rb"\s*<!doctype html>.*<title>[^<]* \xc2\xb7 ruletide report</title>", re.DOTALL)
+_REPORT_FILE = FileKind("report", REPORT, lambda content: bool(_REPORT_START.match(content.read(4096))))
 
 
 def write_report(folder: ResultFolder, path: str | os.PathLike[str] | None = None) -> str:
     """Returns where the report is: `path`, or report.html in the result."""
     page = render_report(folder).encode()
-    try:
-        file = folder.location / "report.html" if path is None else Location.of(path)
-        check_destination(file)
-        file.write(page)
-    except (OSError, pa.ArrowInvalid) as error:
-        raise InputError(f"The report cannot be written: {error}. Name a writable file with --out.") from error
+    with replacing(folder.location / REPORT if path is None else path, _REPORT_FILE) as (file, stream):
+        stream.write(page)
     return str(file)
 
 
@@ -68,7 +67,7 @@ def render_report(folder: ResultFolder) -> str:
 def _mined(contents: Contents) -> dict[str, Any]:
     """The sections about rules, all under the first estimator."""
     first = Selection(rankings=tuple(contents.rankings[:1]))
-    leading = contents.read_rules(first.where & (pc.field("rank") <= RULES_A_PERIOD))
+    leading = read_in_order(contents, "rules", first.where & (pc.field("rank") <= RULES_A_PERIOD))
     by_period = {
         period: rules[:RULES_A_PERIOD]
         for period in contents.newest_first
@@ -79,11 +78,13 @@ def _mined(contents: Contents) -> dict[str, Any]:
     listed = list(by_period)[:PERIODS_LISTED]
     tops = with_trends(contents.folder, pa.concat_tables(by_period[period] for period in listed))
     latest = first._replace(period=listed[0])
-    plotted = contents.read_rules(latest.where & (pc.field("rank") <= RULES_PLOTTED))[:RULES_PLOTTED]
+    plotted = read_in_order(contents, "rules", latest.where & (pc.field("rank") <= RULES_PLOTTED))[:RULES_PLOTTED]
     return {
         "ranking": contents.rankings[0],
         "tops": {
-            period + " (partial)" * (period in contents.incomplete): rules_grid(tops.filter(Selection(period).where))
+            period + " (partial)" * (period in contents.incomplete): table_grid(
+                contents, "rules", tops.filter(Selection(period).where)
+            )
             for period in listed
         },
         "periods_left_out": len(by_period) - len(listed),
@@ -97,4 +98,6 @@ def _recommendations(folder: ResultFolder) -> Grid | None:
     if not folder.has("recommendations"):
         return None
     table = folder.read("recommendations")
-    return plain_grid("Recommendations", table[:TABLE_ROWS], f"The folder holds {len(table):,} in all.")
+    return table_grid(Contents(folder), "recommendations", table[:TABLE_ROWS])._replace(
+        note=f"The folder holds {len(table):,} in all."
+    )
