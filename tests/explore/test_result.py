@@ -75,10 +75,12 @@ def test_a_null_period_can_be_read_and_ranked(tmp_path):
     [
         ({"period": "sumer"}, "Did you mean 'summer'"),
         ({"estimator": "beta"}, "Choose from: direct:5, direct:2, mle"),
-        ({"item": "Drink"}, "several items.*milk, wine"),
+        ({"item": " "}, "none was given"),
+        ({"min_support": 5}, "share from 0 to 1"),
+        ({"min_count": 1.5}, "--min-count should be a valid integer"),
         ({"item": "scones"}, "Did you mean 'scone'"),
         ({"group": "north"}, "without --by"),
-        ({"sort": "lift"}, "rank, relevance"),
+        ({"sort": "lfit"}, "Did you mean 'lift'.*rank, relevance"),
         ({"limit": -1}, "0 or more"),
         ({"unrated": True}, "--sort relevance"),
     ],
@@ -93,6 +95,12 @@ def test_rating_by_label_and_in_any_order(shop):
     shop.rate(["milk", "bread"], ["butter"], relevant=False)
     found = [(list(row.antecedent), list(row.consequent), row.relevant) for row in shop.ratings().itertuples()]
     assert found == [(["tea"], ["jam"], True), (["bread", "milk"], ["butter"], False)]
+
+
+@pytest.mark.parametrize(("name", "message"), [("Drink", "several items.*milk, wine"), ("green", "no item 'green'")])
+def test_rating_takes_no_part_of_a_name_and_no_shared_label(shop, name, message):
+    with pytest.raises(InputError, match=message):
+        shop.rate(name, "jam")
 
 
 def test_a_rule_that_is_not_listed_cannot_be_rated(shop):

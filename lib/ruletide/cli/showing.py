@@ -45,9 +45,7 @@ def _style(style: str | None, out: str | None) -> str:
         return style or "table"
     ending = PurePath(out).suffix.lower().removeprefix(".")
     style = style or ending
-    require(
-        style in EXPORTS, "--out writes an export. End its name with .csv, .json or .xlsx, or give such a --format."
-    )
+    require(style in EXPORTS, "--out writes an export. End its name with .csv, .json or .xlsx, or give that --format.")
     require(
         style == ending or ending not in (*EXPORTS, "html", "parquet", "xls"),
         f"--format {style} does not fit the name {out}. End it with .{style}.",

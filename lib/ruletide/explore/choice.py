@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from typing import Any
 
 from ruletide.errors import InputError, require
 from ruletide.explore.labels import item_columns
@@ -10,7 +11,7 @@ from ruletide.store.folder import ResultFolder
 
 RANK, RELEVANCE = "rank", "relevance"
 # Each measure is a product of counts over another. `records` comes from periods/ where a table lacks it.
-RATIOS = {
+RATIOS: dict[str, list[tuple[list[str], list[str]]]] = {
     "min_count": [(["count"], [])],
     "min_support": [(["count"], ["records"])],
     "min_confidence": [(["count"], ["antecedent_count"])],
@@ -46,7 +47,7 @@ class RowChoice:
     unrated: bool = False
 
     @property
-    def given(self) -> dict[str, object]:
+    def given(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         values = ((field, getattr(self, field.name)) for field in fields(self))
         return {field.name: value for field, value in values if value not in (field.default, (), [], {})}

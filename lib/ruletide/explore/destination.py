@@ -43,7 +43,7 @@ def replacing(path: Location | str | os.PathLike[str], kind: FileKind) -> Iterat
 def _check(file: Location, kind: FileKind) -> None:
     require(
         not file.exists() or file.is_file(),
-        f"The {kind.noun} cannot be written: {file} is a folder. Name a file with --out, such as {file / kind.example}.",
+        f"The {kind.noun} cannot be written: {file} is a folder. Name a file, such as {file / kind.example}.",
     )
     require(
         not file.exists() or _is_replaceable(file, kind),

@@ -42,7 +42,7 @@ def flat_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
     def flat(name: str, column: pa.Array) -> list[Any]:
         if not pa.types.is_list(column.type):
             return column.to_pylist()
-        joint = AND if name.removesuffix("_label") in SIDES else ", "
+        joint = ", " if name == "examples" else AND
         return [None if each is None else joint.join(item or "" for item in each) for each in column.to_pylist()]
 
     for batch in table.to_batches(ROWS_AT_ONCE):

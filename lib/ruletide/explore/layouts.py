@@ -115,12 +115,17 @@ def _companions(rows: list[RowValues]) -> NamedColumns:
 
 def _contrasts(rows: list[RowValues]) -> NamedColumns:
     return {
-        "rule": _items("Rule", rows, rule_name),
+        "rank": numbers("Rank", _each(rows, "rank")),
+        "rule": _items("Rule", rows, rule_name)._replace(remarks=list(map(_explanation, rows))),
         "count": _figures("Count", rows, lambda row: f"{row['count']:,}/{row['antecedent_count']:,}"),
         "other_count": _figures("Other", rows, lambda row: f"{row['other_count']:,}/{row['other_antecedent_count']:,}"),
         "change": numbers("Change", _each(rows, "change"), "+.0%"),
         "p_value": numbers("p", _each(rows, "p_value"), ".2g"),
     }
+
+
+def _explanation(row: RowValues) -> str:
+    return f"explained by: {row['explained_by']}" if row["explained_by"] else ""
 
 
 def _items_table(rows: list[RowValues]) -> NamedColumns:

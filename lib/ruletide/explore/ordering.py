@@ -17,7 +17,7 @@ READING_ORDER = {
     "substitutes": ["period", "rank", GROUPS],
     "bundles": ["period", "bundle", GROUPS],
     "companions": ["period", GROUPS, "item", "rank"],
-    "contrasts": ["period", "p_value", GROUPS, "against", "antecedent", "consequent"],
+    "contrasts": ["period", "rank", GROUPS, "against"],
     "items": ["period", "count", GROUPS, "item"],
     "history": ["antecedent", "consequent", GROUPS, "period"],
     "trends": ["p_value", "antecedent", "consequent", GROUPS, "measure"],

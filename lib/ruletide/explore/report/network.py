@@ -18,7 +18,7 @@ RULES_AN_ANTECEDENT = 3
 COLOURS = ["#0b7285", "#e07b1a", "#6a4fb3", "#2f9e5b", "#c2416b", "#3c78d8"]
 HALF_TURN = np.linspace(0, np.pi, 25)
 
-Links = dict[tuple[str, str], dict[str, Any]]
+Arcs = dict[tuple[str, str], dict[str, Any]]
 
 
 def network_chart(rules: pa.Table, period: str) -> Chart:
@@ -58,10 +58,10 @@ def network_chart(rules: pa.Table, period: str) -> Chart:
     )
 
 
-def leading_links(rules: pa.Table) -> tuple[dict[str, str], Links]:
+def leading_links(rules: pa.Table) -> tuple[dict[str, str], Arcs]:
     """Items with their labels, and the links among them, from the best rule down until the picture is full."""
     labels: dict[str, str] = {}
-    links: Links = {}
+    links: Arcs = {}
     drawn: Counter[tuple[str, ...]] = Counter()
     for row in rules.to_pylist():
         drawn[tuple(row["antecedent"])] += 1
@@ -77,7 +77,7 @@ def leading_links(rules: pa.Table) -> tuple[dict[str, str], Links]:
     return labels, links
 
 
-def _arrange(items: list[str], links: Links) -> tuple[list[str], list[int]]:
+def _arrange(items: list[str], links: Arcs) -> tuple[list[str], list[int]]:
     """Clusters follow one another, and within one, linked items lie close together."""
     starts, ends = (np.array([items.index(item) for item in side], np.int32) for side in zip(*links, strict=True))
     graph = csr_array((np.ones(len(links)), (starts, ends)), shape=(len(items), len(items)))
