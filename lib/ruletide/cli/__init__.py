@@ -35,7 +35,16 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, prog_name="ruletide")
 def ruletide() -> None:
-    """Association rules on Apache Spark: exact, per period, with no minimum support to guess."""
+    """Association rules on Apache Spark: exact, per period, with no minimum support to guess.
+
+    Start with `discover`. Name the columns that say which rows belong together, and which item each row is:
+
+    \b
+      ruletide discover sales.csv --record invoice --item product --out found
+      ruletide show found --table links --item tea
+
+    Add `--time date --period month` to see what changed. A file with one basket a line needs only --out.
+    """
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 import click
 import pyarrow.compute as pc
 from rich.console import RenderableType
-from rich.table import Table
-from rich.text import Text
 
 import ruletide
 from ruletide.cli.progress import progress
-from ruletide.cli.screen import Screen
+from ruletide.cli.screen import Screen, summary_table
 from ruletide.errors import printable
+from ruletide.explore.contents import Contents, Selection
+from ruletide.explore.layouts import table_grid
+from ruletide.explore.terminal import evaluation_tables, titled_table
 from ruletide.location import Location
 from ruletide.store.folder import ResultFolder
 
@@ -42,28 +43,23 @@ def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: st
 
 
 def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> None:
-    from ruletide.explore.terminal import evaluation_tables
+    lines = [(heading, printable(line)) for heading, line in _summary_lines(folder, summary, out, seconds)]
+    if folder.manifest["command"] == "discover":
+        from ruletide.cli.showing import print_findings
+
+        print_findings(Contents(folder), Selection(), out, lines)
+        return
 
     screen = Screen()
     if folder.has("rules") and summary.rules:
         screen.print(*_best_rules(folder))
     if folder.has("metrics"):
         screen.print(*evaluation_tables(folder, details=folder.has("tuning")))
-
-    lines = Table.grid(padding=(0, 2))
-    lines.add_column(style="bold", no_wrap=True)
-    for heading, line in _summary_lines(folder, summary, out, seconds):
-        if line:
-            lines.add_row(heading, Text(printable(line)))
-    screen.print(lines)
+    screen.print(summary_table(lines))
 
 
 def _best_rules(folder: ResultFolder) -> list[RenderableType]:
     """Of the first ranking, in the largest group of the latest complete period."""
-    from ruletide.explore.contents import Contents, Selection
-    from ruletide.explore.layouts import table_grid
-    from ruletide.explore.terminal import titled_table
-
     contents = Contents(folder)
     unit = contents.largest(Selection(rankings=tuple(contents.rankings[:1])))
     best = folder.read("rules", where=unit.where & (pc.field("rank") <= PREVIEW_ROWS))
@@ -83,18 +79,22 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
     is_update = summary.unchanged or summary.kept or summary.removed
     origin = counted(summary.files, "file") if summary.files else folder.manifest["settings"]["from_table"]
     read = f"{counted(summary.rows, 'row')} from {origin}"
-    next_steps = {"mine": ("show", "report", "review"), "discover": ("show", "review")}.get(command, ("show",))
-    return [
-        ("Read", read if summary.files or summary.rows else "nothing: no file has changed"),
-        ("Dropped", "; ".join(f"{count:,} {reason}" for reason, count in summary.dropped.items())),
-        ("Records", f"{summary.records:,}{periods}"),
-        ("Engine", summary.engine + f", because {summary.engine_reason}" * bool(summary.engine_reason)),
-        ("Chose", "; ".join(chosen)),
+    read = read if summary.files or summary.rows else "nothing: no file has changed"
+    dropped = ("Dropped", "; ".join(f"{count:,} {reason}" for reason, count in summary.dropped.items()))
+    engine = ("Engine", summary.engine + f", because {summary.engine_reason}" * bool(summary.engine_reason))
+    outcome = [
         ("Recomputed", (listing(summary.recomputed, 12) or "no period") if is_update else ""),
         ("Unchanged", listing(summary.unchanged)),
         ("Kept", listing(summary.kept)),
         ("Removed", listing(summary.removed, 12)),
         *(("Note", note) for note in summary.notes),
         ("Wrote", f"{products.get(command, 'tables and report.html')} to {out} in {seconds:.1f} s"),
-        ("Next", "  |  ".join(f"ruletide {step} {shlex.quote(out)}" for step in next_steps)),
     ]
+    records = f"{summary.records:,}{periods}"
+    if command == "discover":  # It leaves the screen to the findings, which name their own next steps.
+        counts = f"{read}; {counted(summary.records, 'record')}{periods * (summary.periods > 1)}"
+        return [("Read", counts), dropped, *[engine] * (summary.engine != "embedded"), *outcome]
+    next_steps = ("show", "report", "review") if command == "mine" else ("show",)
+    commands = "  |  ".join(f"ruletide {step} {shlex.quote(out)}" for step in next_steps)
+    chose = ("Chose", "; ".join(chosen))
+    return [("Read", read), dropped, ("Records", records), engine, chose, *outcome, ("Next", commands)]

@@ -23,7 +23,7 @@ def table_grid(contents: Contents, table: str, found: pa.Table, sort: str = "") 
     """A group, period or estimator that all the rows share goes into the title."""
     rows = found.to_pylist()
     if table == "bundles":
-        rows = _bundled(rows, contents.by)
+        rows = bundled(rows, contents.by)
     context = {name: name for name in contents.by} | CONTEXT
     context = {name: title for name, title in context.items() if name in found.column_names}
     shared = [name for name in context if len(set(_each(rows, name))) <= 1]
@@ -35,8 +35,9 @@ def table_grid(contents: Contents, table: str, found: pa.Table, sort: str = "") 
     if table in LAYOUTS:
         columns |= LAYOUTS[table](rows)
     else:
-        labels = [f"{name}_label" for name in ITEM_COLUMNS]
-        left_out = {*context, *labels, *["estimator"] * ("ranking" in context)}
+        left_out = {*context, *(f"{name}_label" for name in ITEM_COLUMNS), *["estimator"] * ("ranking" in context)}
+        if set(SIDES) <= set(found.column_names):
+            columns["rule"], left_out = _items("Rule", rows, rule_name), {*left_out, *SIDES}
         columns |= {name: plain(name) for name in found.column_names if name not in left_out and _filled(rows, name)}
     if sort in found.column_names and sort not in (*columns, *context) and not _is_item_column(sort):
         columns[sort] = plain(sort)
@@ -144,7 +145,7 @@ LAYOUTS: dict[str, Callable[[list[RowValues]], NamedColumns]] = {
 }
 
 
-def _bundled(rows: list[RowValues], by: list[str]) -> list[RowValues]:
+def bundled(rows: list[RowValues], by: list[str]) -> list[RowValues]:
     bundles: dict[tuple[Any, ...], RowValues] = {}
     for row in rows:
         key = tuple(row[name] for name in (*by, "period", "bundle"))

@@ -1,7 +1,11 @@
 """Tables for the terminal. Users' text goes in as `Text`, so that it is never read as markup."""
 
+from itertools import chain
+
 from rich import box
-from rich.console import Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.segment import Segments
 from rich.table import Table
 from rich.text import Text
 
@@ -9,7 +13,7 @@ from ruletide.explore.evaluation import detail_grids, periods_grid, summary_grid
 from ruletide.explore.grids import Column, Grid
 from ruletide.store.folder import ResultFolder
 
-SHORT_CELL = 12
+SHORT_CELL, ROOM_FOR_NAMES, GAP = 12, 28, 2
 
 
 def evaluation_tables(folder: ResultFolder, details: bool = False) -> list[RenderableType]:
@@ -20,7 +24,30 @@ def evaluation_tables(folder: ResultFolder, details: bool = False) -> list[Rende
 
 def titled_table(grid: Grid, spaced: bool = True) -> RenderableType:
     note = [Text(grid.note, style="dim")] if grid.note else []
-    return Group(*[Text(grid.title, style="bold")] * bool(grid.title), _table(grid), *note, *[Text()] * spaced)
+    return Group(*[Text(grid.title, style="bold")] * bool(grid.title), _Fitted(grid), *note, *[Text()] * spaced)
+
+
+class _Fitted:
+    """A table in which, if the figures leave the names too little room, each row has them on a line of their own."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._grid = grid
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        names = [column for column in self._grid.columns if column.names_items]
+        figures = [column for column in self._grid.columns if not column.names_items]
+        room = options.max_width - sum(_width(column) + GAP for column in figures)
+        if len(names) != 1 or not 0 <= room < min(_width(names[0]), ROOM_FOR_NAMES):
+            yield _table(self._grid)
+            return
+        lines = console.render_lines(_table(Grid("", figures)), options, pad=False, new_lines=True)
+        yield Segments(chain(*lines[:2]))
+        for name, line in zip(_cells(names[0]), lines[2:], strict=True):
+            yield from (name, Segments(line))
+
+
+def _width(column: Column) -> int:
+    return max(map(cell_len, [column.title, *column.cells]))
 
 
 def _table(grid: Grid) -> Table:

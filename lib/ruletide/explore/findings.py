@@ -1,0 +1,186 @@
+"""A discovery's findings in plain words, for the terminal and the report alike."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
+
+import pyarrow.compute as pc
+
+from ruletide.explore.contents import ALL, Contents, Selection
+from ruletide.explore.grids import amount, text
+from ruletide.explore.labels import side_labels
+from ruletide.explore.layouts import RowValues, bundled, pair_name, rule_name
+
+# Of each table, the best rows are looked at, and a few of those are told.
+LOOKED_AT, TOLD = 200, 6
+# The first bundles are always told, and the links within them would only say the same again.
+BUNDLES_SEEN = 3
+
+
+class Finding(NamedTuple):
+    subject: str
+    evidence: str = ""
+    members: tuple[str, ...] = ()
+
+
+class Topic(NamedTuple):
+    table: str
+    title: str
+    meaning: str
+    total: int
+    findings: list[Finding]
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.total:,})"
+
+
+class Overview(NamedTuple):
+    title: str
+    topics: list[Topic]  # those that have findings
+    absent: str  # a sentence about the others
+    unit: Selection
+
+
+def overview_of(contents: Contents, selection: Selection) -> Overview:
+    """Of the latest complete period and its largest group, unless `selection` names others."""
+    unit = contents.largest(selection)
+    reader = _Reader(contents, unit)
+    topics = [reader.bundles(), reader.links(), reader.substitutes()]
+    if contents.folder.has("contrasts"):
+        topics += reader.contrasts(selection._replace(period=unit.period))
+    found = [topic for topic in topics if topic.findings]
+    return Overview(_title(contents, selection, unit), found, _absent(topics), unit)
+
+
+class _Reader:
+    def __init__(self, contents: Contents, unit: Selection) -> None:
+        self._contents, self._unit = contents, unit
+        self._members = contents.folder.read("bundles", where=unit.where)
+        self._bundle_of = dict(zip(*self._members.select(["item", "bundle"]).to_pydict().values(), strict=True))
+
+    def bundles(self) -> Topic:
+        rows = self._members.filter(pc.field("bundle") <= TOLD).sort_by("bundle").to_pylist()
+        findings = [
+            Finding(f"{len(row['members']):,} items", members=tuple(map(text, row["members"])))
+            for row in bundled(rows, self._contents.by)
+        ]
+        total = len(set(self._bundle_of.values()))
+        return Topic("bundles", "Bundles", "sets of items that go together", total, findings)
+
+    def links(self) -> Topic:
+        rows, total = self._best("links", self._unit.where)
+        told = _varied(rows, self._families, seen=range(1, BUNDLES_SEEN + 1))
+        findings = [Finding(text(pair_name(row)), self._link_evidence(row)) for row in told]
+        return Topic("links", "Links", "pairs that are together far more often than by chance", total, findings)
+
+    def substitutes(self) -> Topic:
+        rows, total = self._best("substitutes", self._unit.where)
+        findings = [Finding(text(pair_name(row, " ↔ ")), _together(row)) for row in _varied(rows, self._families)]
+        return Topic("substitutes", "Substitutes", "they keep the same company, and avoid each other", total, findings)
+
+    def contrasts(self, any_group: Selection) -> list[Topic]:
+        meaning, topics = "of the records with the first item, how many have the second", []
+        if len(self._contents.periods) > 1:
+            topics.append(self._contrasts("Changes", meaning, "previous period", self._unit))
+        if self._contents.by:
+            topics.append(
+                self._contrasts(
+                    "Differences",
+                    "the same, between groups" if topics and topics[0].findings else meaning,
+                    "other groups",
+                    any_group,
+                )
+            )
+        return topics
+
+    def _contrasts(self, title: str, meaning: str, against: str, selection: Selection) -> Topic:
+        where = selection.where & (pc.field("against") == against) & pc.field("explained_by").is_null()
+        rows, total = self._best("contrasts", where)
+        findings = [Finding(text(rule_name(row)), self._movement(row)) for row in _varied(rows, self._families)]
+        return Topic("contrasts", title, meaning, total, findings)
+
+    def _best(self, table: str, where: pc.Expression) -> tuple[list[RowValues], int]:
+        files = self._contents.folder.dataset(table)
+        best = files.to_table(filter=where & (pc.field("rank") <= LOOKED_AT))
+        best = best.sort_by([(name, "ascending") for name in ("rank", *self._contents.by)])
+        return best[:LOOKED_AT].to_pylist(), files.count_rows(filter=where)
+
+    def _families(self, row: RowValues) -> set[Hashable]:
+        """To a reader, the items of one bundle are much the same thing."""
+        items = [row["item"], row["other"]] if "item" in row else row["antecedent"] + row["consequent"]
+        return {self._bundle_of.get(item, item) for item in items}
+
+    def _link_evidence(self, row: RowValues) -> str:
+        parts = [_together(row)]
+        if row.get("value") is not None:
+            parts.append(f"worth {amount(row['value'])}")
+        if row["examples"]:
+            record = self._contents.folder.manifest["settings"].get("record") or ["record"]
+            parts.append(f"e.g. {text(', '.join(record))} {text(row['examples'][0])}")
+        return "; ".join(parts)
+
+    def _movement(self, row: RowValues) -> str:
+        def share(count: int, of: int) -> str:
+            return f"{count / of:.0%} ({count:,} of {of:,})" if of else "none"
+
+        here = share(row["count"], row["antecedent_count"])
+        there = share(row["other_count"], row["other_antecedent_count"])
+        if row["against"] == "other groups":
+            group = ", ".join(text(row[column]) for column in self._contents.by)
+            return f"{here} in {group}, against {there} elsewhere"
+        return f"{'up' if row['change'] > 0 else 'down'} to {here}, from {there} in {text(row['other_period'])}"
+
+
+def _varied(
+    rows: list[RowValues], about: Callable[[RowValues], set[Hashable]], seen: Iterable[Hashable] = ()
+) -> list[RowValues]:
+    """The best row, and then each time the best of those whose items were told least. No pair is told twice."""
+    times, told, left = Counter(seen), [], list(rows)
+    while left and len(told) < TOLD:
+        row = min(left, key=lambda row: max(times[each] for each in about(row))) if told else left[0]
+        told.append(row)
+        times.update(about(row))
+        left = [each for each in left if _names(each) != _names(row)]
+    return told
+
+
+def _names(row: RowValues) -> set[str]:
+    return {
+        name for side in ("item", "other", "antecedent", "consequent") if side in row for name in side_labels(row, side)
+    }
+
+
+def _together(row: RowValues) -> str:
+    seen = {0: "never together", 1: "together once"}.get(row["count"], f"together {row['count']:,} times")
+    return f"{seen}, {amount(row['expected'])} expected"
+
+
+def _title(contents: Contents, selection: Selection, unit: Selection) -> str:
+    scope = []
+    if contents.periods != [ALL] and unit.period is not None:
+        is_partial, is_picked = (
+            unit.period in contents.incomplete,
+            selection.period is None and len(contents.periods) > 1,
+        )
+        is_latest = unit.period == contents.newest_first[0]
+        scope.append(
+            unit.period + (" (partial)" if is_partial else " (latest complete period)" * (is_picked and is_latest))
+        )
+    if unit.group:
+        groups = len(contents.sizes(selection._replace(period=unit.period)))
+        scope.append(", ".join(value for _, value in unit.group) + f" (largest of {groups:,} groups)" * (groups > 1))
+    records = sum(contents.sizes(unit))
+    size = f"{records:,} record{'s' * (records != 1)}"
+    return text(f"Findings for {', '.join(scope)}: {size}" if scope else f"Findings in {size}")
+
+
+def _absent(topics: list[Topic]) -> str:
+    names = [topic.title.lower() for topic in topics if not topic.findings]
+    if len(names) == len(topics):
+        return (
+            "Nothing was found: no items go together or avoid each other more than chance explains. "
+            "More records, longer periods or broader items (--level) can show weaker patterns."
+        )
+    listed = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return f"No {listed} stand out from chance." if names else ""
