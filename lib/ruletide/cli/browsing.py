@@ -89,7 +89,10 @@ def show(folder: str, table: str | None, style: str | None, out: str | None, **c
 def rate(
     folder: str, antecedent: list[str], consequent: list[str], relevant: bool, not_relevant: bool, clear: bool
 ) -> None:
-    """Rate a rule, so that `show --sort relevance` and `review` reorder the rest."""
+    """Rate a rule as relevant or not.
+
+    `show --sort relevance` and `review` then reorder the rest.
+    """
     if relevant + not_relevant + clear != 1:
         raise click.UsageError("Give exactly one of --relevant, --not-relevant and --clear.")
     from ruletide.explore import open_result

@@ -77,7 +77,11 @@ def _job(settings: type[InputSettings], *arguments: str) -> Callable[[Callable[.
             click.Argument(["inputs"], nargs=-1, metavar="INPUT..."),
         ]
         return _JobCommand(
-            function.__name__, callback=run, params=parameters + _options(settings), help=function.__doc__
+            function.__name__,
+            callback=run,
+            params=parameters + _options(settings),
+            help=function.__doc__,
+            short_help=(function.__doc__ or "").partition("\n")[0],
         )
 
     return declare
@@ -87,8 +91,11 @@ def _job(settings: type[InputSettings], *arguments: str) -> Callable[[Callable[.
 def discover() -> None:
     """Find what goes together, what stands in for what, and what changed.
 
-    It writes links, bundles, substitutes, companions and rules; with periods or groups also what differs between
-    them; and report.html. INPUT is as for `mine`.
+    It ends with one screen of findings, and writes links, bundles, substitutes, companions and rules; with periods or
+    groups also what differs between them; and report.html.
+
+    INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. Where a row is
+    one item of a record, give --record and --item. Without such options, each line is a record.
     """
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from rich.console import RenderableType
 
 import ruletide
+from ruletide.cli.overview import print_findings
 from ruletide.cli.progress import progress
 from ruletide.cli.screen import Screen, summary_table
 from ruletide.errors import printable
@@ -45,8 +46,6 @@ def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: st
 def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> None:
     lines = [(heading, printable(line)) for heading, line in _summary_lines(folder, summary, out, seconds)]
     if folder.manifest["command"] == "discover":
-        from ruletide.cli.showing import print_findings
-
         print_findings(Contents(folder), Selection(), out, lines)
         return
 

@@ -1,6 +1,5 @@
 """What `show` prints or writes for each kind of result."""
 
-import shlex
 import sys
 from dataclasses import replace
 from pathlib import PurePath
@@ -9,14 +8,13 @@ import click
 import pyarrow as pa
 from rich.text import Text
 
-from ruletide.cli.screen import Screen, summary_table
+from ruletide.cli.overview import print_findings
+from ruletide.cli.screen import Screen
 from ruletide.errors import printable, require
 from ruletide.explore import StoredResult, open_result
 from ruletide.explore.choice import RELEVANCE, SEARCHES, RowChoice
-from ruletide.explore.contents import LATEST, Contents, Selection
+from ruletide.explore.contents import LATEST
 from ruletide.explore.export import export, ids_changed_in_csv, text_chunks
-from ruletide.explore.findings import Overview, overview_of
-from ruletide.explore.findings_screen import finding_lines
 from ruletide.explore.layouts import table_grid
 from ruletide.explore.rows import first_rows
 from ruletide.explore.terminal import evaluation_tables, titled_table
@@ -44,31 +42,6 @@ def show_result(path: str, table: str | None, choice: RowChoice, style: str | No
         _print_table(result, table, choice)
     else:
         _export(result.arrow_table(table, **choice.given), table, style, out)
-
-
-def print_findings(contents: Contents, selection: Selection, path: str, summary: list[tuple[str, str]]) -> None:
-    """One screen: the findings, the lines of `summary`, and the commands that lead on."""
-    screen, overview = Screen(), overview_of(contents, selection)
-    closing = summary_table([*summary, ("Next", _next_commands(overview, selection, path))])
-    room = screen.height - len(screen.lines(closing)) - 1
-    screen.print(*finding_lines(overview, screen.console, room), Text(), closing)
-
-
-def _next_commands(overview: Overview, selection: Selection, path: str) -> str:
-    show = ["ruletide", "show", path, *["--period", selection.period or ""] * bool(selection.period)]
-    if not overview.topics:
-        return shlex.join([*show, "--table", "items"])
-    groups = [word for _, value in overview.unit.group for word in ("--group", value)]
-    tables = list(dict.fromkeys(topic.table for topic in overview.topics))
-    first = "links" if "links" in tables else tables[0]
-    others = ", ".join(table for table in [*tables, "rules"] if table != first)
-    return "\n".join(
-        printable(line)
-        for line in (
-            f"{shlex.join([*show, *groups, '--table', first])}  # or {others}",
-            f"{shlex.join([*show, '--table', 'companions', '--out', 'together.csv'])}  # for a shop",
-        )
-    )
 
 
 def _style(style: str | None, out: str | None) -> str:

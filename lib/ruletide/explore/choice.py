@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from ruletide.errors import InputError, require
+from ruletide.errors import InputError, require, unknown
 from ruletide.explore.labels import item_columns
 from ruletide.schema import TABLES
 from ruletide.store.folder import ResultFolder
@@ -53,7 +53,9 @@ class RowChoice:
         return {field.name: value for field, value in values if value not in (field.default, (), [], {})}
 
     def check(self, folder: ResultFolder, table: str) -> None:
-        folder.dataset(table)
+        if folder.manifest["tables"] and not folder.has(table):
+            raise unknown("table", table, folder.manifest["tables"], str(folder.location))
+        folder.dataset(table)  # It explains a first run that did not finish.
         require(
             self.limit is None or self.limit >= 0,
             f"The limit must be 0 or more, not {self.limit}. Leave it out to get every row.",

@@ -72,6 +72,10 @@ class Contents:
     def incomplete(self) -> set[str]:
         return set(self.periods) - {cell["period"] for cell in self._cells if cell["complete"] is not False}
 
+    @property
+    def complete(self) -> list[str]:
+        return [period for period in self.periods if period not in self.incomplete]
+
     @cached_property
     def newest_first(self) -> list[str]:
         """The order for reading: the latest complete period leads, and partial ones come last."""

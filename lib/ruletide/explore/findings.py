@@ -15,6 +15,7 @@ from ruletide.explore.layouts import RowValues, bundled, pair_name, rule_name
 LOOKED_AT, TOLD = 200, 6
 # The first bundles are always told, and the links within them would only say the same again.
 BUNDLES_SEEN = 3
+PREVIOUS, OTHERS = "previous period", "other groups"
 
 
 class Finding(NamedTuple):
@@ -47,8 +48,10 @@ def overview_of(contents: Contents, selection: Selection) -> Overview:
     unit = contents.largest(selection)
     reader = _Reader(contents, unit)
     topics = [reader.bundles(), reader.links(), reader.substitutes()]
-    if contents.folder.has("contrasts"):
-        topics += reader.contrasts(selection._replace(period=unit.period))
+    if contents.folder.has("contrasts") and unit.period in contents.complete[1:]:
+        topics.append(reader.changes())
+    if contents.folder.has("contrasts") and contents.by:
+        topics.append(reader.differences(selection._replace(period=unit.period)))
     found = [topic for topic in topics if topic.findings]
     return Overview(_title(contents, selection, unit), found, _absent(topics), unit)
 
@@ -79,20 +82,11 @@ class _Reader:
         findings = [Finding(text(pair_name(row, " ↔ ")), _together(row)) for row in _varied(rows, self._families)]
         return Topic("substitutes", "Substitutes", "they keep the same company, and avoid each other", total, findings)
 
-    def contrasts(self, any_group: Selection) -> list[Topic]:
-        meaning, topics = "of the records with the first item, how many have the second", []
-        if len(self._contents.periods) > 1:
-            topics.append(self._contrasts("Changes", meaning, "previous period", self._unit))
-        if self._contents.by:
-            topics.append(
-                self._contrasts(
-                    "Differences",
-                    "the same, between groups" if topics and topics[0].findings else meaning,
-                    "other groups",
-                    any_group,
-                )
-            )
-        return topics
+    def changes(self) -> Topic:
+        return self._contrasts("Changes", "how often the first item comes with the second", PREVIOUS, self._unit)
+
+    def differences(self, groups: Selection) -> Topic:
+        return self._contrasts("Differences", "where the first item comes with the second more or less", OTHERS, groups)
 
     def _contrasts(self, title: str, meaning: str, against: str, selection: Selection) -> Topic:
         where = selection.where & (pc.field("against") == against) & pc.field("explained_by").is_null()
@@ -126,7 +120,7 @@ class _Reader:
 
         here = share(row["count"], row["antecedent_count"])
         there = share(row["other_count"], row["other_antecedent_count"])
-        if row["against"] == "other groups":
+        if row["against"] == OTHERS:
             group = ", ".join(text(row[column]) for column in self._contents.by)
             return f"{here} in {group}, against {there} elsewhere"
         return f"{'up' if row['change'] > 0 else 'down'} to {here}, from {there} in {text(row['other_period'])}"
@@ -136,7 +130,8 @@ def _varied(
     rows: list[RowValues], about: Callable[[RowValues], set[Hashable]], seen: Iterable[Hashable] = ()
 ) -> list[RowValues]:
     """The best row, and then each time the best of those whose items were told least. No pair is told twice."""
-    times, told, left = Counter(seen), [], list(rows)
+    times, left = Counter(seen), list(rows)
+    told: list[RowValues] = []
     while left and len(told) < TOLD:
         row = min(left, key=lambda row: max(times[each] for each in about(row))) if told else left[0]
         told.append(row)
@@ -158,15 +153,11 @@ def _together(row: RowValues) -> str:
 
 def _title(contents: Contents, selection: Selection, unit: Selection) -> str:
     scope = []
-    if contents.periods != [ALL] and unit.period is not None:
-        is_partial, is_picked = (
-            unit.period in contents.incomplete,
-            selection.period is None and len(contents.periods) > 1,
-        )
-        is_latest = unit.period == contents.newest_first[0]
-        scope.append(
-            unit.period + (" (partial)" if is_partial else " (latest complete period)" * (is_picked and is_latest))
-        )
+    if unit.period in contents.incomplete:
+        scope.append(f"{unit.period} (partial)")
+    elif unit.period is not None and contents.periods != [ALL]:
+        is_latest = len(contents.periods) > 1 and unit.period == contents.newest_first[0]
+        scope.append(unit.period + " (latest complete period)" * is_latest)
     if unit.group:
         groups = len(contents.sizes(selection._replace(period=unit.period)))
         scope.append(", ".join(value for _, value in unit.group) + f" (largest of {groups:,} groups)" * (groups > 1))

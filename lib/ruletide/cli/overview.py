@@ -1,17 +1,49 @@
-"""The findings as lines of a terminal, as many as there is room for."""
+"""One screen of a discovery's findings, as many as there is room for."""
+
+import math
+import shlex
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ruletide.explore.findings import Finding, Overview, Topic
+from ruletide.cli.screen import Screen, summary_table
+from ruletide.errors import printable
+from ruletide.explore.contents import Contents, Selection
+from ruletide.explore.findings import Finding, Overview, Topic, overview_of
 
 INDENT, HANGING = "  ", "    "
 # A bundle is cut off here in any terminal, and in a pipe.
 BUNDLE_LINES, BUNDLE_LENGTH = 2, 200
 
 
-def finding_lines(overview: Overview, console: Console, height: int) -> list[Text]:
+def print_findings(contents: Contents, selection: Selection, path: str, summary: list[tuple[str, str]]) -> None:
+    """The findings, the lines of `summary`, and the commands that lead on."""
+    screen, overview = Screen(), overview_of(contents, selection)
+    console, closing = screen.console, summary_table(summary)
+    margin = max(len(heading) for heading, line in [*summary, ("Next", "...")] if line) + 2
+    commands = [
+        Text.assemble((("" if place else "Next").ljust(margin), "bold"), printable(command))
+        for place, command in enumerate(_next_commands(overview, selection, path))
+    ]
+    taken = 1 + len(screen.lines(closing)) + sum(math.ceil(command.cell_len / console.width) for command in commands)
+    screen.print(*_finding_lines(overview, console, screen.height - taken), Text(), closing)
+    console.print(*commands, sep="\n", soft_wrap=True)  # The terminal wraps them, so that they can be copied whole.
+
+
+def _next_commands(overview: Overview, selection: Selection, path: str) -> list[str]:
+    show = ["ruletide", "show", path, *([] if selection.period is None else ["--period", selection.period])]
+    if not overview.topics:
+        return [shlex.join([*show, "--table", "items"])]
+    groups = [word for _, value in overview.unit.group for word in ("--group", value)]
+    first, *others = sorted(dict.fromkeys(topic.table for topic in overview.topics), key=lambda table: table != "links")
+    return [
+        shlex.join([*show, *groups, "--table", first]) + f"  # or {', '.join([*others, 'rules'])}",
+        shlex.join([*show, "--table", "companions", "--out", "together.csv"]),
+    ]
+
+
+def _finding_lines(overview: Overview, console: Console, height: int) -> list[Text]:
     """Every topic has its first finding, whatever the height. Then they take turns."""
     topics = overview.topics
     entries = [[_entry(finding, console) for finding in topic.findings] for topic in topics]
