@@ -215,4 +215,4 @@ def test_names_get_a_line_of_their_own_where_the_figures_leave_no_room(tmp_path,
 def test_rules_show_what_chance_expects(discovery):
     shown, [rule] = lines(run(show, discovery, "--limit", 1)), exported(discovery, "--limit", 1)
     assert "Count Expected Conf." in shown[1]
-    assert float(shown[3].partition("/")[2].split()[1]) == pytest.approx(rule["expected"], rel=0.05)
+    assert float(shown[3].rpartition("/")[2].split()[1]) == pytest.approx(rule["expected"], rel=0.05)
