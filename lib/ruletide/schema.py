@@ -94,6 +94,7 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
         "other_antecedent_count": WHOLE,
         "change": REAL,
         "p_value": REAL,
+        "score": REAL,
         "other_period": TEXT,
         "explained_by": TEXT,
     },

@@ -11,7 +11,8 @@ from ruletide.schema import TEXT, Columns
 
 EXPLANATIONS = [None, "not on sale", "consequent's sales", "record length"]
 # An item whose share of one side's records is under this much of its share of the other's was hardly on sale there.
-HARDLY_ON_SALE = 0.1
+HARDLY_ON_SALE = 0.05
+STRAY_SALES = 2
 # A change is the pair's own if this much of it is left unexplained, and that is this many standard errors.
 OWN_PART, OWN_ERRORS = 0.5, 3
 # Added to the counts from which a shift in sales is estimated, so that a few records explain nothing.
@@ -71,8 +72,8 @@ class Contrasts(NamedTuple):
         own, other = (Side(*side) for side in self.sides)
         change = own.confidence.values - other.confidence.values
         high, low = (Side(*side) for side in np.where(change > 0, self.sides, self.sides[::-1]))
-        explanation, importance = _explain(high, low)
-        order = np.lexsort([self.consequent, self.antecedent, -importance.round(6), explanation > 0])
+        explanation, score = _explain(high, low)
+        order = np.lexsort([self.consequent, self.antecedent, -score, explanation > 0])
         figures = {
             "count": own.both,
             "antecedent_count": own.antecedent,
@@ -80,6 +81,7 @@ class Contrasts(NamedTuple):
             "other_antecedent_count": other.antecedent,
             "change": change,
             "p_value": self.p_value,
+            "score": score,
         }
         return self.take(order), {name: column[order] for name, column in figures.items()} | {
             "rank": np.arange(1, len(order) + 1),
@@ -117,20 +119,28 @@ def _differing(antecedent: np.ndarray, consequent: np.ndarray, tallies: tuple[Pa
 
 
 def _explain(high: Side, low: Side) -> tuple[np.ndarray, np.ndarray]:
-    """Places in EXPLANATIONS; and the unexplained change in standard errors, or the whole where it is explained."""
+    """Places in EXPLANATIONS, and scores. `high` is the side with the higher confidence."""
     higher, lower = high.confidence.values, low.confidence.values
     pooled = (high.both + low.both) / (high.antecedent + low.antecedent)
-    error = np.sqrt(pooled * (1 - pooled) * (1 / high.antecedent + 1 / low.antecedent))
-    least_left = np.maximum(OWN_PART * (higher - lower), OWN_ERRORS * error)
+    trials = 2 / (1 / high.antecedent + 1 / low.antecedent)
+    least_left = np.maximum(OWN_PART * (higher - lower), OWN_ERRORS * np.sqrt(2 * pooled * (1 - pooled) / trials))
 
     # What the higher confidence would be on the lower side, had nothing changed but sales, or sales and lengths.
-    by_sales = _following_sales(higher, high.elsewhere, low.elsewhere)
-    by_length = by_sales * low.relative_length / high.relative_length
-    is_sales, is_length = (np.minimum(would_be, higher) - lower < least_left for would_be in (by_sales, by_length))
+    by_sales = np.minimum(higher, _following_sales(higher, high.elsewhere, low.elsewhere))
+    by_length = np.minimum(by_sales, by_sales * low.relative_length / high.relative_length)
+    antecedent_matters = _exceeds(high.confidence, high.elsewhere) | _exceeds(low.elsewhere, low.confidence)
+    is_sales, is_length = (by_sales - lower < least_left) | ~antecedent_matters, by_length - lower < least_left
     is_scarce = low.consequent / low.records < HARDLY_ON_SALE * high.consequent / high.records
-    explanation = np.select([(low.consequent == 0) | (is_sales & is_scarce), is_sales, is_length], [1, 2, 3], 0)
-    left = np.where(explanation > 0, higher, np.minimum(higher, np.minimum(by_sales, by_length))) - lower
-    return explanation, left / error
+    is_unsold = is_scarce & (is_sales | (low.consequent <= STRAY_SALES))
+    explanation = np.select([is_unsold, is_sales, is_length], [1, 2, 3], 0)
+
+    # A few very long records move hundreds of pairs at once, so each counts for less.
+    moved = (np.where(explanation > 0, higher, by_length) - lower) * trials
+    return explanation, moved / np.maximum(high.relative_length, 1)
+
+
+def _exceeds(one: Shares, other: Shares) -> np.ndarray:
+    return (one.values > other.values) & np.isfinite(p_values(one, other))
 
 
 def _following_sales(confidence: np.ndarray, high: Shares, low: Shares) -> np.ndarray:

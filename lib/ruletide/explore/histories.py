@@ -85,8 +85,7 @@ def _latest(rows: pa.Table, contents: Contents) -> pa.Table:
 
 
 def _varied(rows: pa.Table, by: Sequence[str], limit: int) -> pa.Table:
-    """Every group's first row comes before any second."""
-    rows = rows.sort_by([(name, "ascending") for name in ("rank", "p_value", *by)])
+    rows = rows.sort_by([("score", "descending"), *((name, "ascending") for name in ("rank", *by))])
     chosen: list[int] = []
     seen: set[str] = set()
     for row, items in enumerate(zip(*(rows[side].to_pylist() for side in SIDES), strict=True)):
