@@ -25,6 +25,7 @@ from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group
 from ruletide.runners.counting import Counted, CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
 from ruletide.runners.runner import Flow, Message, Runner
+from ruletide.schema import Columns
 
 # `discover` has no options to ask for less with, so it follows as many rules as fit in these.
 HISTORY_ROWS, FEWEST_HISTORIES = 2_000_000, 100
@@ -58,7 +59,7 @@ def put_histories(
     tasks = min(len(groups), runner.cores)
     requests = watchlists.exchange(tasks, ordered=True).map(historian.request)
     counts, notes = count_itemsets_in(runner, chunks, groups, requests).keep()
-    parts = counts.map(historian.tell)
+    parts = counts.map(historian.histories).union(counts.map(historian.trends))
     if pairs:
         parts = parts.union(counts.map(historian.tally).exchange(1).map(Contraster(pairs, comparisons).tell))
     sink.put(parts)
@@ -126,16 +127,21 @@ class _Historian:
                 recount = Recount.of(Watchlist.merge([*own, self.pairs])) if own else self._pairs_alone
                 yield Message(number, CountRequest(groups[number], *recount))
 
-    def tell(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[Part]]:
+    def histories(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[Part]]:
+        for group, history in self._read(counted):
+            yield from _as_parts("history", group, history.history_rows())
+
+    def trends(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[Part]]:
+        for group, history in self._read(counted):
+            yield from _as_parts("trends", group, history.trend_rows())
+
+    def _read(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[tuple[Group, History]]:
         for _, (group, counts, recount), _ in counted:
             if not (is_listed := recount.watchlist.marked(LISTED)).any():
                 continue
             listed = recount.watchlist.only(is_listed)
             rows = recount.rule_row[is_listed], recount.antecedent_row[is_listed], _places(listed.names, recount)
-            history = History(listed, self.timelines[group], *(counts[each] for each in rows))
-            for table, slices in (("history", history.history_rows()), ("trends", history.trend_rows())):
-                for columns in slices:
-                    yield Message(0, Part(Unit(None, group), WHOLE_TABLE, Rows(table, columns)))
+            yield group, History(listed, self.timelines[group], *(counts[each] for each in rows))
 
     def tally(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[dict[Unit, PairTally]]]:
         for _, (group, counts, recount), _ in counted:
@@ -146,6 +152,10 @@ class _Historian:
                 0,
                 {Unit(period, group): PairTally(*own) for period, *own in zip(timeline.periods, *columns, strict=True)},
             )
+
+
+def _as_parts(table: str, group: Group, slices: Iterator[Columns]) -> Iterator[Message[Part]]:
+    return (Message(0, Part(Unit(None, group), WHOLE_TABLE, Rows(table, columns))) for columns in slices)
 
 
 def _places(names: pa.Array, recount: Recount) -> np.ndarray:
