@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -10,11 +11,14 @@ from rich.text import Text
 from ruletide.cli.screen import Screen, summary_table
 from ruletide.errors import printable
 from ruletide.explore.contents import Contents, Selection
-from ruletide.explore.findings import Finding, Overview, Topic, overview_of
+from ruletide.explore.findings import TOLD, Finding, Overview, Topic, abridged, overview_of
 
 INDENT, HANGING = "  ", "    "
-# A bundle is cut off here in any terminal, and in a pipe.
-BUNDLE_LINES, BUNDLE_LENGTH = 2, 200
+BUNDLE_WIDTH = 120  # also in a pipe
+# Blank lines, and a bundle's second line, are spent only where each topic still gets this many findings.
+ROOMY_FINDINGS = 2
+# Many notes make a small terminal scroll, and do not crowd the findings out.
+FEWEST_LINES = 12
 
 
 def print_findings(contents: Contents, selection: Selection, path: str, summary: list[tuple[str, str]]) -> None:
@@ -27,7 +31,7 @@ def print_findings(contents: Contents, selection: Selection, path: str, summary:
         for place, command in enumerate(_next_commands(overview, selection, path))
     ]
     taken = 1 + len(screen.lines(closing)) + sum(math.ceil(command.cell_len / console.width) for command in commands)
-    screen.print(*_finding_lines(overview, console, screen.height - taken), Text(), closing)
+    screen.print(*_finding_lines(overview, console, max(screen.height - taken, FEWEST_LINES)), Text(), closing)
     console.print(*commands, sep="\n", soft_wrap=True)  # The terminal wraps them, so that they can be copied whole.
 
 
@@ -38,60 +42,60 @@ def _next_commands(overview: Overview, selection: Selection, path: str) -> list[
     groups = [word for _, value in overview.unit.group for word in ("--group", value)]
     first, *others = sorted(dict.fromkeys(topic.table for topic in overview.topics), key=lambda table: table != "links")
     return [
-        shlex.join([*show, *groups, "--table", first]) + f"  # or {', '.join([*others, 'rules'])}",
+        shlex.join([*show, *groups, "--table", first]) + f"  # or {', '.join(others or ['rules'])}",
         shlex.join([*show, "--table", "companions", "--out", "together.csv"]),
     ]
 
 
 def _finding_lines(overview: Overview, console: Console, height: int) -> list[Text]:
-    """Every topic has its first finding, whatever the height. Then they take turns."""
+    """Every topic has its first finding. Then they take turns, the links first, while there is room."""
     topics = overview.topics
-    entries = [[_entry(finding, console) for finding in topic.findings] for topic in topics]
 
-    def lines(counts: list[int], spaced: bool) -> list[Text]:
-        gap, found = [Text()] * spaced, _wrapped(Text(overview.title, "bold"), console, "", "")
-        for topic, told, count in zip(topics, entries, counts, strict=True):
+    def lines(counts: list[int], is_roomy: bool) -> list[Text]:
+        gap, found = [Text()] * is_roomy, _wrapped(Text(overview.title, "bold"), console, "", "")
+        for topic, count in zip(topics, counts, strict=True):
             found += [*gap, *_wrapped(_heading(topic), console, "", INDENT)]
-            found += [line for entry in told[:count] for line in entry]
+            found += [line for finding in topic.findings[:count] for line in _entry(finding, console, is_roomy)]
         if overview.absent:
             found += [*gap, *_wrapped(Text(overview.absent), console, "", "")]
         return found
 
-    counts = [1] * len(topics)
-    spaced = len(lines([2] * len(topics), spaced=True)) <= height
-    for turn in range(1, max(map(len, entries), default=0)):
-        for place in range(len(topics)):
+    counts, is_roomy = [1] * len(topics), len(lines([ROOMY_FINDINGS] * len(topics), is_roomy=True)) <= height
+    for turn in range(1, TOLD):
+        for place in sorted(range(len(topics)), key=lambda place: topics[place].table != "links"):
             more = [count + (at == place) for at, count in enumerate(counts)]
-            if counts[place] == turn and len(lines(more, spaced)) <= height:
+            if counts[place] == turn and len(lines(more, is_roomy)) <= height:
                 counts = more
-    return lines(counts, spaced)
+    return lines(counts, is_roomy)
 
 
 def _heading(topic: Topic) -> Text:
     return Text.assemble((topic.heading, "bold cyan"), (f": {topic.meaning}", "dim"))
 
 
-def _entry(finding: Finding, console: Console) -> list[Text]:
+def _entry(finding: Finding, console: Console, is_roomy: bool) -> list[Text]:
     if finding.members:
-        return _bundle(finding, console)
+        rows = _packed(finding.members, min(console.width, BUNDLE_WIDTH) - len(HANGING), 2 if is_roomy else 1)
+        return [
+            line
+            for at, row in enumerate(rows)
+            for line in _wrapped(Text(row), console, HANGING if at else INDENT, HANGING)
+        ]
     subject, evidence = Text(finding.subject), Text(finding.evidence, "dim")
     if cell_len(f"{INDENT}{subject}: {evidence}") <= console.width:
         return [Text.assemble(INDENT, subject, ": ", evidence)]
     return _wrapped(subject, console, INDENT, HANGING) + _wrapped(evidence, console, HANGING, HANGING)
 
 
-def _bundle(finding: Finding, console: Console) -> list[Text]:
-    """As many members as fit, and at least two."""
-    lines: list[Text] = []
-    for count in range(2, len(finding.members) + 1):
-        left_out = len(finding.members) - count
-        line = Text.assemble(" + ".join(finding.members[:count]), (f" + {left_out:,} more" * bool(left_out), "dim"))
-        longer = _wrapped(line, console, INDENT, HANGING)
-        if not lines or (len(longer) <= BUNDLE_LINES and len(line) <= BUNDLE_LENGTH):
-            lines = longer
-        elif left_out > 1:
+def _packed(members: Sequence[str], width: int, most_rows: int) -> list[str]:
+    """As many whole names as fit, and at least two."""
+    for count in range(min(len(members), width), 1, -1):
+        rows = [members[0]]
+        for name in abridged(members, count)[1:]:
+            rows[-1:] = [longer] if cell_len(longer := f"{rows[-1]} + {name}") <= width else [rows[-1], f"+ {name}"]
+        if len(rows) <= most_rows:
             break
-    return lines
+    return rows
 
 
 def _wrapped(line: Text, console: Console, first: str, later: str) -> list[Text]:

@@ -1,18 +1,18 @@
 """A discovery's findings in plain words, for the terminal and the report alike."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import pyarrow.compute as pc
 
 from ruletide.explore.contents import ALL, Contents, Selection
 from ruletide.explore.grids import amount, text
-from ruletide.explore.labels import side_labels
+from ruletide.explore.labels import AND, side_labels
 from ruletide.explore.layouts import RowValues, bundled, pair_name, rule_name
 
 # Of each table, the best rows are looked at, and a few of those are told.
-LOOKED_AT, TOLD = 200, 6
+LOOKED_AT, TOLD, MEMBERS_TOLD = 200, 6, 8
 # The first bundles are always told, and the links within them would only say the same again.
 BUNDLES_SEEN = 3
 PREVIOUS, OTHERS = "previous period", "other groups"
@@ -21,7 +21,7 @@ PREVIOUS, OTHERS = "previous period", "other groups"
 class Finding(NamedTuple):
     subject: str
     evidence: str = ""
-    members: tuple[str, ...] = ()
+    members: Sequence[str] = ()  # of a bundle, for a reader with less room
 
 
 class Topic(NamedTuple):
@@ -56,6 +56,10 @@ def overview_of(contents: Contents, selection: Selection) -> Overview:
     return Overview(_title(contents, selection, unit), found, _absent(topics), unit)
 
 
+def abridged(members: Sequence[str], count: int) -> list[str]:
+    return [*members[:count], *[f"{len(members) - count:,} more"] * (count < len(members))]
+
+
 class _Reader:
     def __init__(self, contents: Contents, unit: Selection) -> None:
         self._contents, self._unit = contents, unit
@@ -64,10 +68,7 @@ class _Reader:
 
     def bundles(self) -> Topic:
         rows = self._members.filter(pc.field("bundle") <= TOLD).sort_by("bundle").to_pylist()
-        findings = [
-            Finding(f"{len(row['members']):,} items", members=tuple(map(text, row["members"])))
-            for row in bundled(rows, self._contents.by)
-        ]
+        findings = [_bundle(list(map(text, row["members"]))) for row in bundled(rows, self._contents.by)]
         total = len(set(self._bundle_of.values()))
         return Topic("bundles", "Bundles", "sets of items that go together", total, findings)
 
@@ -138,6 +139,10 @@ def _varied(
         times.update(about(row))
         left = [each for each in left if _names(each) != _names(row)]
     return told
+
+
+def _bundle(members: list[str]) -> Finding:
+    return Finding(AND.join(abridged(members, MEMBERS_TOLD)), members=members)
 
 
 def _names(row: RowValues) -> set[str]:

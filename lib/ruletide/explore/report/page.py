@@ -12,6 +12,7 @@ from ruletide.explore import assets
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.destination import REPORT, FileKind, replacing
 from ruletide.explore.evaluation import comparison_grids, detail_grids, periods_grid, summary_grids
+from ruletide.explore.findings import overview_of
 from ruletide.explore.grids import Grid, text
 from ruletide.explore.histories import with_trends
 from ruletide.explore.layouts import table_grid
@@ -41,7 +42,7 @@ def write_report(folder: ResultFolder, path: str | os.PathLike[str] | None = Non
 
 def render_report(folder: ResultFolder) -> str:
     manifest = folder.manifest
-    summary = manifest.get("summary", {})
+    summary, contents = manifest.get("summary", {}), Contents(folder)
     return TEMPLATES.get_template("report.html").render(
         name=folder.location.path.rpartition("/")[2],
         manifest=manifest,
@@ -57,8 +58,9 @@ def render_report(folder: ResultFolder) -> str:
         outcome=summary_grids(folder),
         details=detail_grids(folder) + comparison_grids(folder)[1:],
         curves=curve_charts(folder),
-        mined=_mined(Contents(folder)) if folder.has("rules") else None,
-        recommendations=_recommendations(folder),
+        overview=overview_of(contents, Selection()) if manifest["command"] == "discover" else None,
+        mined=_mined(contents) if folder.has("rules") else None,
+        recommendations=_recommendations(contents) if folder.has("recommendations") else None,
         table_rows=TABLE_ROWS,
         assets=assets,
     )
@@ -87,6 +89,7 @@ def _mined(contents: Contents) -> dict[str, Any]:
             )
             for period in listed
         },
+        "has_expected": "expected" in tops.column_names,
         "periods_left_out": len(by_period) - len(listed),
         "scatter": scatter_chart(plotted, contents.by, listed[0]),
         "network": network_chart(plotted, listed[0]),
@@ -94,10 +97,7 @@ def _mined(contents: Contents) -> dict[str, Any]:
     }
 
 
-def _recommendations(folder: ResultFolder) -> Grid | None:
-    if not folder.has("recommendations"):
-        return None
-    table = folder.read("recommendations")
-    return table_grid(Contents(folder), "recommendations", table[:TABLE_ROWS])._replace(
-        note=f"The folder holds {len(table):,} in all."
-    )
+def _recommendations(contents: Contents) -> Grid:
+    files = contents.folder.dataset("recommendations")
+    grid = table_grid(contents, "recommendations", files.head(TABLE_ROWS))
+    return grid._replace(note=f"The folder holds {files.count_rows():,} in all.")
