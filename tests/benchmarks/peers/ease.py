@@ -14,7 +14,11 @@ def hit_rate(known: pd.Series, shown: pd.Series, hidden: pd.Series, ridge: float
     """How often the `hidden` item is among the `top` for the basket that is `shown`."""
     counts = known.explode().value_counts().sort_index().sort_values(ascending=False, kind="stable")
     items = counts.index[:MOST_ITEMS]
-    weights, asked, wanted = _weights(_as_matrix(known, items), ridge), _as_matrix(shown, items), items.get_indexer(hidden)
+    weights, asked, wanted = (
+        _weights(_as_matrix(known, items), ridge),
+        _as_matrix(shown, items),
+        items.get_indexer(hidden),
+    )
     hits = 0
     for first in range(0, len(wanted), BASKETS_AT_ONCE):
         baskets, own = asked[first : first + BASKETS_AT_ONCE], wanted[first : first + BASKETS_AT_ONCE, None]

@@ -1,4 +1,4 @@
-"""The evidence of `shared`: each record is split among its consequents, evenly, and then as the last split went."""
+"""Splitting each record of an antecedent among its consequents, which gives `shared` and companions their evidence."""
 
 import numpy as np
 
@@ -16,47 +16,55 @@ WEIGHT, SUM = 0, 1
 
 
 class Sharer:
-    def __init__(self, shard: Shard) -> None:
+    """`kept` has, for each antecedent, the weight of a part of its records that goes to no consequent."""
+
+    def __init__(self, shard: Shard, kept: np.ndarray | None = None) -> None:
         self._shard = shard
+        self._kept = np.zeros(len(shard.dictionary), np.int64) if kept is None else kept
         self._table = np.zeros((len(shard.dictionary), 2), np.int64)  # zeros between antecedents
 
     def with_evidence(self, pairs: Pairs) -> Pairs:
-        """`pairs` must have every allowed consequent of its antecedents."""
-        shard, shares = self._shard, np.ones(pairs.size, np.int64)
+        """That of `shared`: records are split evenly, and then as the last split went."""
+        return pairs._replace(evidence=self.split(pairs, np.ones(pairs.size, np.int64), ROUNDS) / WHOLE_RECORD)
+
+    def split(self, pairs: Pairs, weights: np.ndarray, rounds: int = 1) -> np.ndarray:
+        """Each pair's sum of shares. `weights` are used up. `pairs` has every allowed consequent of its antecedents."""
+        shard = self._shard
         if is_common(shard, pairs.antecedent[:1]).any():
-            for _ in range(ROUNDS):
-                shares = self._share_common(int(pairs.antecedent[0]), pairs.consequent, shares)
-        else:
-            consequents, starts = pairs.consequent.view(np.uint32), run_starts(pairs.antecedent)
-            antecedents = pairs.antecedent[starts[:-1]]
-            _share_each(
-                shard.records,
-                shard.holders,
-                antecedents,
-                Lists(starts.astype(np.uint32), consequents),
-                self._table,
-                shares,
-            )
-        return pairs._replace(evidence=shares / WHOLE_RECORD)
+            for _ in range(rounds):
+                weights = self._share_common(int(pairs.antecedent[0]), pairs.consequent, weights)
+            return weights
+        starts = run_starts(pairs.antecedent)
+        antecedents = pairs.antecedent[starts[:-1]]
+        consequents = Lists(starts.astype(np.uint32), pairs.consequent.view(np.uint32))
+        _share_each(shard.records, shard.holders, antecedents, consequents, self._kept, rounds, self._table, weights)
+        return weights
 
     def _share_common(self, item: int, consequents: np.ndarray, earlier: np.ndarray) -> np.ndarray:
         table = np.zeros_like(self._table)
         table[consequents, WEIGHT] = earlier
         for records, visits in visits_in_steps(self._shard, item):
-            _share_once(records, visits, table)
+            _share_once(records, visits, self._kept[item], table)
         return table[consequents, SUM]
 
 
 @inner_kernel
 def _share_each(
-    records: Lists, holders: Lists, antecedents: np.ndarray, consequents: Lists, table: np.ndarray, shares: np.ndarray
+    records: Lists,
+    holders: Lists,
+    antecedents: np.ndarray,
+    consequents: Lists,
+    kept: np.ndarray,
+    rounds: int,
+    table: np.ndarray,
+    shares: np.ndarray,
 ) -> None:
     for turn in range(len(antecedents)):
         item, first, end = antecedents[turn], consequents.starts[turn], consequents.starts[turn + 1]
         for pair in range(first, end):
-            table[consequents.values[pair], WEIGHT] = 1
-        for left in range(ROUNDS - 1, -1, -1):
-            _share_once(records, holders.values[holders.starts[item] : holders.starts[item + 1]], table)
+            table[consequents.values[pair], WEIGHT] = shares[pair]
+        for left in range(rounds - 1, -1, -1):
+            _share_once(records, holders.values[holders.starts[item] : holders.starts[item + 1]], kept[item], table)
             for pair in range(first, end):
                 other = consequents.values[pair]
                 shares[pair] = share = table[other, SUM]
@@ -64,12 +72,12 @@ def _share_each(
 
 
 @inner_kernel
-def _share_once(records: Lists, visits: np.ndarray, table: np.ndarray) -> None:
+def _share_once(records: Lists, visits: np.ndarray, kept: int, table: np.ndarray) -> None:
     """Split each visited record among its items in proportion to their weights, and add the shares to their sums."""
     for place in range(len(visits)):
         fetch_ahead(records, visits, place)
         first, end = records.starts[visits[place]], records.starts[visits[place] + 1]
-        total = 0
+        total = kept
         for position in range(first, end):
             total += table[records.values[position], WEIGHT]
         scale = WHOLE_RECORD / total if total else 0.0
