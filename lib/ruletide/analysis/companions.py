@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.analysis.finder import Gatherer
-from ruletide.jit import inner_kernel, prefetch
+from ruletide.jit import inner_kernel, int64, prefetch
 from ruletide.limits import limits
 from ruletide.miners.gate import Gate
 from ruletide.miners.miner import Rows
@@ -149,7 +149,7 @@ def _list_contenders(pairs: Pairs, to_beat: np.ndarray, credits: Credits) -> int
         # No branch: which pairs contend cannot be predicted.
         credits.item[found], credits.key[found] = item, key
         found += np.uint64(key > to_beat[item])
-    return found
+    return int64(found)
 
 
 @inner_kernel

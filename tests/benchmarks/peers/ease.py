@@ -1,4 +1,4 @@
-"""EASE (Steck 2019, "Embarrassingly shallow autoencoders for sparse data"): a ridge regression of each item on the rest."""
+"""EASE (Steck 2019): a ridge regression of each item on all the others, solved by one inverse."""
 
 import numpy as np
 import pandas as pd
