@@ -12,10 +12,10 @@ import numpy as np
 
 from ruletide.analysis.bundles import bundle_rows
 from ruletide.analysis.false_discoveries import FALSE_DISCOVERY_RATE, are_discoveries
+from ruletide.analysis.unlikely import UnlikelyPairs
 from ruletide.miners.gate import Gate
 from ruletide.miners.miner import Rows
 from ruletide.miners.pairs.batch import Pairs
-from ruletide.miners.pairs.expecting import expected_of
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
@@ -108,33 +108,34 @@ class LinkFinder:
 
 
 class _HalfKeeper:
-    """Keeps the halves that would make a link if the other item expected nothing at all."""
-
     def __init__(self, shard: Shard, gate: Gate, most: int) -> None:
-        self._shard, self._gate, self._most = shard, gate, most
+        self._gate, self._most = gate, most
         self._kept, self._size = [Halves.of(Pairs.joined([]), np.empty(0))], 0
-        # No cut of the false discovery rate lies above this, however many links there turn out to be.
-        p_value = FALSE_DISCOVERY_RATE * min(1, most / 2 / max(_possible_pairs(shard.dictionary, gate), 1))
-        counts = np.arange(min(shard.dictionary.counts.max(initial=0) + 1, TESTED_COUNTS))
-        self._most_expected = np.append(most_expected(counts, p_value), math.inf)
+        # A link expects the mean of its halves, so one half may expect up to twice as much.
+        self._unlikely = UnlikelyPairs(shard, 2 * _most_expected_of_links(shard.dictionary, gate, most // 2))
 
     def least_count(self, _antecedent_count: int) -> int:
         return LEAST_COUNT
 
     def take(self, pairs: Pairs) -> None:
-        pairs = pairs.where(pairs.together >= LEAST_COUNT)
-        if self._gate.category_of is not None:
-            pairs = pairs.where(self._gate.cross(pairs.antecedent[:, None], pairs.consequent[:, None]))
-        expected = expected_of(self._shard, pairs)
-        allowed = np.minimum(self._most_expected.take(pairs.together, mode="clip"), pairs.together / LEAST_RATIO)
-        is_kept = expected / 2 <= allowed
-        self._kept.append(Halves.of(pairs.where(is_kept), expected[is_kept]))
+        pairs, expected = self._unlikely.among(pairs)
+        crosses = self._gate.cross(pairs.antecedent[:, None], pairs.consequent[:, None])
+        self._kept.append(Halves.of(pairs.where(crosses), expected[crosses]))
         self._size += len(self._kept[-1].key)
         if self._size > 2 * self._most:
             self._kept, self._size = [self.finish()], self._most
 
     def finish(self) -> Halves:
         return Halves.joined(self._kept, self._most)
+
+
+def _most_expected_of_links(dictionary: ItemDictionary, gate: Gate, most_links: int) -> np.ndarray:
+    """By count. However many links there turn out to be, no pair that expects more is among them."""
+    p_value = FALSE_DISCOVERY_RATE * min(1, most_links / max(_possible_pairs(dictionary, gate), 1))
+    counts = np.arange(dictionary.counts.max(initial=0) + 1)
+    most, tested = np.where(counts < LEAST_COUNT, -1, counts / LEAST_RATIO), slice(LEAST_COUNT, TESTED_COUNTS)
+    most[tested] = np.minimum(most[tested], most_expected(counts[tested], p_value))
+    return most
 
 
 def _possible_pairs(dictionary: ItemDictionary, gate: Gate) -> int:
