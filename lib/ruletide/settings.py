@@ -1,6 +1,7 @@
 """Every option and its default, once. The command line, Python and job files are all read through these models."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -37,6 +38,21 @@ def _as_name(value: Any) -> Any:
     return str(value) if type(value) is int else value
 
 
+class GivenFrame(str):
+    """A DataFrame in the place of a path. Messages and manifests show only that it is one."""
+
+    frame: Any
+
+
+def _as_table(value: Any) -> str | None:
+    if hasattr(value, "columns") and (hasattr(value, "iloc") or hasattr(value, "sparkSession")):
+        given = GivenFrame("the DataFrame")
+        given.frame = value
+        return given
+    require(value is None or isinstance(value, str | os.PathLike), "should be a path or a DataFrame")
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 Name = Annotated[str, BeforeValidator(_as_name)]
 Names = Annotated[list[Name], BeforeValidator(_as_list)]
 Path = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
@@ -46,6 +62,7 @@ PeriodOption = Annotated[Literal["day", "week", "month", "quarter", "half-year",
 
 DEFAULT_TOP = 10_000
 LAYOUTS = ("items", "item", "text", "one_hot", "wide", "baskets")
+ITEM_OPTIONS = ("item_table", "level", "across", "value", "exclude", "max_record_size")
 
 
 class InputSettings(BaseModel):
@@ -76,6 +93,14 @@ class InputSettings(BaseModel):
     no_header: bool = flag("The first row is data. The columns are called 1, 2 and so on.")
     sheet: Name | None = option(None, "NAME", "The sheet to read, where a workbook has several.")
     label: Name | None = option(None, "COL", "A readable name for each item.")
+    item_table: Annotated[Any, BeforeValidator(_as_table)] = option(
+        None, "FILE", "A row for each item. --label, --level, --across and --value may name its columns."
+    )
+    item_key: Name | None = option(None, "COL", "Its column of items.  [default: that of --item, or else its first]")
+    item_sheet: Name | None = option(None, "NAME", "Its sheet, where its workbook has several.")
+    level: Name | None = option(None, "COL", "Mine the categories in this column, in place of the items.")
+    exclude: Names = option([], "ITEM", "Leave out the item with this name or label. Repeatable.")
+    max_record_size: Positive | None = option(None, "N", "Leave out records with more items.")
     where: str | None = option(None, "SQL", "Use only the rows that meet this condition.")
     by: Names = option([], "COL", "Treat each group, such as a store, apart. Repeatable.")
     time_zone: str | None = option(
@@ -110,7 +135,7 @@ class InputSettings(BaseModel):
         if name in ("min_support", "min_confidence", "significance"):
             hint = " For a number of records, use --min-count." if name == "min_support" else ""
             return InputError(f"{spelled(name)} is a share from 0 to 1, such as 0.05, not {value}.{hint}")
-        wanted = error["msg"].removeprefix("Input ").removeprefix("String ").split(", unable")[0]
+        wanted = re.sub("^(Input|String|Value error,) ", "", error["msg"]).split(", unable")[0]
         or_all = ", or all" if "'all'" in str(cls.model_fields[name].annotation) else ""
         return InputError(f"{spelled(name)} {wanted}{or_all}, not {value!r}.")
 
@@ -122,7 +147,6 @@ class InputSettings(BaseModel):
         has_columns = layouts and not self.baskets
         require(has_columns or not self.record, "--record needs --item, the column with each row's item, or --wide.")
         require(has_columns or not self.ignore, "--ignore needs --wide or --one-hot. A basket file has no columns.")
-        require(not self.label or self.item or self.items, "--label needs --item or --items.")
         require(not self.vocabulary or self.text, "--vocabulary needs --text, the column to search.")
         require(
             self.items or not (has_columns and self.item_separator), "--item-separator goes with --items or baskets."
@@ -131,6 +155,17 @@ class InputSettings(BaseModel):
             not self.text or self.vocabulary or getattr(self, "truth", None),
             "--text needs the names to look for: give --vocabulary or --truth.",
         )
+        return self
+
+    @model_validator(mode="after")
+    def _check_items(self) -> Self:
+        given = [] if self.item_table else [name for name, value in self if value]
+        for name in given:
+            require(name not in ("item_key", "item_sheet"), f"{spelled(name)} needs --item-table.")
+            if name in ("level", "across"):
+                require(self.item, f"{spelled(name)} needs --item-table, or --item, where a row is one item.")
+            if name in ("label", "value"):
+                require(self.item or self.items, f"{spelled(name)} needs --item or --items, or an --item-table.")
         return self
 
 
@@ -151,7 +186,24 @@ class PeriodSettings(InputSettings):
         return self
 
 
-class RuleSettings(PeriodSettings):
+class AcrossSettings(PeriodSettings):
+    """Categories"""
+
+    across: Name | None = option(None, "COL", "Keep only pairs whose sides differ in this column, such as the aisle.")
+
+    @model_validator(mode="after")
+    def _check_across(self) -> Self:
+        require(not self.across or self.across != self.level, "Two categories of --level always differ. Drop --across.")
+        return self
+
+
+class ValueSettings(AcrossSettings):
+    """Money"""
+
+    value: Name | None = option(None, "EXPR", "What a row is worth, such as 'Quantity * UnitPrice'.", min_length=1)
+
+
+class RuleSettings(AcrossSettings):
     """Rules"""
 
     estimator: Annotated[list[Any], BeforeValidator(_as_list)] = option(
@@ -183,11 +235,11 @@ class RerunSettings(PeriodSettings):
     follow_input: bool = flag("Remove or shrink such periods. With --keep-stored, keep those that are wholly absent.")
 
 
-class DiscoverSettings(RerunSettings):
+class DiscoverSettings(RerunSettings, ValueSettings):
     """Discovery"""
 
 
-class MineSettings(RerunSettings, RuleSettings):
+class MineSettings(RerunSettings, RuleSettings, ValueSettings):
     """Mining"""
 
     classic: bool = flag("Every rule that reaches a support and a confidence, of any length, ranked by confidence.")

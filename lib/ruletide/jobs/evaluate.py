@@ -52,6 +52,7 @@ class Evaluating(Job):
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         intake, settings = self.whole_input.intake, self.settings
+        self.query = replace(self.query, across=self.across(self.whole_input))
         summary = self.summary_of(self.whole_input)
         sizes = thick_enough(intake.tally.units, settings.min_records, summary)
         require(sizes, f"No period has {settings.min_records:,} records. Lower --min-records.")

@@ -4,8 +4,8 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pyarrow as pa
 
@@ -19,12 +19,16 @@ from ruletide.read.frames import DATAFRAME, pandas_as_files
 from ruletide.read.listing import list_input
 from ruletide.read.source import Source
 from ruletide.records.layout import Layout
+from ruletide.records.sightings import OUTSIZE
 from ruletide.runners.choosing import Engine, Outcome, is_submitted
 from ruletide.runners.intake import Intake, take_in_files
 from ruletide.runners.parts import Tables
 from ruletide.runners.runner import Runner
 from ruletide.schema import TEXT, table_schema
-from ruletide.settings import InputSettings
+from ruletide.settings import ITEM_OPTIONS, InputSettings, PeriodSettings
+
+if TYPE_CHECKING:
+    from ruletide.jobs.items import ItemOptions
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +79,10 @@ class Job:
             self.engine.move_to_spark("the input is a Spark DataFrame")
         if settings.uses_catalog:
             self.engine.move_to_spark("it uses Spark's catalog")
-        options = ("out", "truth", "vocabulary", "antecedents", "consequents")
+        options = ("out", "truth", "vocabulary", "antecedents", "consequents", "item_table")
         self.engine.reach(*self.addresses, *(getattr(settings, name, None) for name in options))
         self.side_files = SideFiles(settings)
         self.layout = replace(layout_of(settings, self.side_files), keeps_ids=keeps_ids)
-        self.request = request_of(settings, self.layout)
         self._sources: dict[tuple[str, ...], Source] = {}
         # The input's files; none for a DataFrame, or for a table that does not tell them.
         self.files, self.passed_over = list_input(self.addresses)
@@ -87,6 +90,28 @@ class Job:
             from ruletide.runners.spark.tables import open_table
 
             self.frame, self.files = open_table(self.engine.spark.session, settings.from_table)
+        self.item_options = self._item_options()
+        self.layout = self.item_options.applied_to(self.layout) if self.item_options else self.layout
+        self.request = request_of(settings, self.layout)
+
+    def _item_options(self) -> "ItemOptions | None":
+        if not any(getattr(self.settings, name, None) for name in ITEM_OPTIONS):
+            return None
+        from ruletide.jobs.items import ItemOptions
+        from ruletide.read.item_file import names_of_numbers
+
+        has_names = self.layout.is_baskets and (self.settings.item_table or self.settings.exclude)
+        numbered = names_of_numbers(self.files, request_of(self.settings, self.layout)) if has_names else {}
+        return ItemOptions(self.settings, self.side_files.vocabulary | numbered)
+
+    @property
+    def _mines(self) -> bool:
+        """Records that are only matched with rules may be few, and lack much that the options name."""
+        return isinstance(self.settings, PeriodSettings)
+
+    def across(self, reading: Reading) -> pa.Table | None:
+        """For `Query.across`."""
+        return self.item_options.across(reading.intake.tally.sightings) if self.item_options else None
 
     @property
     def runner(self) -> Runner:
@@ -129,6 +154,8 @@ class Job:
         if not reading:
             return summary
         tally = reading.intake.tally
+        if self.item_options:
+            notes += self.item_options.notes(tally.sightings, self._mines and len(reading.files) == len(self.files))
         return replace(summary, files=len(reading.files), rows=tally.rows, dropped=dict(tally.dropped))
 
     @cached_property
@@ -136,10 +163,14 @@ class Job:
         reading = self.read(self.files)
         if not reading.intake.tally.units:
             cause = f"No row meets --where {self.settings.where!r}" if self.settings.where else "The input has no rows"
+            if reading.intake.tally.dropped[OUTSIZE]:
+                cause = f"Every record has more than {counted(self.settings.max_record_size or 0, 'item')}"
             dropped = "".join(
                 f", and {count:,} {why} were dropped" for why, count in reading.intake.tally.dropped.items()
             )
             raise InputError(f"{cause}{dropped}, so there is nothing to {self.command}.")
+        if self.item_options and self._mines:
+            self.item_options.check(reading.intake.tally.sightings)
         return reading
 
     def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = ()) -> Reading:
@@ -161,13 +192,16 @@ class Job:
         self, names: Sequence[str], by: Mapping[str, pa.DataType], measures: Sequence[str] = (), labelled: bool = False
     ) -> Tables:
         """`labelled` asks for columns of labels even where the input has none."""
-        labelled = labelled or bool(self.layout.label)
-        own = {column.lower() for name in names for column in table_schema(name, {}, measures, labelled).names}
+        labelled = labelled or self.layout.is_labelled
+        schema = partial(
+            table_schema, measures=measures, labelled=labelled, valued=bool(getattr(self.settings, "value", None))
+        )
+        own = {column.lower() for name in names for column in schema(name).names}
         for column in by:
             require(
                 column.lower() not in own, f"The result tables have a column {column!r} of their own. Rename yours."
             )
-        return Tables({name: table_schema(name, by, measures, labelled) for name in names}, dict(by))
+        return Tables({name: schema(name, by) for name in names}, dict(by))
 
 
 def key_types(types: Mapping[str, pa.DataType], columns: Iterable[str]) -> dict[str, pa.DataType]:

@@ -40,12 +40,13 @@ class Mining(Job):
 
     def __init__(self, data: Any, settings: MineSettings) -> None:
         super().__init__(data, settings)
-        self.measures = measures_of(settings.measure, settings.classic)
+        self.measures = measures_of([*settings.measure, *[EXPECTED] * bool(settings.value)], settings.classic)
         self.query = replace(query_of(settings, self.side_files, ["direct"]), writes_expected=EXPECTED in self.measures)
         self.ranks = sorted(set(settings.ranks or DEFAULT_RANKS))
         self.truth = (
             Truth.of(self.side_files.truth, curve_ranks(self.ranks[-1], self.ranks)) if settings.truth else None
         )
+        self.layout = replace(self.layout, gives_examples="links" in self.table_names)
         self.tables(self.table_names, dict.fromkeys(self.layout.by, pa.null()), self.measures)
 
     @property
@@ -64,6 +65,7 @@ class Mining(Job):
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         changes = find_changes(self, self.settings, self._digest(), sink.stored, self.compares_units)
         reading, untouched = changes.input.reading, {*changes.unchanged, *changes.kept}
+        self.query = replace(self.query, across=self.across(reading) if reading else None)
         summary = self.summary_of(reading)
         summary.notes += changes.notes
         summary.recomputed, summary.unchanged = changes.recomputed, changes.unchanged
@@ -125,13 +127,15 @@ class Mining(Job):
             "vocabulary",
             "antecedents",
             "consequents",
+            "item_table",
         }
         options = self.settings.model_dump(exclude={*unrelated, "estimator"}, exclude_defaults=True)
         # An estimator of the user's own may have been edited since, and nothing would show it.
         estimators = [uuid4() if isinstance(each, Estimator) else each for each in self.settings.estimator]
-        return hashlib.sha256(
-            repr([METHOD_VERSION, options, estimators, self.side_files.content()]).encode()
-        ).hexdigest()
+        content = [METHOD_VERSION, options, estimators, self.side_files.content()]
+        if self.item_options:
+            content += self.item_options.content(lambda: self.whole_input.intake.tally.sightings)
+        return hashlib.sha256(repr(content).encode()).hexdigest()
 
     def _tables(self, reading: Reading | None, sink: Sink) -> Tables:
         if reading:
@@ -146,7 +150,15 @@ class Mining(Job):
             return Notes()
         begin_stage(f"Mining {sum(size.records for size in sizes.values()):,} records", self.runner.done)
         miner = self.miner(RuleMiner(self.query, self.measures, self.truth, self.ranks))
-        return sink.put(search_units(self.runner, reading.intake.chunks, sizes, miner))
+        parts = search_units(self.runner, reading.intake.chunks, sizes, miner)
+        if not (self.settings.value or self.layout.gives_examples):
+            return sink.put(parts)
+        from ruletide.jobs.tracing import with_traces
+
+        parts, notes = parts.keep()
+        begin_stage("Adding up values" if self.settings.value else "Choosing examples", self.runner.done)
+        sink.put(with_traces(self.runner, reading.intake, sizes, parts, sink.tables, self.layout.numbers_rows))
+        return notes
 
     def _why_no_rules(self, sizes: dict[Unit, UnitSize]) -> str:
         if sizes and all(size.pairs == size.entries for size in sizes.values()):

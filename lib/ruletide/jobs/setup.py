@@ -73,7 +73,7 @@ def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
         )
         layout = replace(layout, time=settings.time, calendar=calendar, period_column=settings.period_column)
     require(
-        not (layout.is_baskets and layout.columns),
+        not (layout.is_baskets and replace(layout, label=None).columns),
         "Say where the items are: --items, --record with --item, --text, --one-hot or --wide.",
     )
     return layout

@@ -13,6 +13,7 @@ from ruletide.jit import inner_kernel
 from ruletide.limits import limits
 from ruletide.records.hashing import hash_records, hash_texts
 from ruletide.records.lists import Lists
+from ruletide.records.worths import summed_worths
 
 
 @dataclass(frozen=True)
@@ -54,22 +55,25 @@ class Chunk:
     inventory: Inventory
     records: Lists
     ids: pa.Array | None = None
+    worths: np.ndarray | None = None  # of each entry
 
     @classmethod
     def pack(
-        cls, rows: Lists, chosen: np.ndarray, names: pa.Array, labels: pa.Table | None, ids: pa.Array | None
+        cls,
+        rows: Lists,
+        chosen: np.ndarray,
+        names: pa.Array,
+        labels: pa.Table | None,
+        ids: pa.Array | None,
+        worths: np.ndarray | None = None,
     ) -> "Chunk":
         """The chosen rows as sets, renumbered to the names that they use. The number len(names) is no item."""
         starts, values, used, counts, reach = _as_sets(rows, chosen.astype(np.int64), len(names))
         records = Lists(starts, values)
         of_length = np.bincount(records.lengths, minlength=1)
-        if (longest := len(of_length) - 1) > limits().items_in_a_record:
-            record = "A record" if ids is None else f"Record {ids[int(records.lengths.argmax())].as_py()!r}"
-            raise InputError(
-                f"{record} has {longest:,} or more items, and the limit is {limits().items_in_a_record:,}. "
-                "Check that the options name the right columns, or leave it out with --where."
-            )
-        return cls(Inventory(names.take(used), counts, reach, labels, of_length), records, ids)
+        if worths is not None:
+            worths = summed_worths(rows, worths, chosen.astype(np.int64), records, used, len(names))
+        return cls(Inventory(names.take(used), counts, reach, labels, of_length), records, ids, worths)
 
     @classmethod
     def join(cls, fragments: Sequence["Chunk"]) -> "Chunk":
@@ -80,12 +84,29 @@ class Chunk:
         items = np.concatenate([numbers[at][fragment.records.values] for at, fragment in enumerate(fragments)])
         ids = pa.concat_arrays([fragment.ids for fragment in fragments]).dictionary_encode()
         lengths = np.concatenate([fragment.records.lengths for fragment in fragments])
-        rows = Lists.grouped(np.repeat(ids.indices.to_numpy(), lengths), items, len(ids.dictionary))
-        return cls.pack(rows, np.arange(rows.size), inventory.names, inventory.labels, ids.dictionary)
+        valued = [fragment.worths for fragment in fragments if fragment.worths is not None]
+        record_of, worths = np.repeat(ids.indices.to_numpy(), lengths), np.concatenate(valued) if valued else None
+        rows, worths = Lists.grouped_with(record_of, items, len(ids.dictionary), worths)
+        return cls.pack(rows, np.arange(rows.size), inventory.names, inventory.labels, ids.dictionary, worths)
 
-    def fingerprint(self) -> int:
-        """Adds up, modulo 2**64, to a hash of a period's records and labels that ignores their order and chunking."""
-        total = int(hash_records(self.records, self.inventory.names).sum())
+    def check_lengths(self) -> None:
+        if (longest := len(self.inventory.records_of_length) - 1) > limits().items_in_a_record:
+            own_id = None if self.ids is None else self.ids[int(self.records.lengths.argmax())].as_py()
+            record = f"Record {own_id!r}" if isinstance(own_id, str) else "A record"
+            raise InputError(
+                f"{record} has {longest:,} items, and the limit is {limits().items_in_a_record:,}. "
+                "Check that the options name the right columns, or leave it out with --max-record-size."
+            )
+
+    def hashes(self) -> np.ndarray:
+        return hash_records(self.records, self.inventory.names)
+
+    def fingerprint(self, hashes: np.ndarray) -> int:
+        """Adds up, modulo 2**64, to a hash of a period's records, labels and worths that ignores order and chunking."""
+        total = int(hashes.sum())
+        if self.worths is not None:
+            own = hash_texts(self.inventory.names)[self.records.values] ^ np.repeat(hashes, self.records.lengths)
+            total += int(((own | np.uint64(1)) * self.worths.view(np.uint64)).sum())
         if (labels := self.inventory.labels) is not None:
             pairs = hash_texts(pc.binary_join_element_wise(labels["item"], labels["label"], "\0").combine_chunks())
             total += int((pairs * labels["rows"].to_numpy().astype(np.uint64)).sum())

@@ -85,4 +85,11 @@ def _commonest_labels(names: pa.Array, uses: pa.Table) -> pa.Array:
     """Each item's most used label, the first by name among equals; the item itself if it has none."""
     totals = uses.sort_by([("rows", "descending"), ("label", "ascending")])
     labels = totals["label"].take(pc.index_in(names, value_set=totals["item"].combine_chunks()))
-    return pc.coalesce(labels.combine_chunks(), names)
+    return _told_apart(pc.coalesce(labels.combine_chunks(), names), names)
+
+
+def _told_apart(labels: pa.Array, names: pa.Array) -> pa.Array:
+    """A label that several items share is followed by the item, as in RED MUG (84997A)."""
+    numbers = labels.dictionary_encode().indices.to_numpy()
+    is_shared = pc.and_(np.bincount(numbers)[numbers] > 1, pc.not_equal(labels, names))
+    return pc.if_else(is_shared, pc.binary_join_element_wise(labels, " (", names, ")", ""), labels)

@@ -1,7 +1,7 @@
 """Where a table's items are: in arrays, delimited text, one to a row, in articles, or a column each."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,9 @@ from ruletide.read.dates import PeriodReader
 from ruletide.read.names import NameFinder, clean_names, recoded
 from ruletide.read.request import CELLS, FILE, ITEMS, LINE
 from ruletide.records.one_hot import Marks, marked_items, refuse_totals
+
+if TYPE_CHECKING:
+    from ruletide.records.shaping import Shaping
 
 ID_SEPARATOR = "\x1f"
 # What databases, R and pandas write for no value.
@@ -48,17 +51,31 @@ class Layout:
     calendar: PeriodReader | None = None
     period_column: str | None = None
     by: tuple[str, ...] = ()
-    keeps_ids: bool = False
+    shaping: "Shaping | None" = None
+    keeps_ids: bool = False  # as text
+    gives_examples: bool = False  # Then ids are kept too, and a record that is only numbered keeps a number.
 
     @property
     def columns(self) -> tuple[str, ...]:
         named = (self.items, *self.record, self.item, self.text, self.label, self.time, self.period_column, *self.by)
-        return tuple(dict.fromkeys(filter(None, named)))
+        shaped = (*self.shaping.category_columns, *self.shaping.amount_columns) if self.shaping else ()
+        return tuple(dict.fromkeys(filter(None, named + shaped)))
 
     @property
     def name_columns(self) -> tuple[str, ...]:
-        others = (*self.record, self.time, self.period_column, *self.by)
-        return tuple(name for name in (self.items, self.item, self.label) if name and name not in others)
+        categories, amounts = (self.shaping.category_columns, self.shaping.amount_columns) if self.shaping else ([], [])
+        others = (*self.record, self.time, self.period_column, *self.by, *amounts)
+        return tuple(name for name in (self.items, self.item, self.label, *categories) if name and name not in others)
+
+    @property
+    def is_labelled(self) -> bool:
+        """A label in the input names an item, and so cannot name its category."""
+        return bool(self.shaping.table_label or (self.label and not self.shaping.level) if self.shaping else self.label)
+
+    @property
+    def numbers_rows(self) -> bool:
+        """Whether a record is known only by its row's number."""
+        return not (self.record or self.is_baskets)
 
     @property
     def is_baskets(self) -> bool:
@@ -70,7 +87,7 @@ class Layout:
             columns = {name: _single(rows, name) for name in rows.schema.names if name not in (*self.columns, FILE)}
             return Mentions(*marked_items(columns, marks))
         if self.item:
-            return Mentions(np.ones(len(rows), np.int64), _single(rows, self.item))
+            return self.for_each_item(rows, self.item)
         if self.text and self.finder:
             return _flattened(self.finder.find(_single(rows, self.text)))
         return self._listed(rows[CELLS if self.wide else self.items or ITEMS])
@@ -79,12 +96,16 @@ class Layout:
         """A label for each mention."""
         if not self.label:
             return None
-        if self.item:
-            return _single(rows, self.label)
-        labels = self._listed(rows[self.label])
-        if not np.array_equal(labels.lengths, lengths):
+        labels = self.for_each_item(rows, self.label)
+        if not self.item and not np.array_equal(labels.lengths, lengths):
             raise InputError(f"With --items, --label {self.label} must list one label for each item of the row.")
         return labels.items
+
+    def for_each_item(self, rows: pa.RecordBatch, column: str) -> Mentions:
+        """A column that goes with the items: a value in each row, or a list beside that of --items."""
+        if self.item:
+            return Mentions(np.ones(len(rows), np.int64), _single(rows, column))
+        return self._listed(rows[column])
 
     def id_parts(self, rows: pa.RecordBatch) -> list[pa.DictionaryArray]:
         """The --record columns. A record may have many rows, so the work on ids is done on the distinct ones."""
@@ -102,17 +123,18 @@ class Layout:
                 is_total[pc.indices_nonzero(is_word.take(part.indices))] = True
         return is_total
 
-    def ids(self, id_parts: list[pa.DictionaryArray], rows: pa.RecordBatch, first_number: int) -> pa.DictionaryArray:
-        """Each row's record id, null if all its parts are. Rows with no id column are numbered."""
+    def ids(self, id_parts: list[pa.DictionaryArray], rows: pa.RecordBatch, first_number: int) -> pa.Array:
+        """Each row's record id, null if all its parts are, and encoded where a row is one item. Or else its number."""
         if not self.record:
             numbers = rows[LINE] if self.is_baskets else pa.array(np.arange(len(rows)) + first_number)
-            return pa.DictionaryArray.from_arrays(np.arange(len(rows)), numbers.cast(pa.string()))
-        parts = [recoded(part, _clean_ids) for part in id_parts]
-        if len(parts) == 1:
-            return parts[0]
-        parts = [part.dictionary_decode() for part in parts]
-        joined = pc.binary_join_element_wise(*parts, ID_SEPARATOR, null_handling="replace")
-        return pc.if_else(pc.coalesce(*parts).is_valid(), joined, None).dictionary_encode()
+            return numbers.cast(pa.string()) if self.keeps_ids else numbers
+        if self.item and len(id_parts) == 1:
+            return recoded(id_parts[0], _clean_ids)
+        ids, *others = parts = [_clean_ids(part.dictionary).take(part.indices) for part in id_parts]
+        if others:
+            joined = pc.binary_join_element_wise(*parts, ID_SEPARATOR, null_handling="replace")
+            ids = pc.if_else(pc.coalesce(*parts).is_valid(), joined, None)
+        return ids.dictionary_encode() if self.item else ids
 
     def _listed(self, column: pa.Array) -> Mentions:
         if pa.types.is_nested(column.type):

@@ -33,6 +33,16 @@ class Lists(NamedTuple):
         return cls(places.starts, values.astype(np.uint32, copy=False)[places.values])
 
     @classmethod
+    def grouped_with(
+        cls, keys: np.ndarray, values: np.ndarray, size: int, beside: np.ndarray | None
+    ) -> tuple["Lists", np.ndarray | None]:
+        """As `grouped`, with what stands beside each value in the same order."""
+        if beside is None:
+            return cls.grouped(keys, values, size), None
+        starts, order = cls.grouped(keys, np.arange(len(keys)), size)
+        return cls(starts, values.astype(np.uint32, copy=False)[order]), beside[order]
+
+    @classmethod
     def joined(cls, parts: Iterable["Lists"], most_values: int) -> "Lists":
         """The parts are taken one at a time, and room that is not filled takes no memory, so none is held twice."""
         values = np.empty(most_values, np.uint32)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,7 @@ from ruletide.records.hashing import hash_texts
 from ruletide.records.layout import Layout
 from ruletide.records.lists import Lists
 from ruletide.records.one_hot import Marks
+from ruletide.records.sightings import Sightings
 from ruletide.records.units import ONLY_PERIOD, Unit, UnitSize
 
 
@@ -36,11 +37,13 @@ class Tally:
     file_periods: defaultdict[int, set[str | None]] = field(default_factory=lambda: defaultdict(set))
     marks: Marks = field(default_factory=Counter)
     date_evidence: defaultdict[int, Evidence] = field(default_factory=lambda: defaultdict(dict))
+    sightings: Sightings = field(default_factory=Sightings)
 
     def add(self, other: "Tally") -> None:
         self.rows += other.rows
         self.dropped += other.dropped
         self.marks += other.marks
+        self.sightings.add(other.sightings)
         for unit, size in other.units.items():
             self.units[unit].add(size)
         for period, days in other.days.items():
@@ -58,6 +61,16 @@ def refuse_too_many_units(units: int) -> None:
             f"The input has more than {limits().periods_and_groups:,} combinations of period and group, which is the "
             "limit. Choose a longer --period, or a --by or --period-column with fewer values."
         )
+
+
+class Contents(NamedTuple):
+    """How many items each row mentions; and for each mention its number among `names`, its label and its worth."""
+
+    lengths: np.ndarray
+    names: pa.Array
+    items: np.ndarray
+    labels: pa.Array | None
+    worths: np.ndarray | None = None
 
 
 @dataclass
@@ -78,26 +91,36 @@ class Packer:
     def _pack(self, rows: pa.RecordBatch) -> Iterator[tuple[Unit, int, Chunk]]:
         layout = self.layout
         parts, first_number = layout.id_parts(rows), self.first_row_number + self.tally.rows
-        ids = layout.ids(parts, rows, first_number) if layout.item or layout.keeps_ids else None
+        ids = (
+            layout.ids(parts, rows, first_number) if layout.item or layout.keeps_ids or layout.gives_examples else None
+        )
         self.tally.rows += len(rows)
         rows, ids = self._without(rows, ids, layout.totals(parts, len(rows)), "rows of totals")
         if layout.item and ids is not None:
             rows, ids = self._without(rows, ids, ids.is_null().to_numpy(zero_copy_only=False), "rows with no record id")
+        if layout.shaping:
+            rows, is_bad = layout.shaping.with_amounts(layout, rows, self.paths)
+            rows, ids = self._without(rows, ids, is_bad, "rows with an unreadable value")
         if not len(rows):
             return
         units, unit_of = self._units(rows)
         lengths, mentioned = layout.mentions(rows, self.tally.marks)
         names, items = number_names(mentioned, layout.fold_case)
         self.tally.dropped["empty or null items"] += int(np.count_nonzero(items == len(names)))
+        found = Contents(lengths, names, items, layout.labels(rows, lengths))
+        if layout.shaping:
+            found = layout.shaping.shape_rows(layout, rows, found, units, unit_of, self.tally)
+        _, names, items, labels, worths = found
 
         if layout.item:
-            records, ids, unit_of, record_of = _gather_by_id(ids, unit_of, items)
+            ids, unit_of, record_of = _gather_by_id(ids, unit_of)
+            records, worths = Lists.grouped_with(record_of, items, len(unit_of), worths)
         else:
-            records, ids, record_of = Lists.of(lengths, items), ids and ids.dictionary_decode(), None
+            records, record_of = Lists.of(lengths, items), None
         bucket_of = (hash_texts(ids) % np.uint64(self.buckets)).astype(np.int64) if self.buckets > 1 else 0
         destination_of = unit_of * self.buckets + bucket_of
         uses = None
-        if (labels := layout.labels(rows, lengths)) is not None:
+        if labels is not None:
             # A label goes where its record goes, so that a task which is run again sends it the same way.
             goes_to = np.repeat(destination_of, lengths) if record_of is None else destination_of[record_of]
             uses = _LabelUses(goes_to, items, names, labels)
@@ -106,8 +129,8 @@ class Packer:
         for destination in np.flatnonzero(destinations.lengths[: len(units) * self.buckets]).tolist():
             unit, bucket = divmod(destination, self.buckets)
             chosen = destinations.values[destinations.starts[destination] : destinations.starts[destination + 1]]
-            own_ids = None if ids is None else ids.take(chosen)
-            yield units[unit], bucket, Chunk.pack(records, chosen, names, uses and uses.of(destination), own_ids)
+            own_labels, own_ids = uses and uses.of(destination), None if ids is None else ids.take(chosen)
+            yield units[unit], bucket, Chunk.pack(records, chosen, names, own_labels, own_ids, worths)
 
     def _without(self, rows: pa.RecordBatch, ids: Any, unwanted: np.ndarray, reason: str) -> tuple[pa.RecordBatch, Any]:
         if not unwanted.any():
@@ -182,13 +205,11 @@ def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
     return [*names.to_pylist(), None], numbers.astype(np.int64)
 
 
-def _gather_by_id(
-    ids: pa.DictionaryArray, unit_of: np.ndarray, items: np.ndarray
-) -> tuple[Lists, pa.Array, np.ndarray, np.ndarray]:
-    """Rows with one id in one unit as one list, with each list's id and unit, and each row's list."""
+def _gather_by_id(ids: pa.DictionaryArray, unit_of: np.ndarray) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """Rows with one id in one unit are one record. Returns each record's id and unit, and each row's record."""
     keys = pa.array(unit_of * len(ids.dictionary) + ids.indices.to_numpy()).dictionary_encode()
-    (unit, id_number), list_of = np.divmod(keys.dictionary.to_numpy(), len(ids.dictionary)), keys.indices.to_numpy()
-    return Lists.grouped(list_of, items, len(unit)), ids.dictionary.take(id_number), unit, list_of
+    unit, id_number = np.divmod(keys.dictionary.to_numpy(), len(ids.dictionary))
+    return ids.dictionary.take(id_number), unit, keys.indices.to_numpy()
 
 
 class _LabelUses:

@@ -71,7 +71,8 @@ class UnitSize:
     tasks: int = 1  # that hold some of the records
 
     @classmethod
-    def of(cls, chunk: Chunk) -> "UnitSize":
+    def of(cls, chunk: Chunk, hashes: np.ndarray | None = None) -> "UnitSize":
+        """`hashes` are the chunk's, if they are at hand."""
         lengths = chunk.records.lengths
         spread = np.bincount(np.frexp(lengths)[1], lengths).tolist()
         pairs = int(chunk.inventory.reach.sum())
@@ -79,7 +80,7 @@ class UnitSize:
             len(lengths),
             len(chunk.records.values),
             pairs,
-            chunk.fingerprint(),
+            chunk.fingerprint(chunk.hashes() if hashes is None else hashes),
             len(chunk.inventory.names),
             Counter(dict(enumerate(spread))),
         )

@@ -12,10 +12,11 @@ from ruletide.limits import limits
 from ruletide.miners.miner import Note
 from ruletide.read.source import Source
 from ruletide.records.chunk import Chunk
+from ruletide.records.hashing import hash_texts
 from ruletide.records.layout import Layout
 from ruletide.records.one_hot import refuse_numbers
 from ruletide.records.packing import Packer, Tally
-from ruletide.records.units import UnitChunk, UnitSize
+from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.reading import SkippedRows
 from ruletide.runners.runner import Flow, Message, Runner, grouped, task_number
 
@@ -25,6 +26,11 @@ _ROW_BITS = 33
 class _RowsRead(NamedTuple):
     task: int
     rows: int
+
+
+class _HashSums(NamedTuple):
+    task: int
+    of_unit: Counter[Unit]
 
 
 class RowNumbering(NamedTuple):
@@ -61,14 +67,28 @@ def take_in(rows: Flow[pa.RecordBatch], source: Source, layout: Layout, tasks: i
     packed = rows.map(steps.pack)
     if layout.item:
         packed = packed.exchange(max(tasks, buckets)).map(steps.join_fragments)
-    chunks, notes = packed.map(_measure).keep()
+    chunks, notes = packed.map(steps.finish).keep()
     total = Tally()
     for tally in (*(Tally(dropped=each.by_reason) for each in notes.of(SkippedRows)), *notes.of(Tally)):
         total.add(tally)
     for unit, holders in Counter(unit for tally in notes.of(Tally) for unit in tally.units).items():
         total.units[unit].tasks = holders
     refuse_numbers(total.marks, total.rows)
-    return Intake(chunks, total, source.columns.requested, RowNumbering(dict(notes.of(_RowsRead))))
+    numbering = RowNumbering(dict(notes.of(_RowsRead)))
+    _complete_fingerprints(total, notes.of(_HashSums), numbering)
+    for unit in [unit for unit, size in total.units.items() if not size.records]:  # all were too large
+        del total.units[unit]
+    return Intake(chunks, total, source.columns.requested, numbering)
+
+
+def _complete_fingerprints(total: Tally, hash_sums: list[_HashSums], numbering: RowNumbering) -> None:
+    """Tasks multiply each record's hash by its row's number in the task. That becomes its number in the input."""
+    missing = Counter(total.sightings.sides_hash)
+    for task, sums in hash_sums:
+        shift = int(numbering.in_input(np.array(task << _ROW_BITS))) - (task << _ROW_BITS)
+        missing.update({unit: shift * own for unit, own in sums.items()})
+    for unit, rest in missing.items():
+        total.units[unit].add(UnitSize(fingerprint=rest))
 
 
 @dataclass(frozen=True)
@@ -88,13 +108,25 @@ class _Packing:
         buckets = grouped(fragments)
         while buckets:
             (_, unit), own = buckets.popitem()
-            chunk = Chunk.join(own)
-            yield Message(unit.address, UnitChunk(unit, chunk if self.layout.keeps_ids else replace(chunk, ids=None)))
+            yield Message(unit.address, UnitChunk(unit, Chunk.join(own)))
+
+    def finish(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk] | Note]:
+        """The records are whole by now."""
+        layout, tally, hash_sums = self.layout, Tally(), Counter[Unit]()
+        for address, (unit, chunk), _ in chunks:
+            chunk = layout.shaping.shape_records(chunk, tally) if layout.shaping else chunk
+            chunk.check_lengths()
+            tally.units[unit].add(UnitSize.of(chunk, hashes := chunk.hashes()))
+            if layout.gives_examples:  # Then a period must be mined again if its ids change.
+                tally.units[unit].add(UnitSize(fingerprint=int((hashes * _as_numbers(chunk.ids)).sum())))
+                hash_sums[unit] += int(hashes.sum())
+            elif not layout.keeps_ids:
+                chunk = replace(chunk, ids=None)
+            yield Message(address, UnitChunk(unit, chunk))
+        yield Note(tally)
+        if layout.gives_examples and layout.numbers_rows:
+            yield Note(_HashSums(task_number(), hash_sums))
 
 
-def _measure(chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk] | Note]:
-    tally = Tally()
-    for message in chunks:
-        tally.units[message.content.unit].add(UnitSize.of(message.content.chunk))
-        yield message
-    yield Note(tally)
+def _as_numbers(ids: pa.Array) -> np.ndarray:
+    return hash_texts(ids.fill_null("")) if ids.type == pa.string() else ids.to_numpy().view(np.uint64)

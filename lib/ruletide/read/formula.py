@@ -1,0 +1,106 @@
+"""--value as arithmetic on columns. It is worked out while rows are packed, so every route gives the same numbers."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ruletide.errors import InputError, require
+from ruletide.read.filtering import parse_numbers
+from ruletide.read.names import as_text, normal_form
+
+# A column's name, a constant, or a function's name followed by its arguments. NaN stands for null.
+_Term = str | float | tuple[Any, ...]
+
+NUMBER_HINT = "Write it like 1234.5"
+
+
+def _rounded(numbers: np.ndarray, places: float = 0) -> np.ndarray:
+    """Halves go away from zero, as in Spark, also where a double falls just short of one."""
+    return np.sign(numbers) * np.floor(np.round(np.abs(numbers) * 10**places, 6) + 0.5) / 10**places
+
+
+# By the names of sqlglot's nodes.
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": lambda above, below: above / np.where(below == 0, np.nan, below),
+    "neg": np.negative,
+    "paren": np.positive,
+    "abs": np.abs,
+    "round": _rounded,
+    "coalesce": lambda *terms: reduce(lambda first, other: np.where(np.isnan(first), other, first), terms),
+    "greatest": lambda *terms: reduce(np.fmax, terms),
+    "least": lambda *terms: reduce(np.fmin, terms),
+}
+
+
+@dataclass(frozen=True)
+class Formula:
+    columns: tuple[str, ...]
+    term: _Term
+
+    @classmethod
+    def parse(cls, text: str) -> "Formula":
+        if not re.search(r"""[-+*/(`"'<>=]""", text):  # a name alone, which may hold spaces or be a number
+            return cls((text.strip(),), text.strip())
+        import sqlglot  # it takes a tenth of a second
+
+        try:
+            tree = sqlglot.parse_one(normal_form(text), dialect="spark", into=sqlglot.exp.Condition)
+        except sqlglot.errors.SqlglotError:
+            raise _refusal(text, "cannot be parsed") from None
+        columns: list[str] = []
+        term = _term_of(tree, text, columns)
+        if not columns:
+            raise _refusal(text, "names no column")
+        return cls(tuple(dict.fromkeys(columns)), term)
+
+    def apply(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+        def worked_out(term: _Term) -> Any:
+            if isinstance(term, tuple):
+                return _FUNCTIONS[term[0]](*map(worked_out, term[1:]))
+            return columns[term] if isinstance(term, str) else term
+
+        with np.errstate(all="ignore"):
+            return worked_out(self.term)
+
+
+def _term_of(node: Any, text: str, columns: list[str]) -> _Term:
+    """`columns` gains those that it names. Standard SQL quotes one as in "Unit Price", which Spark takes for text."""
+    if (node.key == "column" and not node.table) or (node.is_string and f'"{node.name}"' in text):
+        columns.append(node.name)
+        return node.name
+    if node.key == "literal" and node.is_number:
+        return float(node.name)
+    if node.key in ("cast", "trycast") and node.to.is_type("double", "float"):
+        return _term_of(node.this, text, columns)
+    if node.key not in _FUNCTIONS:
+        raise _refusal(text, f"cannot work out {node.sql('spark')}")
+    return (node.key, *(_term_of(part, text, columns) for part in node.iter_expressions()))
+
+
+def _refusal(text: str, cause: str) -> InputError:
+    return InputError(
+        f"--value {text!r} {cause}. It takes columns, numbers, + - * /, abs, round, coalesce, greatest and least, as "
+        "in Quantity * UnitPrice. Odd column names go in `backticks`."
+    )
+
+
+def as_amounts(values: pa.Array, column: str) -> tuple[pa.Array, pa.Array]:
+    """Doubles, and a mask of the values that are no number. Text may have a currency's sign."""
+    kind = getattr(values.type, "value_type", values.type)
+    if pa.types.is_integer(kind) or kind == pa.float64():
+        return values.cast(pa.float64(), safe=False), pa.repeat(False, len(values))
+    # Decimals and short floats go by way of text, which gives the double that a CSV of them would.
+    is_readable = any(test(kind) for test in (pa.types.is_string, pa.types.is_decimal, pa.types.is_floating))
+    require(is_readable or kind == pa.null(), f"--value needs numbers, and the column {column!r} holds {values.type}.")
+    texts = as_text(values).dictionary_encode()
+    numbers, unreadable = parse_numbers(pc.replace_substring_regex(texts.dictionary, r"\pZ*\p{Sc}\pZ*", ""))
+    return numbers.take(texts.indices), unreadable.take(texts.indices).fill_null(False)
