@@ -81,14 +81,15 @@ class Mining(Job):
         reports = sorted(notes.of(UnitReport), key=lambda report: report.unit.order)
 
         days = {period: entry.days for period, entry in changes.periods.items()}
-        incomplete = incomplete_periods(days, self.settings.period)
+        records = {period: entry.records for period, entry in changes.periods.items()}
+        incomplete = incomplete_periods(days, self.settings.period, records)
         stored_rows = sink.stored.read("periods").to_pylist() if sink.stored and untouched else []
         rows = periods_table(tables, reports, incomplete, (row for row in stored_rows if row["period"] in untouched))
         sink.put_table("periods", rows)
         if self.settings.truth:
             check_truth(rows, reports, self.settings.truth, summary)
         if self.compares_units and reading and sizes:
-            from ruletide.jobs.histories import put_histories  # it imports scipy
+            from ruletide.jobs.histories import put_histories
 
             summary.notes += put_histories(self.runner, reading.intake.chunks, sizes, incomplete, sink)
 

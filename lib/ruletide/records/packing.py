@@ -63,7 +63,7 @@ def refuse_too_many_units(units: int) -> None:
         )
 
 
-class Contents(NamedTuple):
+class Numbered(NamedTuple):
     """How many items each row mentions; and for each mention its number among `names`, its label and its worth."""
 
     lengths: np.ndarray
@@ -107,7 +107,7 @@ class Packer:
         lengths, mentioned = layout.mentions(rows, self.tally.marks)
         names, items = number_names(mentioned, layout.fold_case)
         self.tally.dropped["empty or null items"] += int(np.count_nonzero(items == len(names)))
-        found = Contents(lengths, names, items, layout.labels(rows, lengths))
+        found = Numbered(lengths, names, items, layout.labels(rows, lengths))
         if layout.shaping:
             found = layout.shaping.shape_rows(layout, rows, found, units, unit_of, self.tally)
         _, names, items, labels, worths = found

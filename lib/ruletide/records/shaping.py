@@ -21,7 +21,7 @@ from ruletide.records.hashing import hash_texts
 from ruletide.records.item_table import ItemTable
 from ruletide.records.layout import Layout
 from ruletide.records.lists import Lists
-from ruletide.records.packing import Contents, Tally, number_names
+from ruletide.records.packing import Numbered, Tally, number_names
 from ruletide.records.sightings import OUTSIZE
 from ruletide.records.units import Unit
 from ruletide.records.worths import as_worths
@@ -117,11 +117,11 @@ class Shaping:
         self,
         layout: Layout,
         rows: pa.RecordBatch,
-        found: Contents,
+        found: Numbered,
         units: list[Unit],
         unit_of: np.ndarray,
         tally: Tally,
-    ) -> Contents:
+    ) -> Numbered:
         batch = _RowShaper(self, layout, rows, found.lengths, Named(found.names, found.items), tally)
         return batch.shaped(found.labels, units, unit_of)
 
@@ -153,7 +153,7 @@ class _RowShaper:
         self.dropped, self.seen = tally.dropped, tally.sightings
         self.table_rows = shaping.table.rows_of(items.names) if shaping.table else pa.nulls(0)
 
-    def shaped(self, labels: pa.Array | None, units: list[Unit], unit_of: np.ndarray) -> Contents:
+    def shaped(self, labels: pa.Array | None, units: list[Unit], unit_of: np.ndarray) -> Numbered:
         shaping, fold_case = self.shaping, self.layout.fold_case
         level = self._column(shaping.level, fold_case) if shaping.level else None
         if shaping.excluded:
@@ -170,7 +170,7 @@ class _RowShaper:
             categories, items, numbers = mined.paired(self.items)
             names = pc.binary_join_element_wise(categories, items, _JOINT, null_handling="replace")
             mined = Named(names, numbers.astype(np.uint32)).without(~self.items.present)
-        return Contents(self.lengths, *mined, labels if self.layout.is_labelled else None, worths)
+        return Numbered(self.lengths, *mined, labels if self.layout.is_labelled else None, worths)
 
     def _column(self, name: str, fold_case: bool = False) -> Named:
         if (table := self.shaping.table) and name in table.texts:
