@@ -109,12 +109,22 @@ def test_significance_tests_against_chance_for_every_rule_that_could_be_formed(e
     model, chosen = Model(list(map(frozenset, records))), {"top": top, "max_antecedent": longest}
 
     def is_significant(antecedent, consequent, count):
-        return poisson.sf(count - 1, model.expected(antecedent, consequent)) <= 0.05 / tested
+        n, m = (sum(set(side) <= set(record) for record in records) for side in (antecedent, consequent))
+        expected, share = model.expected(antecedent, consequent), m / len(records)
+        return poisson.sf(count - 1, max(expected, min(n * share, expected / (1 - share / 2)))) <= 0.05 / tested
 
     with limited(replace(limits(), entries_in_a_task=300 if is_split else 10**6)):
         found = searched(records, f"{estimator}:2", is_split=is_split, significance=0.05, has_floor=True, **chosen)
     assert len(found) > 5
     assert_as_brute_force(found, records, estimator, (2,), also=is_significant, **chosen)
+
+
+def test_an_item_in_most_short_records_is_not_significant_for_that(tmp_path):
+    random = np.random.default_rng(0)
+    records = [
+        [f"i{random.integers(10)}", "bag" if random.random() < 0.9 else f"i{random.integers(10)}"] for _ in range(5000)
+    ]
+    assert len(mined(records, tmp_path, significance=0.05)) == 0
 
 
 def test_an_item_that_is_in_every_record_is_expected_there_and_changes_nothing_else(tmp_path):
@@ -141,6 +151,20 @@ def test_a_few_long_records_make_the_top_by_confidence_but_not_by_surprise():
 def test_a_top_that_beats_chance_gets_no_note():
     data = pd.DataFrame({"items": [[f"a{pair}", f"b{pair}"] for pair in range(80)] * 20})
     assert not ruletide.mine(data, items="items").summary.notes
+
+
+@settings(max_examples=40)
+@given(record_lists, st.integers(1, 3), st.sampled_from(["direct:2", "surprise:2"]), st.integers(1, 20))
+def test_across_keeps_the_rules_with_no_category_on_both_sides(records, longest, estimator, top):
+    categories, chosen = {"a": "x", "b": "x", "c": "y", "d": "y", "e": "z"}, {"top": top, "max_antecedent": longest}
+    found = searched(
+        records, estimator, across=pa.table({"item": [*categories], "category": [*categories.values()]}), **chosen
+    )
+
+    def crosses(antecedent, consequent, _count):
+        return categories.get(*consequent * 2) not in {categories.get(item) for item in antecedent}
+
+    assert_as_brute_force(found, records, estimator[:-2], (2,), also=crosses, **chosen)
 
 
 def test_the_classic_mode_gives_expected_on_request(tmp_path):

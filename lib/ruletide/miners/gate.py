@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from ruletide.miners.query import Query
 from ruletide.records.dictionary import ItemDictionary
-from ruletide.scores.chance import upper_tail
+from ruletide.scores.chance import p_values
 from ruletide.scores.filters import Thresholds, each_passes
 from ruletide.scores.rules import PADDING, Rules
 
@@ -42,8 +42,8 @@ class Gate:
         else:
             passed = rules.count >= self.least.shared
         passed &= self.cross(rules.antecedent, rules.consequent)
-        if self.tests_chance and rules.expected is not None:
-            passed[passed] = upper_tail(rules.count[passed], rules.expected[passed]) <= self.least.p_value
+        if self.tests_chance:
+            passed[passed] = p_values(rules[passed]) <= self.least.p_value
         return passed
 
     def cross(self, antecedent: np.ndarray, consequent: np.ndarray) -> np.ndarray:

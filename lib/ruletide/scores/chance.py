@@ -11,7 +11,7 @@ import numpy as np
 from ruletide.jit import inner_kernel, subroutine
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lengths import length_classes
-from ruletide.scores.rules import PADDING
+from ruletide.scores.rules import PADDING, Rules
 
 TOLERANCE = 1e-12
 MOST_ROUNDS = 2000
@@ -41,18 +41,24 @@ class Chance(NamedTuple):
         _fill_expected(self, *sides, np.require(profiles, np.int32, ["C", "W"]), profile_of, scratch, expected)
         return expected
 
-    def least_shares(self, longest: int) -> np.ndarray:
-        """By level and class, what a record adds at least to a rule of up to `longest` + 1 items. It rises by class."""
-        free = np.maximum(self.places - longest, 0) / np.maximum(self.places, 1)
-        shares = np.where((self.holds == 1) | ~self.holds.any(axis=0), 1, self.holds * free)
-        return np.ascontiguousarray(np.minimum.accumulate(shares[:, ::-1], axis=1)[:, ::-1])
-
 
 def upper_tail(count: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """The chance of `count` or more, where `expected` is the mean of a Poisson count."""
     from scipy.special import gammainc  # slow to import, and most runs never need it
 
     return gammainc(count, expected)
+
+
+def p_values(rules: Rules) -> np.ndarray:
+    """In short records a very common consequent needs less room than `expected` allows it, so the mean may be raised.
+
+    Without that, Bread → Coffee is significant in a shuffled bakery.
+    """
+    assert rules.expected is not None
+    share = rules.consequent_count / rules.records
+    return upper_tail(
+        rules.count, np.clip(rules.antecedent_count * share, rules.expected, rules.expected / (1 - share / 2))
+    )
 
 
 def most_expected(count: np.ndarray, p_value: float) -> np.ndarray:
@@ -149,10 +155,10 @@ def _rescale(own: _Margin, other: _Margin) -> float:
 
 class _Scratch(NamedTuple):
     # For the present antecedent: the classes that its records are in, and in each the places that it leaves free,
-    # as they are and as chance would have them.
+    # and one over those that chance would leave.
     used: np.ndarray
     free: np.ndarray
-    usually_free: np.ndarray
+    per_place: np.ndarray
     # By level, as single consequents of one count have the same answer: the profile that it is known for.
     known_for: np.ndarray
     known: np.ndarray
@@ -181,7 +187,7 @@ def _fill_expected(
                 for column in range(consequent.shape[1]):
                     holds = _holds(chance, consequent[rule, column], kind)
                     if holds < 1:
-                        records *= holds * free / scratch.usually_free[place] if free > 0 else 0.0
+                        records *= holds * free * scratch.per_place[place] if free > 0 else 0.0
                         free -= 1
                 total += records
             scratch.known_for[level], scratch.known[level] = profile, total * ROUNDER - (total * ROUNDER - total)
@@ -206,6 +212,6 @@ def _leave_places(
                 holds = _holds(chance, antecedent[rule, column], kind)
                 if holds < 1:
                     free, usually_free = free - 1, usually_free - holds
-            scratch.used[used], scratch.free[used], scratch.usually_free[used] = kind, free, usually_free
+            scratch.used[used], scratch.free[used], scratch.per_place[used] = kind, free, 1 / usually_free
             used += 1
     return used

@@ -5,11 +5,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ruletide.scores.pair_counts import PairCounts
-from ruletide.scores.rules import Rules
+
+if TYPE_CHECKING:  # --help lists the estimators, and should not wait for Arrow
+    from ruletide.scores.rules import Rules
 
 Parameters = tuple[float, ...]
 
@@ -105,7 +108,7 @@ class Ranking:
             return []
         return [(float(value),) for value in self.estimator.parameters[0].grid]
 
-    def score(self, rules: Rules, parameters: Parameters) -> np.ndarray:
+    def score(self, rules: "Rules", parameters: Parameters) -> np.ndarray:
         asked = {name: np.asarray(getattr(rules, name), float)[()] for name in self.estimator.sees}
         counts = rules.evidence.astype(float), rules.antecedent_count.astype(float)
         return np.asarray(self.estimator.score(*counts, *parameters, **asked), dtype=float)

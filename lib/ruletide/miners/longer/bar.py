@@ -40,10 +40,11 @@ class RisingBar:
         scorer = self.scorer
         if not (scorer.gate.tests_chance or (scorer.top and scorer.ranking.estimator.monotone_in_expected)):
             return ChanceBar.none()
-        chance, expected_at = chance_of(scorer.dictionary), np.full(self._largest + 1, np.inf)
+        expected_at = np.full(self._largest + 1, np.inf)
         expected_at[: scorer.least.shared] = -1
-        longest = scorer.query.max_antecedent or len(scorer.dictionary)
-        return ChanceBar(expected_at, chance.level_of, chance.least_shares(longest))
+        return ChanceBar.of(
+            chance_of(scorer.dictionary), expected_at, scorer.query.max_antecedent or len(scorer.dictionary)
+        )
 
     def _expect_at_most(self, at_samples: np.ndarray) -> None:
         expected_at = self.counts.chance.expected_at[1:]

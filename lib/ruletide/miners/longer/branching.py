@@ -87,12 +87,13 @@ def _may_come_first(tree: Tree, depth: int, last_antecedent: np.ndarray) -> bool
 
 
 @inner_kernel
-def is_promising(tree: Tree, depth: int, row: int, bar: Bar) -> bool:
-    """Whether chance leaves room for a rule with this consequent, here or further down."""
+def is_promising(tree: Tree, depth: int, row: int, extensions: int, bar: Bar) -> bool:
+    """Whether chance leaves room for a rule with this consequent, here or with some of the extensions."""
     if not len(tree.class_of):
         return True
-    bits, its_bits = tree.bits[depth], tree.partner_bits[row]
-    return may_lead_to_a_rule(bar.chance, tree.partners[row], bits, its_bits, tree.class_of, tree.profile)
+    count_classes(tree.bits[depth], tree.partner_bits[row], tree.class_of, tree.profile)
+    longest = min(bar.chance.longest, depth + 1 + extensions)
+    return may_lead_to_a_rule(bar.chance, tree.partners[row], longest, tree.profile)
 
 
 @inner_kernel
@@ -128,7 +129,7 @@ def _descend(tree: Tree, depth: int, scope: Scope, bar: Bar) -> None:
     if size <= 1 or depth + 2 >= scope.longest:  # every antecedent count from here on is known
         least = max(least, bar.count_at[fewest])
 
-    size = 0
+    extensions, size = size, 0
     for place in range(sizes[CONSEQUENTS, above]):
         count_above, row = counts[CONSEQUENTS, above, place], rows[CONSEQUENTS, above, place]
         if count_above < least or row == added:
@@ -137,7 +138,7 @@ def _descend(tree: Tree, depth: int, scope: Scope, bar: Bar) -> None:
         # An item that removes no counter-example only loses evidence, here and in every longer rule.
         if count < least or (scope.drops_redundant and count_above - count == lost):
             continue
-        if is_promising(tree, depth, row, bar):
+        if is_promising(tree, depth, row, extensions, bar):
             rows[CONSEQUENTS, depth, size], counts[CONSEQUENTS, depth, size] = row, count
             size += 1
     sizes[CONSEQUENTS, depth] = size
@@ -152,7 +153,7 @@ def _report(tree: Tree, depth: int, scope: Scope, bar: Bar, found: np.ndarray, s
     for place in range(tree.sizes[CONSEQUENTS, depth]):
         count, consequent = tree.counts[CONSEQUENTS, depth, place], tree.partners[tree.rows[CONSEQUENTS, depth, place]]
         is_strong = count >= bar.count_at[antecedent_count]
-        is_strong = is_strong and (not weighs or may_be_listed(bar.chance, consequent, count, tree.profile))
+        is_strong = is_strong and (not weighs or may_be_listed(bar.chance, consequent, depth + 1, count, tree.profile))
         if is_strong and passes(count, antecedent_count, scope.item_counts[consequent], scope.least):
             found[size, 0], found[size, 1], found[size, 2] = count, antecedent_count, consequent
             for column in range(scope.longest):

@@ -31,7 +31,7 @@ class RootSearch:
         return len(self.bar.chance.expected_at) > 0
 
     def batches(self, roots: np.ndarray, room: int) -> Iterator[np.ndarray]:
-        """Rows as in `FoundRules`, whenever there are about `room` of them or the meter asks. Each overwrites the last."""
+        """Rows as in `FoundRules`, whenever there are about `room` or the meter asks. Each overwrites the last."""
         rows = np.empty((room + len(self.scope.item_counts), 3 + self.scope.longest), np.int32)
         found = FoundRules(rows, np.zeros(1, np.int64))
         for _ in self._search(roots, found):
@@ -164,13 +164,13 @@ def _plant(
     by_depth[0, 0], by_depth[1, 0] = root, counts[root]
     own_bits, profile = (
         np.full((scope.longest, bits.shape[1]), -1),
-        np.empty(bar.chance.least_shares.shape[1], np.int32),
+        np.empty(len(bar.chance.places), np.int32),
     )
     tree = Tree(
         partners, bits, classes, profile, by_depth[0], own_bits, by_depth[1], by_depth[2], rows, row_counts, sizes
     )
     for row, item in enumerate(partners):
-        follows = row >= following and scope.consequents[item] and is_promising(tree, int64(0), row, bar)
+        follows = row >= following and scope.consequents[item] and is_promising(tree, int64(0), row, extending, bar)
         for side, belongs in enumerate((row < extending, follows)):
             if belongs:
                 rows[side, 0, sizes[side, 0]], row_counts[side, 0, sizes[side, 0]] = row, counts[item]
