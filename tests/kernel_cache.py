@@ -8,6 +8,7 @@ import ast
 import hashlib
 import shutil
 import time
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -21,7 +22,8 @@ def cache_folder(package: Path = PACKAGE, root: Path | None = None) -> Path:
     root = root or platformdirs.user_cache_path("ruletide") / "checked-kernels"
     root.mkdir(mode=0o700, parents=True, exist_ok=True)  # numba unpickles what it finds here
     sources = b"\0".join(file.read_bytes() for file in sorted(kernel_sources(package)))
-    folder = root / hashlib.sha256(sources).hexdigest()[:16]
+    # Two versions of numba would overwrite each other's files.
+    folder = root / hashlib.sha256(sources + version("numba").encode()).hexdigest()[:16]
     folder.mkdir(exist_ok=True)
     folder.touch()
     for other in root.iterdir():

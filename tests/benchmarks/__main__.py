@@ -16,7 +16,7 @@ import psutil
 
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import CHECKOUT, Datasets, MissingDataError
-from tests.benchmarks.suites import experiment, features, longer, pairs, scale, starting
+from tests.benchmarks.suites import discovery, experiment, features, longer, pairs, scale, starting
 from tests.benchmarks.table import GIGABYTE, Row, header
 
 WITH_TARGETS = [
@@ -26,6 +26,8 @@ WITH_TARGETS = [
     pairs.command_retail,
     pairs.command_1m,
     pairs.command_10m,
+    discovery.discover_1m,
+    discovery.discover_10m,
     pairs.pairs_retail,
     pairs.pairs_1m,
     longer.longer,

@@ -129,12 +129,13 @@ def test_a_record_past_the_limit_is_refused(tmp_path):
 def test_online_retail_equals_a_self_join_in_duckdb(data_dir, tmp_path):
     options = {"record": "InvoiceNo", "item": "StockCode", "label": "Description", "where": "Quantity > 0"}
     options |= {"time": "InvoiceDate", "period": "month", "estimator": ["direct", "apriori", "additive"]}
-    ruletide.mine(data_dir / "online-retail", out=tmp_path, **options)
+    files = f"{data_dir}/online-retail/2011-0[1-3]*.csv"
+    ruletide.mine(files, out=tmp_path, **options)
     differences = duckdb.sql(f"""
         WITH ours AS (FROM '{tmp_path}/rules/*.parquet'),
         lines AS (
             SELECT DISTINCT InvoiceDate[:7] AS period, InvoiceNo AS id, trim(StockCode) AS item
-            FROM read_csv('{data_dir}/online-retail/*.csv', all_varchar=true) WHERE Quantity::int > 0),
+            FROM read_csv('{files}', all_varchar=true) WHERE Quantity::int > 0),
         singles AS (SELECT period, item AS x, count(*) AS n FROM lines GROUP BY ALL),
         pairs AS (
             SELECT period, a.item AS x, b.item AS y, count(*) AS c

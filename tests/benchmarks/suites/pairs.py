@@ -54,7 +54,7 @@ def command_retail(bench: Bench) -> Iterator[Row]:
     files = real("online-retail")
     layout = {"record": "InvoiceNo", "item": "StockCode", "time": "InvoiceDate", "period": "month"}
     mined = repeated(lambda: bench.command("mine", files, **layout, where="Quantity > 0", **RANKING))
-    other = repeated(lambda: _run_peer(bench, "duckdb_retail", files), name="DuckDB")
+    other = repeated(lambda: run_peer(bench, "duckdb_retail", files), name="DuckDB")
     yield from _rows(
         f"Top {TOP:,} pair rules, Online Retail by month from CSV, whole command", mined, [other], target=2
     )
@@ -81,14 +81,14 @@ def _against_tools_without_spark(bench: Bench, records: int, target: float) -> l
 
     def measure(tool: str, cap: float) -> Timing:
         module = WITHOUT_SPARK[tool]
-        return peer(tool, lambda cap: _run_peer(bench, module, data, cap), lambda: _run_peer(bench, module, small), cap)
+        return peer(tool, lambda cap: run_peer(bench, module, data, cap), lambda: run_peer(bench, module, small), cap)
 
     tools = race(bench.peers(WITHOUT_SPARK), measure, bench.cap(400))
     work = f"Top {TOP:,} pair rules, {count_records(data):,} generated records, whole command"
     return _rows(work, mined, tools, target)
 
 
-def _run_peer(bench: Bench, module: str, data: Path, cap: float | None = None) -> Run:
+def run_peer(bench: Bench, module: str, data: Path, cap: float | None = None) -> Run:
     out = bench.new_folder()
     return replace(bench.module(f"tests.benchmarks.peers.{module}", data, out, TOP, ours.PENALTY, cap=cap), answer=out)
 
