@@ -31,7 +31,10 @@ def plant(rows: pd.DataFrame, changes: int, random: np.random.Generator) -> set[
     ranked = [item for item, _ in sorted(counts.items(), key=lambda each: (-each[1], each[0]))]
     common = [item for item in ranked if counts[item] >= LEAST_ANTECEDENT_COUNT * rows["side"].nunique()]
     antecedents = random.permutation(common)[: min(changes, (len(common) + 1) // 2)].tolist()
-    others = [item for item in ranked[: max(2 * len(common), 20)] if item not in antecedents]
+    # A consequent that most records hold already has little room to rise.
+    others = [item for item in ranked if item not in antecedents and 2 * counts[item] < len(rows)][
+        : 2 * len(common) + 10
+    ]
     pairs = dict(zip(antecedents, random.permutation(others).tolist(), strict=False))
 
     def changed(record: list[str]) -> list[str]:
@@ -56,7 +59,7 @@ def measure(records: list[list[str]], layout: str, seeds: int) -> dict[str, int]
         result = ruletide.discover(dealt(records, sides, np.random.default_rng(seed)), items="items", **options)
         figures["runs with a contrast"] += bool(len(result.to_arrow("contrasts")))
         if layout == "periods":
-            figures["runs with new or gone"] += result.to_pandas("trends")["status"].notna().any()
+            figures["runs with new or gone"] += bool(result.to_pandas("trends")["status"].notna().any())
     for seed in range(1 + seeds // 5):
         random = np.random.default_rng(seed)
         planted = plant(rows := dealt(records, 2, random), 30, random)
@@ -71,7 +74,9 @@ def real_sets(cache: Path) -> dict[str, list[list[str]]]:
         "Online Retail": datasets.online_retail(by_month=False),
         **{name: datasets.fimi(name) for name in ("retail.dat", "BMS2.txt", "mushroom.dat")},
     }
-    queries = {name: f"SELECT list_sort(items) FROM '{folder}/*.parquet' ORDER BY id" for name, folder in folders.items()}
+    queries = {
+        name: f"SELECT list_sort(items) FROM '{folder}/*.parquet' ORDER BY id" for name, folder in folders.items()
+    }
     queries["The bakery"] = f"""
         SELECT list_sort(list(DISTINCT Item)) FROM '{real("bakery.csv")}' GROUP BY "Transaction" ORDER BY "Transaction"
     """

@@ -56,3 +56,36 @@ def test_too_long_a_history_is_refused(lower_limits, tmp_path):
     rows = pd.DataFrame({"p": [1, 2], "items": baskets("ab x2")})
     with pytest.raises(ruletide.InputError, match="4 rows of history"):
         ruletide.mine(rows, items="items", period_column="p", trends=True, out=tmp_path)
+
+
+def mined_by_period(sides, out, **options):
+    rows = pd.DataFrame(
+        [(side, items) for side, text in sides.items() for items in baskets(text)], columns=["p", "items"]
+    )
+    return ruletide.mine(rows, items="items", period_column="p", trends=True, out=out, **options)
+
+
+def test_a_rule_that_only_slips_out_of_the_top_is_not_gone(tmp_path):
+    mined_by_period({1: "ab x70, a x63, b x63", 2: "ab x135, a x99, b x99, cd x80, c x20, d x20"}, tmp_path, top=2)
+    trends = table(tmp_path, "trends").fillna({"status": ""})
+    assert dict(zip(arrows(trends), trends.status, strict=True)) == {"a>b": "", "b>a": "", "c>d": "new", "d>c": "new"}
+
+
+def test_new_and_gone_are_shown_only_in_their_own_period(tmp_path):
+    mined_by_period({1: "ab x40, cd x40", 2: "ab x40, c x40", 3: "cd x40, a x40"}, tmp_path)
+    rules = ruletide.open(tmp_path).rules().dropna(subset="status")
+    assert set(zip(rules.period, arrows(rules), rules.status, strict=True)) == {
+        ("2", "a>b", "gone"),
+        ("2", "b>a", "gone"),
+        ("3", "c>d", "new"),
+        ("3", "d>c", "new"),
+    }
+
+
+def test_a_stray_period_does_not_count_toward_a_trend(tmp_path):
+    sides = dict.fromkeys(range(4), "ab x100, a x100") | {4: "ab x5, a x5"}
+    summary = mined_by_period(sides, tmp_path).summary
+    assert list(table(tmp_path, "periods").complete) == [True] * 4 + [False]
+    assert set(table(tmp_path, "trends").trend) == {"insufficient"}
+    assert len(table(tmp_path, "history")) == 2 * 5
+    assert any("the data has 4" in note and "ruletide discover" in note for note in summary.notes)

@@ -41,6 +41,13 @@ class Watchlist:
         return cls(names, left, right, np.full(len(merit), marks, np.int8), merit)
 
     @classmethod
+    def of_pairs(cls, items: pa.Array, others: pa.Array, merit: np.ndarray) -> "Watchlist":
+        """Pairs to contrast, the first by name on the left."""
+        given = cls.of(items, others, CONTRASTED, merit)
+        sides = given.antecedent, given.consequent
+        return replace(given, antecedent=np.minimum(*sides), consequent=np.maximum(*sides))
+
+    @classmethod
     def merge(cls, parts: Sequence["Watchlist"]) -> "Watchlist":
         """A rule gets all its marks, and its highest merit."""
         names, numbers = _numbered([part.names for part in parts])
@@ -70,11 +77,6 @@ class Watchlist:
     def best(self, most: int) -> "Watchlist":
         """Among equals, the first by name."""
         return self if len(self) <= most else self.only(np.sort(np.argsort(-self.merit, kind="stable")[:most]))
-
-    def as_pairs(self) -> "Watchlist":
-        """Its rules of two items as pairs to contrast, the first by name on the left."""
-        sides = np.minimum(self.antecedent, self.consequent), np.maximum(self.antecedent, self.consequent)
-        return Watchlist(self.names, *sides, np.full(len(self), CONTRASTED, np.int8), self.merit)
 
     def named(self, rules: np.ndarray) -> Columns:
         return {side: as_names(getattr(self, side)[rules], self.names) for side in ("antecedent", "consequent")}

@@ -1,4 +1,4 @@
-"""Rules' time series, trends and contrasts, read for just the rules in hand."""
+"""Rules' time series and trends, read for just the rules in hand."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.explore.contents import EVERYTHING, Contents, Selection
+from ruletide.explore.contents import EVERYTHING, Contents
 from ruletide.explore.keys import SIDES, as_text, rule_key
 from ruletide.store.folder import ResultFolder
 
@@ -68,31 +68,6 @@ def _in_own_period(folder: ResultFolder, status: pa.ChunkedArray, period: pa.Chu
     complete = folder.read("periods", ["period"], pc.field("complete"))["period"].drop_null().unique().to_pylist()
     own = pa.array([None, None, *complete][-2:], pa.string()).take(pc.index_in(status, pa.array(["gone", "new"])))
     return pc.if_else(pc.equal(period, own), status, None)
-
-
-def leading_changes(contents: Contents, limit: int) -> pa.Table:
-    """Rows of contrasts/ for a first look: of each kind, the latest that nothing else explains, with no item twice."""
-    own = contents.folder.read("contrasts", where=pc.field("explained_by").is_null())
-    kinds = [own.filter(pc.field("against") == kind) for kind in ("previous period", "other groups")]
-    varied = [_varied(_latest(rows, contents), contents.by, limit) for rows in kinds]
-    turns = np.concatenate([np.arange(len(rows)) for rows in varied])
-    return pa.concat_tables(varied).take(np.sort(np.argsort(turns, kind="stable")[:limit]))
-
-
-def _latest(rows: pa.Table, contents: Contents) -> pa.Table:
-    periods = set(as_text(rows["period"]).unique().to_pylist())
-    return rows.filter(Selection(next((each for each in contents.newest_first if each in periods), None)).where)
-
-
-def _varied(rows: pa.Table, by: Sequence[str], limit: int) -> pa.Table:
-    rows = rows.sort_by([("score", "descending"), *((name, "ascending") for name in ("rank", *by))])
-    chosen: list[int] = []
-    seen: set[str] = set()
-    for row, items in enumerate(zip(*(rows[side].to_pylist() for side in SIDES), strict=True)):
-        if len(chosen) < limit and seen.isdisjoint(items[0] + items[1]):
-            chosen.append(row)
-            seen.update(*items)
-    return rows.take(np.array(chosen, np.int64))
 
 
 def _rows_of(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.analysis.contrasts import PairTally, find_contrasts
-from ruletide.jobs.following import ContrastedPairs
+from ruletide.jobs.contrasted_pairs import ContrastedPairs
 from ruletide.miners.miner import Rows
 from ruletide.records.units import Unit
 from ruletide.runners.parts import WHOLE_TABLE, Part

@@ -1,5 +1,6 @@
 """history/, trends/ and contrasts/: rules are counted in other periods and groups, in one pass over the records."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +14,9 @@ from ruletide.analysis.contrasts import PairTally
 from ruletide.analysis.history import History, Timeline
 from ruletide.analysis.trends import FEWEST_PERIODS
 from ruletide.analysis.watchlist import CONTRASTED, LISTED, Watchlist
+from ruletide.jobs.contrasted_pairs import contrasted_pairs
 from ruletide.jobs.contrasts import Contraster, comparisons_among
-from ruletide.jobs.following import Lister, Shortened, contrasted_pairs
-from ruletide.jobs.job import counted
+from ruletide.jobs.following import Lister, Shortened
 from ruletide.jobs.recounting import Recount
 from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits
@@ -29,7 +30,7 @@ from ruletide.schema import Columns
 
 # `discover` has no options to ask for less with, so it follows as many rules as fit in these.
 HISTORY_ROWS, FEWEST_HISTORIES = 2_000_000, 100
-PAIRS, PAIRS_IN_ALL_UNITS, FEWEST_PAIRS = 45_000, 6_000_000, 150
+PAIRS, PAIRS_IN_ALL_UNITS, FEWEST_PAIRS = 60_000, 6_000_000, 150
 
 
 def put_histories(
@@ -63,7 +64,7 @@ def put_histories(
     if pairs:
         parts = parts.union(counts.map(historian.tally).exchange(1).map(Contraster(pairs, comparisons).tell))
     sink.put(parts)
-    is_cut = bool(pairs and most_pairs < PAIRS and len(pairs.watchlist) >= 2 * most_pairs // 3)
+    is_cut = most_pairs < PAIRS and len(historian.pairs) < math.comb(len(historian.pairs.names), 2)
     return remarks + _remark_on_room(notes.of(Shortened), len(historian.pairs) if is_cut else None, len(units))
 
 
@@ -102,10 +103,9 @@ def _remark_on_periods(complete: int, has_history: bool, has_contrasts: bool, co
 
 def _remark_on_room(groups: list[Shortened], pairs: int | None, units: int) -> list[str]:
     listed, followed = sum(group.listed for group in groups), sum(group.followed for group in groups)
-    fewer = [f"histories follow the strongest {followed:,} of {listed:,} listed rules"] * (followed < listed)
-    fewer += [f"contrasts look at {counted(pairs, 'pair')} of items"] if pairs else []
-    lead = f"With {units:,} periods and groups to count in"
-    return [f"{lead}, {', and '.join(fewer)}. Fewer periods or groups leave room for more."] if fewer else []
+    fewer = [f"histories follow only the strongest {followed:,} of {listed:,} rules"] * (followed < listed)
+    fewer += [f"contrasts test only {pairs:,} pairs"] if pairs else []
+    return [f"With {units:,} periods or groups, {', and '.join(fewer)}."] if fewer else []
 
 
 @dataclass(frozen=True)
