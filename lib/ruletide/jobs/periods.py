@@ -13,7 +13,8 @@ from ruletide.read.periods import PeriodLength, period_bounds
 from ruletide.records.units import Unit, UnitSize, natural_order
 from ruletide.runners.parts import Tables
 
-STRAY_SHARE = 0.1
+# Of the next period's records, the most that one stray period may have, and several together.
+STRAY_SHARE, STRAYS_SHARE = 0.1, 0.01
 
 
 def thick_enough(sizes: Mapping[Unit, UnitSize], min_records: int, summary: Summary) -> dict[Unit, UnitSize]:
@@ -29,6 +30,7 @@ def incomplete_periods(
     period: PeriodLength | None,
     records: Mapping[str | None, int] | None = None,
 ) -> set[str | None]:
+    """The periods that the data covers only in part. `records` has the number in each."""
     strays = _strays(records or {})
     labels = sorted(days.keys() - strays, key=natural_order)
     return strays | (_cut_short(labels, days, period) if period and labels else set())
@@ -51,7 +53,8 @@ def _strays(records: Mapping[str | None, int]) -> set[str | None]:
 def _dwarfed(edge: list[str | None], inner: str | None, records: Mapping[str | None, int]) -> list[str | None]:
     """`edge` runs inwards, up to `inner`. Gives its periods before the last leap in size."""
     sizes = [records[label] for label in (*edge, inner)]
-    leaps = [place for place in range(1, len(sizes)) if max(sizes[:place]) < STRAY_SHARE * sizes[place]]
+    shares = [so_far / max(size, 1) for so_far, size in zip(accumulate(sizes), sizes[1:], strict=False)]
+    leaps = [strays for strays, share in enumerate(shares, 1) if share < (STRAYS_SHARE if strays > 1 else STRAY_SHARE)]
     return edge[: max(leaps, default=0)]
 
 
