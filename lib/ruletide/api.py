@@ -164,17 +164,30 @@ def evaluate(data: Any = None, **options: Any) -> Result:
     return Result(Evaluating(_input(data, options), settings), TABLES)
 
 
-def recommend(rules: "str | os.PathLike[str] | Result", data: Any = None, **options: Any) -> Result:
-    """For each record of `data`, the best items that it lacks. `rules` is a result of `mine`, or its folder."""
-    settings = RecommendSettings.load(options)
-    from ruletide.jobs.recommend import Recommending, RuleSource
+def recommend(
+    rules: "str | os.PathLike[str] | Result | DataFrame | pd.DataFrame", data: Any = None, **options: Any
+) -> Result:
+    """For each record of `data`, the best items that it lacks.
 
-    if not isinstance(rules, Result):
-        source = RuleSource.in_folder(rules, settings)
+    `rules` is a result of `discover` or `mine`, its folder, or a Spark or pandas DataFrame of its rules or companions.
+
+    >>> recommend(result.rules.where("lift > 3"), carts, record="cart", item="product")  # doctest: +SKIP
+    """
+    settings = RecommendSettings.load(options)
+    from ruletide.jobs.recommend import Recommending
+    from ruletide.jobs.recommend_sources import ResultSource, RuleSource
+
+    source: RuleSource
+    if isinstance(rules, str | os.PathLike):
+        source = ResultSource.in_folder(rules, settings)
+    elif not isinstance(rules, Result):
+        from ruletide.jobs.recommend_frames import FrameSource
+
+        source = FrameSource(rules, settings)
     elif isinstance(holder := rules._holder_of("rules"), MemorySink):
-        source = RuleSource.in_memory(rules._job, holder)
+        source = ResultSource.in_memory(rules._job, holder, settings)
     else:
-        source = RuleSource.in_folder(str(holder.location), settings)
+        source = ResultSource.in_folder(str(holder.location), settings)
     return Result(Recommending(source, _input(data, options), settings), ["recommendations"])
 
 

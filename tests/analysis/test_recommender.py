@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from ruletide.analysis.recommender import BLEND_POWER, COMMON_OFFER_POWER, Recommender
 from ruletide.records.lists import Lists
+from ruletide.scores.rules import as_names
 from tests.oracles import brute_force
 
 ITEMS = "abcdefgh"
@@ -41,4 +42,4 @@ def test_suggestions_equal_comparing_every_record_with_every_rule(mined, asked, 
             sorted((score for score, _ in wanted.values()), reverse=True)[:top]
         )
         reasons = [wanted[item][1] for item in recommender.names.take(found.item[own]).to_pylist()]
-        assert recommender.antecedents(found.rule[own]).to_pylist() == reasons
+        assert as_names(recommender.antecedents(found.rule[own]), recommender.names).to_pylist() == reasons

@@ -1,11 +1,5 @@
 """How good the rankings are, as Markdown tables: `python -m tests.benchmarks.quality`."""
 
-import tempfile
-from itertools import pairwise
-from pathlib import Path
-
-import duckdb
-import numpy as np
 import pandas as pd
 
 import ruletide
@@ -67,41 +61,8 @@ def chosen_lambda(data):
     show("Held-out confidence of the top 1,000", pd.DataFrame(rows).T)
 
 
-def hit_rates(data, scratch):
-    """One item is hidden from every basket of two or more, and `recommend` gets the month before's rules."""
-    path = data.online_retail(by_month=True)
-    baskets = duckdb.sql(
-        f"SELECT id, period, list_sort(items) AS items FROM '{path}/*.parquet' WHERE len(items) > 1 ORDER BY id"
-    ).df()
-    random = np.random.default_rng(data.seed)
-    baskets["hidden"] = [random.choice(items) for items in baskets["items"]]
-    baskets["items"] = [[item for item in row.items if item != row.hidden] for row in baskets.itertuples()]
-    months = sorted(set(baskets.period))
-    ways = {
-        "confidence at 1% support": {"estimator": "mle", "min_support": 0.01, "top": "all"},
-        "direct, top 10,000": {},
-        "direct, 20 per antecedent": {"top_per_antecedent": 20},
-        "shared, 20 per antecedent": {"estimator": "shared", "top_per_antecedent": 20},
-    }
-    rows = {}
-    for name, options in ways.items():
-        ruletide.mine(path, out=scratch / name, **BY_MONTH, **options)
-        for combine in ("best", "blend"):
-            hits = []
-            for before, month in pairwise(months):
-                asked = baskets[baskets.period == month]
-                layout = {"items": "items", "record": "id", "period": before, "combine": combine}
-                ruletide.recommend(scratch / name, asked[["id", "items"]], out=scratch / "next", **layout)
-                offered = pd.read_parquet(scratch / "next" / "recommendations")
-                hits.append(len(asked.merge(offered, left_on=["id", "hidden"], right_on=["id", "item"])) / len(asked))
-            rows.setdefault(combine, {})[name] = np.mean(hits)
-    show("Hit rate@10 on Online Retail, month to next month", rows)
-
-
 if __name__ == "__main__":
     datasets = Datasets(CHECKOUT / "out" / "bench-data", scale=1, seed=0)
     recall_on_news()
     held_out_on_retail(datasets)
     chosen_lambda(datasets)
-    with tempfile.TemporaryDirectory() as folder:
-        hit_rates(datasets, Path(folder))

@@ -11,21 +11,23 @@ import pyarrow.compute as pc
 from ruletide.jit import inner_kernel, subroutine
 from ruletide.progress import reached
 from ruletide.records.lists import Lists
-from ruletide.scores.rules import PADDING, as_names, as_rows, pair_keys, row_numbers
+from ruletide.scores.rules import PADDING, as_rows, pair_keys, row_numbers
 
 # Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
 BLEND_POWER = 4
 # An item that many rules offer says less about this record than one that few do, so it is marked down a little.
 COMMON_OFFER_POWER = 0.2
 PLACES_AT_ONCE = 500_000
+NO_ITEMS = pa.array([], pa.string())
 
 
 class _Index(NamedTuple):
     antecedents: np.ndarray  # distinct, as padded rows
     filed: Lists  # for each item, the antecedents in which it is the rarest
     rules: Lists  # for each antecedent, its rules
-    consequent: np.ndarray
+    consequent: np.ndarray  # of each rule, and then the bestsellers, as rules with no antecedent and no weight
     weight: np.ndarray
+    head_start: np.ndarray  # of each item
 
 
 class _Scratch(NamedTuple):
@@ -39,7 +41,7 @@ class _Scratch(NamedTuple):
 
 
 class Suggestions(NamedTuple):
-    """Each record's items, best first, each with the best rule that offers it."""
+    """Each record's items, best first, each with the best rule that offers it. A bestseller's score is NaN."""
 
     record: np.ndarray
     rank: np.ndarray
@@ -54,35 +56,47 @@ class Recommender:
     index: _Index
     antecedent_of: np.ndarray
     blends: bool
+    power: int  # to which the scores were raised
 
     @classmethod
-    def of(cls, rules: pa.Table, blends: bool) -> "Recommender":
-        """`rules` has antecedent, consequent and score, best first. A rule with several consequents offers each."""
+    def of(
+        cls, rules: pa.Table, blends: bool, bestsellers: pa.Array = NO_ITEMS, head_starts: pa.Table | None = None
+    ) -> "Recommender":
+        """`rules` has antecedent, consequent and score, best first. A rule with several consequents offers each.
+
+        `bestsellers` fill a short list, in their order. With `head_starts`, which has item and score, the rules are
+        companions, and are blended by adding their scores to the item's own.
+        """
         antecedents, consequents = (rules[side].combine_chunks() for side in ("antecedent", "consequent"))
         scores = rules["score"].to_numpy()
         left, right = antecedents.flatten(), consequents.flatten()
-        encoded = pa.concat_arrays([left, right]).dictionary_encode()
-        numbers = encoded.indices.to_numpy()
+        encoded = pa.concat_arrays([left, right, bestsellers]).dictionary_encode()
+        names, numbers = encoded.dictionary, encoded.indices.to_numpy()
         source = pc.list_parent_indices(consequents).to_numpy()
         rows = as_rows(antecedents.value_lengths().to_numpy(), numbers[: len(left)])[source]
         antecedent_of = row_numbers(rows)
         distinct = np.empty((antecedent_of.max(initial=-1) + 1, rows.shape[1]), np.int32)
         distinct[antecedent_of] = rows
 
-        uses = np.append(np.bincount(distinct[distinct != PADDING], minlength=len(encoded.dictionary)), 2**62)
+        uses = np.append(np.bincount(distinct[distinct != PADDING], minlength=len(names)), 2**62)
         rarest = np.take_along_axis(distinct, uses[distinct].argmin(axis=1)[:, None], axis=1)[:, 0]
         offered, weight = numbers[len(left) :].astype(np.uint32), scores[source]
         blends = blends and bool((scores >= 0).all())
-        if blends:
-            weight = (weight / (1 + np.bincount(offered, weight))[offered] ** COMMON_OFFER_POWER) ** BLEND_POWER
+        power, head_start = 1, np.zeros(len(names))
+        if blends and head_starts is not None:
+            head_start = head_starts["score"].take(pc.index_in(names, head_starts["item"])).fill_null(0).to_numpy()
+        elif blends:
+            power, by_rules = BLEND_POWER, offered[: len(right)]
+            weight = (weight / (1 + np.bincount(by_rules, weight))[by_rules] ** COMMON_OFFER_POWER) ** power
         index = _Index(
             distinct,
-            Lists.grouped(rarest, np.arange(len(distinct)), len(encoded.dictionary) + 1),
+            Lists.grouped(rarest, np.arange(len(distinct)), len(names) + 1),
             Lists.grouped(antecedent_of, np.arange(len(rows)), len(distinct)),
             offered,
             weight,
+            head_start.copy(),  # numba would compile again for a read-only array
         )
-        return cls(encoded.dictionary, index, antecedent_of, blends)
+        return cls(names, index, antecedent_of, blends, power)
 
     def suggest(self, records: Lists, names: pa.Array, top: int | None) -> Iterator[Suggestions]:
         """`records` are lists of numbers into `names`. They are taken a few at a time, to bound the memory."""
@@ -96,7 +110,7 @@ class Recommender:
             reached()
             record, place = np.nonzero(rules >= 0)
             rule, weight = rules[record, place], weights[record, place]
-            score = weight ** (1 / BLEND_POWER) if self.blends else weight
+            score = weight ** (1 / self.power)
             yield Suggestions(record + first, place + 1, self.index.consequent[rule], score, rule)
 
     def _best_offers(self, records: Lists, top: int) -> tuple[np.ndarray, np.ndarray]:
@@ -108,8 +122,15 @@ class Recommender:
         _suggest(records, self.index, self.blends, scratch, rules, weights)
         return rules, weights
 
-    def antecedents(self, rules: np.ndarray) -> pa.ListArray:
-        return as_names(self.index.antecedents[self.antecedent_of[rules]], self.names)
+    def are_bestsellers(self, rules: np.ndarray) -> np.ndarray:
+        return rules >= len(self.antecedent_of)
+
+    def antecedents(self, rules: np.ndarray) -> np.ndarray:
+        """As padded rows. That of a bestseller is empty."""
+        rows = np.full((len(rules), self.index.antecedents.shape[1]), PADDING, np.int32)
+        real = np.flatnonzero(~self.are_bestsellers(rules))
+        rows[real] = self.index.antecedents[self.antecedent_of[rules[real]]]
+        return rows
 
 
 def _sorted(records: Lists) -> Lists:
@@ -140,12 +161,19 @@ def _suggest(
                     if offered_to[consequent] != record:
                         offered_to[consequent], offers[offered] = record, consequent
                         offered += held_by[consequent] != record
-                        weight_of[consequent], best_rule[consequent] = index.weight[rule], rule
+                        weight_of[consequent] = index.head_start[consequent] + index.weight[rule]
+                        best_rule[consequent] = rule
                     else:
                         best_rule[consequent] = min(best_rule[consequent], rule)
                         total = weight_of[consequent] + index.weight[rule]
                         weight_of[consequent] = total if blends else index.weight[best_rule[consequent]]
         _choose(offers[:offered], weight_of, best_rule, rules[record], weights[record])
+        for rule in range(len(index.weight), len(index.consequent)):
+            if offered >= rules.shape[1]:
+                break
+            if held_by[index.consequent[rule]] != record and offered_to[index.consequent[rule]] != record:
+                rules[record, offered], weights[record, offered] = rule, np.nan
+                offered += 1
 
 
 @subroutine

@@ -1,77 +1,26 @@
-"""`recommend`: the next items for each record, from the rules of one period and ranking."""
+"""`recommend`: the next items for each record, from the companions or the rules of one period."""
 
-import os
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.recommender import Recommender
-from ruletide.errors import require, unknown
-from ruletide.jobs.job import Job, Summary, addresses_in, key_types, listing
-from ruletide.jobs.recommend_tasks import Matcher
-from ruletide.jobs.sinks import MemorySink, Sink
-from ruletide.limits import limits
-from ruletide.location import Location
+from ruletide.errors import require
+from ruletide.jobs.job import Job, Summary, addresses_in, counted, key_types, listing
+from ruletide.jobs.recommend_sources import COMPANIONS, Offers, RuleSource, refuse_too_many
+from ruletide.jobs.recommend_tasks import Matcher, Shelf
+from ruletide.jobs.sinks import Sink
 from ruletide.progress import begin_stage
 from ruletide.read.files import BASKET_EXTENSIONS, split_name
-from ruletide.records.units import rows_by_key
-from ruletide.runners.choosing import Engine
+from ruletide.read.names import clean_names
+from ruletide.records.units import Unit, UnitSize, rows_by_key
 from ruletide.runners.parts import Tables
-from ruletide.schema import WHOLE
+from ruletide.schema import TEXT, WHOLE
 from ruletide.settings import LAYOUTS, RecommendSettings
-from ruletide.store.choosing import newest_first, rankings_named
-from ruletide.store.folder import ResultFolder
-
-RULE_COLUMNS = ["rank", "antecedent", "consequent", "score"]
-
-
-@dataclass(frozen=True)
-class RuleSource:
-    """A result of `mine`, stored or not. `read` takes a period and a ranking, and gives their rules."""
-
-    settings: dict[str, Any]
-    rankings: list[str]
-    periods: list[dict[str, Any]]
-    read: Callable[[str | None, str], pa.Table]
-
-    @classmethod
-    def in_folder(cls, address: str | os.PathLike[str], settings: RecommendSettings) -> "RuleSource":
-        Engine(settings.engine, None, settings.uses_catalog).reach(os.fspath(address))
-        folder = ResultFolder(Location.of(address))
-        require(folder.has("rules"), f"{folder.location} has no rules. Name a folder that `ruletide mine` wrote.")
-
-        def read(period: str | None, ranking: str) -> pa.Table:
-            return folder.read("rules", [*folder.by, *RULE_COLUMNS], _chosen(period, ranking))
-
-        return cls(folder.manifest["settings"], folder.manifest["rankings"], folder.read("periods").to_pylist(), read)
-
-    @classmethod
-    def in_memory(cls, job: Any, sink: MemorySink) -> "RuleSource":
-        def read(period: str | None, ranking: str) -> pa.Table:
-            return sink.to_arrow("rules", _chosen(period, ranking)).select([*job.layout.by, *RULE_COLUMNS])
-
-        rankings = [ranking.label for ranking in job.query.rankings]
-        return cls(dict(job.settings), rankings, sink.to_arrow("periods").to_pylist(), read)
-
-    def choose(self, period: str | None, estimator: str | None) -> tuple[str | None, str]:
-        labels = list(dict.fromkeys(row["period"] for row in self.periods))
-        require(labels, "The result has no periods, and so no rules to recommend from.")
-        if period is None:
-            period = newest_first(self.periods)[0]
-        elif period not in labels:
-            raise unknown("period", period, map(str, labels))
-        if estimator is None:
-            return period, self.rankings[0]
-        return period, rankings_named(estimator, self.rankings, self.settings["estimator"], "the result")[0]
-
-
-def _chosen(period: str | None, ranking: str) -> pc.Expression:
-    in_period = pc.field("period").is_null() if period is None else pc.field("period") == period
-    return in_period & (pc.field("ranking") == ranking)
 
 
 class Recommending(Job):
@@ -81,43 +30,94 @@ class Recommending(Job):
 
     def __init__(self, source: RuleSource, data: Any, settings: RecommendSettings) -> None:
         super().__init__(data, _inherit(settings, source.settings, _are_basket_files(data)), keeps_ids=True)
-        self.period, self.ranking = source.choose(settings.period, settings.estimator)
-        self.source = source
-        mined_by = source.settings["by"]
+        self.source, self._mined_by = source, list(source.settings["by"])
         require(
-            len(self.layout.by) == len(set(mined_by)),
-            f"The rules were mined --by {listing(mined_by) or 'nothing'}, so name as many --by columns here.",
+            len(self.layout.by) == len(self._mined_by),
+            f"The rules were mined --by {listing(self._mined_by) or 'nothing'}, so name as many --by columns here.",
         )
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
-        reading = self.whole_input
-        rules = self.source.read(self.period, self.ranking)
-        require(
-            len(rules) <= limits().rules_to_recommend_from,
-            f"There are {len(rules):,} rules to recommend from, and the limit is {limits().rules_to_recommend_from:,}. "
-            "Mine with --top-per-antecedent 20.",
-        )
+        reading, offers = self.whole_input, self.source.read()
+        refuse_too_many(len(offers.rules))
+        offers, sizes = self._without_excluded(offers), reading.intake.tally.units
         ids = key_types(reading.intake.types, self.layout.record) or {"record": WHOLE}
         by = key_types(reading.intake.types, self.layout.by)
-        tables = Tables(self.tables(["recommendations"], by | ids).schemas, by)
-        sink.tables = tables
-        recommenders = _recommenders(rules, self.settings.combine == "blend")
-        begin_stage(f"Matching records with {len(rules):,} rules", self.runner.done)
-        records = sum(size.records for size in reading.intake.tally.units.values())
+        has_labels = pc.any(pc.not_equal(offers.items["item"], offers.items["label"])).as_py()
+        schemas = self.tables(["recommendations"], by | ids, labelled=bool(has_labels)).schemas
+        sink.tables = Tables(schemas, by)
+        shelves, strangers = self._shelves(offers, sizes, "item_label" in schemas["recommendations"].names)
+
+        kind = "companion" if self.source.ranking == COMPANIONS else "rule"
+        begin_stage(f"Matching records with {counted(len(offers.rules), kind)}", self.runner.done)
+        records = sum(size.records for size in sizes.values())
         numbering = None if self.layout.record or self.layout.is_baskets else reading.intake.row_numbering
-        matcher = Matcher(recommenders, ids, self.settings.top, records, numbering)
+        matcher = Matcher(shelves, kind, ids, self.settings.top, records, numbering)
         counts: Counter[str] = sum(sink.put(reading.intake.chunks.map(matcher.match)).of(Counter), Counter())
 
         summary = self.summary_of(reading)
-        summary.records = records
-        summary.rules, summary.recommendations = len(rules), counts["recommendations"]
-        summary.notes.append(f"Used the {len(rules):,} rules of {self.period} under {self.ranking}.")
-        if unmatched := summary.records - counts["records"]:
+        summary.records, summary.rules, summary.recommendations = records, len(offers.rules), counts["rows"]
+        summary.notes += offers.notes
+        if strangers:
+            summary.notes.append(f"Nothing is known of {counted(len(strangers), 'group')}: {listing(strangers)}.")
+        if unmatched := records - counts["matched"]:
+            summary.notes.append(f"No {kind} has anything to offer {unmatched:,} of the {counted(records, 'record')}.")
+        if counts["bestsellers"]:
             summary.notes.append(
-                f"No rule has anything to offer {unmatched:,} of the records. "
-                "Mining with --estimator shared --top-per-antecedent 20 gives every item its rules."
+                f"Bestsellers fill {counts['bestsellers']:,} of the {counted(counts['rows'], 'row')}, "
+                "as the column source shows. --no-fill leaves them out."
             )
-        return summary, {"rankings": [self.ranking]}
+        return summary, {"rankings": list(filter(None, [self.source.ranking]))}
+
+    def _without_excluded(self, offers: Offers) -> Offers:
+        """--exclude takes an item out of the records, which must not make it one that they lack."""
+        if not self.settings.exclude:
+            return offers
+        rules, items, notes = offers
+        names = pa.array(list(self.layout.shaping.excluded if self.layout.shaping else ()), TEXT)
+        by_name, by_label = (
+            pc.is_in(clean_names(items[each], self.settings.fold_case), names) for each in ("item", "label")
+        )
+        excluded = items["item"].filter(pc.or_(by_name, by_label)).combine_chunks()
+        consequents, is_kept = rules["consequent"].combine_chunks(), np.ones(len(rules), bool)
+        is_kept[pc.list_parent_indices(consequents).filter(pc.is_in(consequents.flatten(), excluded))] = False
+        return Offers(rules.filter(is_kept), items.filter(pc.invert(pc.is_in(items["item"], excluded))), notes)
+
+    def _shelves(
+        self, offers: Offers, sizes: Mapping[Unit, UnitSize], labelled: bool
+    ) -> tuple[dict[tuple, Shelf], list[str]]:
+        """Those of the input's groups; and the groups that the result lacks, which get all the groups' bestsellers."""
+        longest = 2 ** max(max(size.entries_by_length, default=0) for size in sizes.values())
+        fillers = 0 if self.settings.no_fill else self.settings.top + longest
+        rules, items = offers.rules.combine_chunks(), offers.items.combine_chunks()  # or each `take` would
+        rules_of, items_of = _rows_of_groups(rules, self._mined_by), _rows_of_groups(items, self._mined_by)
+        groups = [unit.group for unit in sorted(sizes, key=lambda unit: unit.order)]
+        shelves = {}
+        for group in filter(items_of.__contains__, groups):
+            own = rules.take(rules_of.get(group, np.empty(0, np.int64)))
+            shelves[group] = self._shelf(own, items.take(items_of[group]), fillers, labelled)
+        if strangers := [group for group in groups if group not in shelves]:
+            pooled = items.group_by("item").aggregate([("label", "min"), ("count", "sum")])
+            pooled = pa.table({"item": pooled["item"], "label": pooled["label_min"], "count": pooled["count_sum"]})
+            shelves |= dict.fromkeys(strangers, self._shelf(rules[:0], pooled, fillers, labelled))
+        return shelves, [" ".join(value or "(null)" for value in group) for group in strangers]
+
+    def _shelf(self, rules: pa.Table, items: pa.Table, fillers: int, labelled: bool) -> Shelf:
+        sold = items.filter(items["count"].is_valid()).sort_by([("count", "descending"), ("item", "ascending")])
+        counts, head_starts = sold["count"].to_numpy(), None
+        if self.source.ranking == COMPANIONS:  # their scores leave out what popularity accounts for
+            head_starts = pa.table({"item": sold["item"], "score": counts / max(counts.sum(), 1)})
+        bestsellers = sold["item"][:fillers].combine_chunks()
+        recommender = Recommender.of(rules, self.settings.combine == "blend", bestsellers, head_starts)
+        if not labelled:
+            return Shelf(recommender, None)
+        labels = items["label"].take(pc.index_in(recommender.names, items["item"])).combine_chunks()
+        return Shelf(recommender, pc.coalesce(labels, recommender.names))
+
+
+def _rows_of_groups(rows: pa.Table, by: list[str]) -> dict[tuple, np.ndarray]:
+    if not by:
+        return {(): np.arange(len(rows))}
+    return rows_by_key([rows[name] for name in by]) if len(rows) else {}
 
 
 def _are_basket_files(data: Any) -> bool:
@@ -136,13 +136,22 @@ def _inherit(settings: RecommendSettings, mined: dict[str, Any], are_baskets: bo
     defaults = {name: mined[name] for name in inherited if mined.get(name)}
     if defaults.get("text") and "vocabulary" not in defaults:
         require(settings.vocabulary, "The rules were mined from text. Give --text and --vocabulary.")
-    return RecommendSettings.load(defaults | settings.model_dump(exclude_unset=True))
+    given = defaults | settings.model_dump(exclude_unset=True)
+    return RecommendSettings.load(given | _levels(mined, given))
 
 
-def _recommenders(rules: pa.Table, blends: bool) -> dict[tuple, Recommender]:
-    by = rules.column_names[: -len(RULE_COLUMNS)]
-    rules = rules.sort_by("rank")
-    if not by:
-        return {(): Recommender.of(rules, blends)} if len(rules) else {}
-    groups = rows_by_key([rules[name] for name in by])
-    return {group: Recommender.of(rules.take(rows), blends) for group, rows in groups.items()}
+def _levels(mined: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The options that turn items into the categories that were mined. With no way to do so, records hold those.
+
+    Where items were mined, the excluded ones are in no rule, so neither they nor the item table matter.
+    """
+    table = given.get("item_table") or mined.get("item_table")
+    if not (mined.get("level") and (table or given.get("item"))):
+        return {}
+    options = {"level": mined["level"], "exclude": mined.get("exclude")}
+    if table:
+        options |= {"item_table": table, "item_key": mined.get("item_key") or mined.get("item")}
+        options["item_sheet"] = None if "item_table" in given else mined.get("item_sheet")
+    if mined.get("exclude") and (table or given["item"] == mined.get("item")):  # they may have been named by label
+        options["label"] = mined.get("label")
+    return options | given | {"exclude": [*(mined.get("exclude") or ()), *given.get("exclude", ())]}
