@@ -117,7 +117,7 @@ def test_allowed_consequents_change_no_count(tmp_path, out):
 def test_recommendations_leave_out_what_a_record_has(tmp_path, out):
     mined(baskets("az x3, bz x2, by x1"), out)
     asked = pd.DataFrame({"id": [7, 8, 9, 10], "items": [["a", "b"], ["a", "z"], ["unseen"], None]})
-    ruletide.recommend(out, asked, items="items", record="id", out=tmp_path / "next")
+    ruletide.recommend(out, asked, items="items", record="id", no_fill=True, out=tmp_path / "next")
     found = table(tmp_path / "next", "recommendations").sort_values(["id", "rank"])
     assert found[["id", "item", "antecedent"]].values.tolist() == [[7, "z", ("a",)], [7, "y", ("b",)], [8, "b", ("z",)]]
 

@@ -168,7 +168,7 @@ def test_each_record_is_matched_with_the_rules_of_its_own_group(spark, tmp_path)
     rows = pd.DataFrame({"store": [1, 2], "basket": ["tea, jam", "tea, ham"]})
     model = ruletide.mine(rows, items="basket", by="store")
     asked = pd.DataFrame({"store": [2, 1, 3], "basket": ["tea"] * 3})
-    found = ruletide.recommend(model, asked, combine="best").recommendations
+    found = ruletide.recommend(model, asked, combine="best", no_fill=True).recommendations
     assert {tuple(row) for row in found.select("store", "item", "score").collect()} == {
         (1, "jam", 1 / 3),
         (2, "ham", 1 / 3),
@@ -176,5 +176,5 @@ def test_each_record_is_matched_with_the_rules_of_its_own_group(spark, tmp_path)
 
     ruletide.mine(rows, items="basket", out=tmp_path / "model")
     (tmp_path / "asked.txt").write_text("tea jam ham\nham\n")
-    found = ruletide.recommend(tmp_path / "model", tmp_path / "asked.txt").recommendations
+    found = ruletide.recommend(tmp_path / "model", tmp_path / "asked.txt", no_fill=True).recommendations
     assert [(row.record, row.item) for row in found.collect()] == [(2, "tea")]

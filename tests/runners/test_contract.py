@@ -96,6 +96,6 @@ def test_a_table_is_the_same_in_spark_arrow_and_pandas(engine):
 def test_records_with_no_id_go_by_their_row(sales, engine):
     with limited(replace(SMALL_TASKS, bytes_in_a_split=2000)):
         rules = ruletide.mine(sales, items="items", engine="embedded")
-        offers = ruletide.recommend(rules, "baskets.parquet", top=1, engine=engine).to_pandas()
+        offers = ruletide.recommend(rules, "baskets.parquet", top=1, no_fill=True, engine=engine).to_pandas()
     assert len(offers) > 700
     assert all(offer.antecedent[0] in sales["items"][offer.record - 1] for offer in offers.itertuples())

@@ -93,7 +93,7 @@ def test_evaluate_measures_the_recall_of_brute_force(run, sales, folder):
 def test_recommend_offers_the_best_rule_for_each_missing_item(run, mined, sales, folder):
     carts = pd.DataFrame({"cart": [1, 2, 3], "shop": ["north", "south", "south"], "items": [[*"abc"], [*"de"], ["z"]]})
     carts.explode("items").to_csv(folder / "carts.csv", index=False)
-    options = ["--record", "cart", "--item", "items", "--period", "2024-02", "--combine", "best"]
+    options = ["--record", "cart", "--item", "items", "--period", "2024-02", "--combine", "best", "--no-fill"]
     run("recommend", mined, folder / "carts.csv", *options, "--out", folder / "offers")
     expected = {}
     for cart, shop, items in carts.itertuples(index=False):

@@ -66,7 +66,7 @@ def test_the_same_calls_give_the_same_tables():
     ruletide.evaluate(
         "sales.csv", **LAYOUT, truth="truth.csv", estimator=["direct", "mle"], ranks=5, out="evaluated now"
     )
-    ruletide.recommend("mined", "sales.csv", top=1, out="recommended now")
+    ruletide.recommend("mined", "sales.csv", top=1, no_fill=True, out="recommended now")
     for folder in ("mined", "evaluated", "recommended"):
         assert all(len(table(folder, name)) for name in tables_of(folder))
         assert_same_tables(folder, f"{folder} now", tables_of(folder))

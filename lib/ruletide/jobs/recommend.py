@@ -133,6 +133,8 @@ def _inherit(settings: RecommendSettings, mined: dict[str, Any], are_baskets: bo
         inherited += [*LAYOUTS, "item_separator", "record", "ignore", "no_header"]
     if settings.text or "text" in inherited:
         inherited += ["vocabulary"]
+    if "item" in inherited and mined.get("level") and mined.get("exclude"):  # which may name items by their labels
+        inherited += ["label"]
     defaults = {name: mined[name] for name in inherited if mined.get(name)}
     if defaults.get("text") and "vocabulary" not in defaults:
         require(settings.vocabulary, "The rules were mined from text. Give --text and --vocabulary.")
@@ -148,10 +150,8 @@ def _levels(mined: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     table = given.get("item_table") or mined.get("item_table")
     if not (mined.get("level") and (table or given.get("item"))):
         return {}
-    options = {"level": mined["level"], "exclude": mined.get("exclude")}
+    options = {"level": mined["level"]}
     if table:
         options |= {"item_table": table, "item_key": mined.get("item_key") or mined.get("item")}
         options["item_sheet"] = None if "item_table" in given else mined.get("item_sheet")
-    if mined.get("exclude") and (table or given["item"] == mined.get("item")):  # they may have been named by label
-        options["label"] = mined.get("label")
     return options | given | {"exclude": [*(mined.get("exclude") or ()), *given.get("exclude", ())]}

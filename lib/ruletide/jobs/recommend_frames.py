@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,9 @@ from ruletide.records.units import natural_order
 from ruletide.schema import TABLES, TEXT, WHOLE
 from ruletide.settings import RecommendSettings
 from ruletide.store.choosing import rankings_named
+
+if TYPE_CHECKING:
+    from ruletide.runners.spark.rows import SparkRows
 
 SIDES = ("antecedent", "consequent")
 _JOINT = "\x1f"
@@ -60,7 +63,7 @@ class FrameSource:
             "The rules must be a result of discover or mine, its folder, or a Spark or pandas DataFrame, "
             f"not {type(frame).__name__}.",
         )
-        self._rows = _PandasRows(frame) if hasattr(type(frame), "iloc") else _SparkRows(frame)
+        self._rows = _rows_of(frame)
         self._columns = columns = list(map(str, frame.columns))
         self._are_companions = "other" in columns and not {"antecedent", "item_count", "similarity"} & {*columns}
         self._sides = ("item", "other") if self._are_companions else SIDES
@@ -104,6 +107,8 @@ class FrameSource:
 
 
 class _PandasRows:
+    """As `SparkRows`."""
+
     def __init__(self, frame: Any) -> None:
         self._frame = frame.rename(columns=str)
 
@@ -128,24 +133,12 @@ class _PandasRows:
         return pa.table(arrays)
 
 
-class _SparkRows:
-    def __init__(self, frame: Any) -> None:
-        self._frame = frame
+def _rows_of(frame: Any) -> "_PandasRows | SparkRows":
+    if hasattr(type(frame), "iloc"):
+        return _PandasRows(frame)
+    from ruletide.runners.spark.rows import SparkRows
 
-    def count_by(self, columns: Sequence[str]) -> list[tuple]:
-        return list(map(tuple, self._frame.groupBy(*map(_quoted, columns)).count().collect()))
-
-    def collect(self, columns: Sequence[str], chosen: dict[str, Any]) -> pa.Table:
-        from ruletide.runners.spark.session import collect_arrow
-
-        rows = self._frame
-        for name, value in chosen.items():
-            rows = rows.where(rows[name].eqNullSafe(value))
-        return collect_arrow(rows.select(*map(_quoted, columns)))
-
-
-def _quoted(column: str) -> str:
-    return "`" + column.replace("`", "``") + "`"
+    return SparkRows(frame)
 
 
 def _scores(rows: pa.Table, column: str) -> pa.Array:

@@ -77,7 +77,7 @@ def recommend(bench: Bench) -> Iterator[Row]:
     data, thresholds = _classic_case(bench, "retail.dat")
     with bench.worker() as worker:
         result = worker.run(ours.mine, data, bench.new_folder(), **_classic_options(thresholds)).answer
-        recommended = bench.warm(worker, ours.recommend, data, result=result, top=RECOMMENDATIONS)
+        recommended = bench.warm(worker, ours.recommend, data, result=result, top=RECOMMENDATIONS, no_fill=True)
     with bench.worker() as rival:
 
         def run(cap: float | None, baskets: Path = data) -> Run:
