@@ -67,7 +67,7 @@ def test_no_pairs_give_empty_tables_and_the_reason(out):
     result = ruletide.mine(pd.DataFrame({"items": baskets("a, b, c")}), items="items", out=out, trends=True)
     assert result.rules.count() == result.history.count() == 0
     assert {"period", "antecedent", "score", "lift"} <= set(pd.read_parquet(out / "rules"))
-    assert "no record holds two items" in result.summary.notes[0]
+    assert "no record holds two items" in result.summary.notes[-1]
 
 
 def test_quotes_and_encodings_in_csv(tmp_path, out):

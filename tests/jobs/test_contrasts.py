@@ -24,7 +24,8 @@ def shop():
 
 
 def test_each_row_has_the_counts_of_its_two_sides(tmp_path, engine, lower_limits):
-    lower_limits(pairs_worth_a_task=1, entries_in_a_task=2000)
+    if engine == "embedded":
+        lower_limits(pairs_worth_a_task=1, entries_in_a_task=400, entries_in_a_thread=400)
     random = np.random.default_rng(1)
     rows = pd.DataFrame({"p": random.choice(["w9", "w10"], 1500), "store": random.choice([1, 2, 3], 1500)})
     rows["items"] = [
@@ -91,6 +92,13 @@ def test_the_pairs_own_changes_lead_with_their_labels():
     assert list(contrasts["rank"]) == [1, 2, 3, 4, 5]
     assert [set(rule) - {">"} for rule in arrows(contrasts)] == list(map(set, ["cd", "cd", "ab", "ab", "ef"]))
     assert [label for (label,) in contrasts.antecedent_label] == [item.upper() for (item,) in contrasts.antecedent]
+
+
+def test_across_keeps_only_pairs_of_two_categories():
+    rows = rows_of({1: "ab x50, cd x50", 2: "a x50, b x50, c x50, d x50"}).explode("items").reset_index()
+    rows["aisle"] = rows["items"].map({"a": "fruit", "b": "fruit", "c": "fruit", "d": "dairy"})
+    result = ruletide.discover(rows, record="index", item="items", across="aisle", period_column="p")
+    assert sorted(arrows(result.to_pandas("contrasts"))) == ["c>d", "d>c"]
 
 
 def test_a_partial_period_takes_no_part():

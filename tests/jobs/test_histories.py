@@ -88,4 +88,4 @@ def test_a_stray_period_does_not_count_toward_a_trend(tmp_path):
     assert list(table(tmp_path, "periods").complete) == [True] * 4 + [False]
     assert set(table(tmp_path, "trends").trend) == {"insufficient"}
     assert len(table(tmp_path, "history")) == 2 * 5
-    assert any("the data has 4" in note and "ruletide discover" in note for note in summary.notes)
+    assert any("complete ones, not 4" in note and "ruletide discover" in note for note in summary.notes)

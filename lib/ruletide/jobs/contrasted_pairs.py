@@ -1,5 +1,6 @@
 """Which pairs are contrasted, chosen from the tables that are already written."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,9 +27,10 @@ class ContrastedPairs(NamedTuple):
     watchlist: Watchlist
     labels: pa.Array
     shares: np.ndarray
+    are_some: bool  # of the pairs that the items could form
 
 
-def contrasted_pairs(sink: Sink, most: int) -> ContrastedPairs:
+def contrasted_pairs(sink: Sink, most: int, across: pa.Table | None) -> ContrastedPairs:
     """A third each: the rules furthest beyond chance, common items with their companions, and with each other."""
     uses = _item_uses(sink).sort_by([("count", "descending"), ("label", "ascending")])
     items = _sum([uses], ["item"]).sort_by([("count", "descending"), ("item", "ascending")])
@@ -41,9 +43,17 @@ def contrasted_pairs(sink: Sink, most: int) -> ContrastedPairs:
     chosen = rules.union(companions).exchange(2).map(chooser.settle).collect().of(Watchlist)
     left, right = _commonest_pairs(counts, third)
     pairs = Watchlist.merge([*chosen, Watchlist.of_pairs(names.take(left), names.take(right), np.zeros(len(left)))])
+    pairs = pairs if across is None else _crossing(pairs, across)
 
     labels = uses["label"].take(pc.index_in(pairs.names, uses["item"].combine_chunks())).combine_chunks()
-    return ContrastedPairs(pairs, labels, counts[pc.index_in(pairs.names, names).to_numpy()] / max(counts.sum(), 1))
+    shares = counts[pc.index_in(pairs.names, names).to_numpy()] / max(counts.sum(), 1)
+    return ContrastedPairs(pairs, labels, shares, math.comb(len(names), 2) > third)
+
+
+def _crossing(pairs: Watchlist, across: pa.Table) -> Watchlist:
+    category = across["category"].take(pc.index_in(pairs.names, across["item"].combine_chunks()))
+    differs = pc.not_equal(category.take(pairs.antecedent[:, 0]), category.take(pairs.consequent[:, 0]))
+    return pairs.only(differs.fill_null(True).to_numpy())
 
 
 @dataclass(frozen=True)

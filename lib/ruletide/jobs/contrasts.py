@@ -48,7 +48,7 @@ class Contraster:
     def tell(self, messages: Iterator[Message[dict[Unit, PairTally]]]) -> Iterator[Message[Part]]:
         if not (tallies := {unit: tally for message in messages for unit, tally in message.content.items()}):
             return
-        watchlist, labels, shares = self.pairs
+        watchlist, labels, shares, _ = self.pairs
         pairs = np.vstack([watchlist.antecedent[:, 0], watchlist.consequent[:, 0]])
         for comparison, found in zip(
             self.comparisons, find_contrasts(pairs, shares, self._sides(tallies)), strict=False

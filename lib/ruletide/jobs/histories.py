@@ -1,6 +1,5 @@
 """history/, trends/ and contrasts/: rules are counted in other periods and groups, in one pass over the records."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -34,9 +33,14 @@ PAIRS, PAIRS_IN_ALL_UNITS, FEWEST_PAIRS = 60_000, 6_000_000, 150
 
 
 def put_histories(
-    runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, UnitSize], incomplete: set[str | None], sink: Sink
+    runner: Runner,
+    chunks: Flow[UnitChunk],
+    sizes: Mapping[Unit, UnitSize],
+    incomplete: set[str | None],
+    sink: Sink,
+    across: pa.Table | None = None,
 ) -> list[str]:
-    """Returns sentences for the summary."""
+    """Returns sentences for the summary. `across` is as in `Query`."""
     has_history, has_contrasts = (table in sink.tables.schemas for table in ("history", "contrasts"))
     units, groups = sorted(sizes, key=lambda unit: unit.order), by_group(sizes)
     # Records with no period label have no place in time.
@@ -54,7 +58,7 @@ def put_histories(
         lister = Lister(periods, complete[-2:], _room_for_histories(timelines) if has_contrasts else None)
         watchlists = watchlists.union(lister.watchlists(runner, sink))
     most_pairs = min(PAIRS, max(FEWEST_PAIRS, PAIRS_IN_ALL_UNITS // len(units)))
-    pairs = contrasted_pairs(sink, most_pairs) if comparisons else None
+    pairs = contrasted_pairs(sink, most_pairs, across) if comparisons else None
     historian = _Historian(timelines, pairs.watchlist if pairs else Watchlist.empty())
 
     tasks = min(len(groups), runner.cores)
@@ -64,7 +68,7 @@ def put_histories(
     if pairs:
         parts = parts.union(counts.map(historian.tally).exchange(1).map(Contraster(pairs, comparisons).tell))
     sink.put(parts)
-    is_cut = most_pairs < PAIRS and len(historian.pairs) < math.comb(len(historian.pairs.names), 2)
+    is_cut = most_pairs < PAIRS and pairs and pairs.are_some
     return remarks + _remark_on_room(notes.of(Shortened), len(historian.pairs) if is_cut else None, len(units))
 
 
@@ -87,18 +91,15 @@ def _room_for_histories(timelines: Mapping[Group, Timeline]) -> dict[Group, int]
 
 
 def _remark_on_periods(complete: int, has_history: bool, has_contrasts: bool, compares: bool) -> list[str]:
-    has = f"the data has {complete or 'none'}"
-    if has_contrasts and not compares:
-        return [
-            "There are no contrasts: they need two complete periods of one group, or two groups in a complete period."
-        ]
-    if not has_history or complete >= FEWEST_PERIODS:
-        return []
-    if has_contrasts:
-        way_out = "The contrasts say what changed." if complete > 1 else "The contrasts compare the groups only."
+    if not has_contrasts:
+        contrasts = "`ruletide discover` contrasts any two."
+    elif compares:
+        contrasts = "The contrasts say what changed." if complete > 1 else "The contrasts compare only the groups."
     else:
-        way_out = "`ruletide discover` needs only two, and its contrasts say what changed."
-    return [f"Too few periods for trends: they need {FEWEST_PERIODS} complete ones, and {has}. {way_out}"]
+        contrasts = "There are no contrasts, which need two complete periods or two groups."
+    if has_history and complete < FEWEST_PERIODS:
+        return [f"Too few periods for trends: they need {FEWEST_PERIODS} complete ones, not {complete}. {contrasts}"]
+    return [contrasts] if has_contrasts and not compares else []
 
 
 def _remark_on_room(groups: list[Shortened], pairs: int | None, units: int) -> list[str]:
