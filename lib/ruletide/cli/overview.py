@@ -37,9 +37,9 @@ def print_findings(contents: Contents, selection: Selection, path: str, summary:
 
 def _next_commands(overview: Overview, selection: Selection, path: str) -> list[str]:
     show = ["ruletide", "show", path, *([] if selection.period is None else ["--period", selection.period])]
-    if not overview.topics:
-        return [shlex.join([*show, "--table", "items"])]
     groups = [word for _, value in overview.unit.group for word in ("--group", value)]
+    if not overview.topics:
+        return [shlex.join([*show, *groups, "--table", "items"]) + "  # what was read"]
     first, *others = sorted(dict.fromkeys(topic.table for topic in overview.topics), key=lambda table: table != "links")
     return [
         shlex.join([*show, *groups, "--table", first]) + f"  # or {', '.join(others or ['rules'])}",

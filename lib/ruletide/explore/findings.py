@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow.compute as pc
 
 from ruletide.explore.contents import ALL, Contents, Selection
 from ruletide.explore.grids import amount, text
-from ruletide.explore.labels import AND, side_labels
+from ruletide.explore.labels import AND
 from ruletide.explore.layouts import RowValues, bundled, pair_name, rule_name
 
 # Of each table, the best rows are looked at, and a few of those are told.
@@ -98,21 +98,23 @@ class _Reader:
     def _best(self, table: str, where: pc.Expression) -> tuple[list[RowValues], int]:
         files = self._contents.folder.dataset(table)
         best = files.to_table(filter=where & (pc.field("rank") <= LOOKED_AT))
-        best = best.sort_by([(name, "ascending") for name in ("rank", *self._contents.by)])
+        # Each group has its own ranks.
+        order = [("score", "descending")] * (table == "contrasts") + [
+            (name, "ascending") for name in ("rank", *self._contents.by)
+        ]
+        best = best.sort_by(order)
         return best[:LOOKED_AT].to_pylist(), files.count_rows(filter=where)
 
     def _families(self, row: RowValues) -> set[Hashable]:
         """To a reader, the items of one bundle are much the same thing."""
-        items = [row["item"], row["other"]] if "item" in row else row["antecedent"] + row["consequent"]
-        return {self._bundle_of.get(item, item) for item in items}
+        return {self._bundle_of.get(item, item) for item in _pair(row)}
 
     def _link_evidence(self, row: RowValues) -> str:
         parts = [_together(row)]
         if row.get("value") is not None:
             parts.append(f"worth {amount(row['value'])}")
         if row["examples"]:
-            record = self._contents.folder.manifest["settings"].get("record") or ["record"]
-            parts.append(f"e.g. {text(', '.join(record))} {text(row['examples'][0])}")
+            parts.append(f"e.g. {_record_noun(self._contents.folder.manifest['settings'])} {text(row['examples'][0])}")
         return "; ".join(parts)
 
     def _movement(self, row: RowValues) -> str:
@@ -131,13 +133,13 @@ def _varied(
     rows: list[RowValues], about: Callable[[RowValues], set[Hashable]], seen: Iterable[Hashable] = ()
 ) -> list[RowValues]:
     """The best row, and then each time the best of those whose items were told least. No pair is told twice."""
-    times, left = Counter(seen), list(rows)
+    times, left = Counter(seen), [(row, about(row), _pair(row)) for row in rows]
     told: list[RowValues] = []
     while left and len(told) < TOLD:
-        row = min(left, key=lambda row: max(times[each] for each in about(row))) if told else left[0]
+        row, topics, pair = min(left, key=lambda each: max(map(times.__getitem__, each[1]))) if told else left[0]
         told.append(row)
-        times.update(about(row))
-        left = [each for each in left if _names(each) != _names(row)]
+        times.update(topics)
+        left = [each for each in left if each[2] != pair]
     return told
 
 
@@ -145,10 +147,14 @@ def _bundle(members: list[str]) -> Finding:
     return Finding(AND.join(abridged(members, MEMBERS_TOLD)), members=members)
 
 
-def _names(row: RowValues) -> set[str]:
-    return {
-        name for side in ("item", "other", "antecedent", "consequent") if side in row for name in side_labels(row, side)
-    }
+def _pair(row: RowValues) -> set[str]:
+    return {row["item"], row["other"]} if "item" in row else {*row["antecedent"], *row["consequent"]}
+
+
+def _record_noun(settings: dict[str, Any]) -> str:
+    if settings.get("record"):
+        return text(" / ".join(settings["record"]))
+    return "row" if any(settings.get(layout) for layout in ("items", "text", "one_hot", "wide")) else "line"
 
 
 def _together(row: RowValues) -> str:

@@ -1,6 +1,7 @@
 """Reading a result folder, with no JVM."""
 
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -50,8 +51,10 @@ class ResultFolder:
     def read(self, table: str, columns: list[str] | None = None, where: pc.Expression | None = None) -> pa.Table:
         return self.dataset(table).to_table(columns=columns, filter=where)
 
-    def dataset(self, table: str) -> ds.Dataset:
+    def dataset(self, table: str, coded: Sequence[str] = ()) -> ds.Dataset:
+        """Text in the `coded` columns, named by their Parquet paths, stays in dictionaries."""
         if not self.has(table):
             tables = ", ".join(self.manifest["tables"]) or "none yet: run the job again to finish it"
             raise InputError(f"{self.location} has no {table} table. Its tables are: {tables}.")
-        return ds.dataset((self.location / table).path, filesystem=self.location.filesystem, format="parquet")
+        parquet = ds.ParquetFileFormat(read_options={"dictionary_columns": list(coded)})
+        return ds.dataset((self.location / table).path, filesystem=self.location.filesystem, format=parquet)

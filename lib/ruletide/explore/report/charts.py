@@ -12,8 +12,11 @@ import pyarrow.compute as pc
 from ruletide.explore.evaluation import MEASURES, filled_measures
 from ruletide.explore.export import json_safe
 from ruletide.explore.grids import number, text
+from ruletide.explore.keys import SIDES
 from ruletide.explore.labels import side_labels
 from ruletide.store.folder import ResultFolder
+
+HOVERED = ("rank", "count", "antecedent_count", "support", "confidence", "lift")
 
 
 class Chart(NamedTuple):
@@ -42,7 +45,9 @@ def rule_hover(row: dict[str, Any], by: list[str]) -> str:
 
 
 def scatter_chart(rules: pa.Table, by: list[str], period: str) -> Chart:
-    rows = rules.to_pylist()[::-1]  # The best are drawn last, on top.
+    drawn = {*by, *SIDES, *(f"{side}_label" for side in SIDES), *HOVERED}
+    rows = rules.select([name for name in rules.column_names if name in drawn]).to_pylist()
+    rows.reverse()  # The best are drawn last, on top.
     lifts = [math.log10(row["lift"]) for row in rows]
     ticks = [base * 10.0**power for power in range(-2, 8) for base in (1, 2, 5)]
     if max(lifts) - min(lifts) < 1:  # Too narrow a range to hold several round values.

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.explore.contents import Contents
@@ -27,15 +28,24 @@ def movers(contents: Contents) -> Movers:
     verdicts = folder.read("trends", list(TALLIES), of_confidence)
     counts = {word: len(verdicts.filter(pc.field(name) == word)) for name, words in TALLIES.items() for word in words}
 
+    moving = [trend for trend in DIRECTIONS if counts[trend]]
+    if not moving:
+        return Movers(counts, [])
+    found = folder.read("trends", where=of_confidence & pc.field("trend").isin(moving))
+    tops = [
+        found.filter(pc.field("trend") == trend).sort_by([("change", DIRECTIONS[trend][1]), ("p_value", "ascending")])[
+            :LISTED
+        ]
+        for trend in moving
+    ]
+    # In one pass, as history/ is long.
+    confidences = np.split(read_histories(contents, pa.concat_tables(tops)).confidence, [len(tops[0])])
+
     sides = []
-    for trend, (title, order) in DIRECTIONS.items():
-        if not counts[trend]:
-            continue
-        found = folder.read("trends", where=of_confidence & (pc.field("trend") == trend))
-        top = found.sort_by([("change", order), ("p_value", "ascending")])[:LISTED]
+    for trend, top, confidence in zip(moving, tops, confidences, strict=False):
+        title = DIRECTIONS[trend][0]
         rows = top.to_pylist()
         labels = [names.describe(rule_of(row)) for row in rows]
-        confidence = read_histories(contents, top).confidence
         observed = [series[~np.isnan(series)] for series in confidence]
         lines = [
             {

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csgraph, csr_array
 
 from ruletide.explore.grids import text
 from ruletide.explore.keys import SIDES
@@ -63,7 +62,7 @@ def leading_links(rules: pa.Table) -> tuple[dict[str, str], Arcs]:
     labels: dict[str, str] = {}
     links: Arcs = {}
     drawn: Counter[tuple[str, ...]] = Counter()
-    for row in rules.to_pylist():
+    for row in (row for batch in rules.to_batches(LINKS) for row in batch.to_pylist()):
         drawn[tuple(row["antecedent"])] += 1
         if drawn[tuple(row["antecedent"])] > RULES_AN_ANTECEDENT:
             continue
@@ -79,11 +78,22 @@ def leading_links(rules: pa.Table) -> tuple[dict[str, str], Arcs]:
 
 def _arrange(items: list[str], links: Arcs) -> tuple[list[str], list[int]]:
     """Clusters follow one another, and within one, linked items lie close together."""
-    starts, ends = (np.array([items.index(item) for item in side], np.int32) for side in zip(*links, strict=True))
-    graph = csr_array((np.ones(len(links)), (starts, ends)), shape=(len(items), len(items)))
-    _, clusters = csgraph.connected_components(graph, directed=False)
-    order = sorted(csgraph.reverse_cuthill_mckee(graph), key=lambda index: clusters[index])
-    return [items[index] for index in order], clusters[order].tolist()
+    near = {item: [other for other in items if (item, other) in links or (other, item) in links] for item in items}
+    order: list[str] = []
+    clusters: list[int] = []
+    # Cuthill and McKee's order. SciPy has it, but takes as long to import as the whole report does to write.
+    while left := [item for item in items if item not in order]:
+        cluster = _breadth_first(_breadth_first(left[0], near)[-1], near)
+        clusters += [len(set(clusters))] * len(cluster)
+        order += cluster
+    return order, clusters
+
+
+def _breadth_first(start: str, near: dict[str, list[str]]) -> list[str]:
+    reached = [start]
+    for item in reached:
+        reached += sorted((other for other in near[item] if other not in reached), key=lambda other: len(near[other]))
+    return reached
 
 
 def _arc(start: int, end: int, colour: str, rule: dict[str, Any]) -> dict[str, Any]:
