@@ -8,5 +8,5 @@ from tests.cli.shop import OPTIONS, sales
 def discovery(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
     sales().to_csv(folder / "sales.csv", index=False)
-    ruletide.discover(folder / "sales.csv", **OPTIONS, engine="embedded", out=folder / "found")
+    ruletide.discover(folder / "sales.csv", **OPTIONS, value="price", engine="embedded", out=folder / "found")
     return folder / "found"

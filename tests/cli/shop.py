@@ -22,4 +22,6 @@ def sales(seed=0):
                     items |= {item for item in LINK if random.random() < 0.1}
                 rows += [(f"{shop[0]}{month[-1]}-{record}", month, shop, item) for item in sorted(items)]
     frame = pd.DataFrame(rows, columns=["invoice", "month", "shop", "product"])
-    return frame.assign(name=frame["product"].map(lambda item: LABELS.get(item, f"Product {item[1:]}")))
+    return frame.assign(price=2.5).assign(
+        name=frame["product"].map(lambda item: LABELS.get(item, f"Product {item[1:]}"))
+    )

@@ -144,7 +144,9 @@ def _varied(
 
 
 def _bundle(members: list[str]) -> Finding:
-    return Finding(AND.join(abridged(members, MEMBERS_TOLD)), members=members)
+    return Finding(
+        AND.join(members if len(members) <= MEMBERS_TOLD + 1 else abridged(members, MEMBERS_TOLD)), members=members
+    )
 
 
 def _pair(row: RowValues) -> set[str]:

@@ -1,6 +1,6 @@
 """Rules' time series and trends, read for just the rules in hand."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from ruletide.explore.contents import EVERYTHING, Contents
 from ruletide.explore.keys import SIDES, as_text, rule_key
-from ruletide.schema import TABLES, TEXT
 from ruletide.store.folder import ResultFolder
 
 
@@ -76,15 +75,13 @@ def _rows_of(
 ) -> tuple[pa.Table, np.ndarray, np.ndarray]:
     """The rows of `table` about `rules`; the distinct rule each is about; and the distinct rule each of `rules` is."""
     keys = pc.dictionary_encode(rule_key(rules.column, by).combine_chunks())
-    near = _rows_like(rules, folder, table, [*folder.by, *SIDES, *columns], where)
+    near = folder.read_few(table, [*folder.by, *SIDES, *columns], where, _starting_as(rules))
     owner = pc.index_in(rule_key(near.column, by), keys.dictionary)
     return near.filter(owner.is_valid()), owner.drop_null().to_numpy(), keys.indices.to_numpy()
 
 
-def _rows_like(rules: pa.Table, folder: ResultFolder, table: str, columns: list[str], where: pc.Expression) -> pa.Table:
-    """Those whose sides start as some of `rules` do. Parquet's dictionaries tell that without spelling out each row."""
-    plain = pa.schema(map(folder.dataset(table).schema.field, columns))
-    coded = [f"{side}.list.element" for side in SIDES] + [name for name in columns if TABLES[table].get(name) == TEXT]
+def _starting_as(rules: pa.Table) -> Callable[[pa.RecordBatch], np.ndarray]:
+    """A cheap first test: whether each side of a row starts with an item that one of `rules` starts with."""
     firsts = {side: pc.list_element(rules[side], 0).unique() for side in SIDES}
 
     def starts_alike(lists: pa.ListArray, side: str) -> np.ndarray:
@@ -92,9 +89,4 @@ def _rows_like(rules: pa.Table, folder: ResultFolder, table: str, columns: list[
         wanted = pc.is_in(items.dictionary, firsts[side]).to_numpy(zero_copy_only=False)
         return wanted.take(items.indices.to_numpy().take(lists.offsets.to_numpy()[:-1]))
 
-    pieces = [
-        batch.filter(np.logical_and(*(starts_alike(batch[side], side) for side in SIDES))).cast(plain)
-        for batch in folder.dataset(table, coded).to_batches(columns=columns, filter=where)
-        if len(batch)
-    ]
-    return pa.Table.from_batches(pieces, plain)
+    return lambda batch: np.logical_and(*(starts_alike(batch[side], side) for side in SIDES))

@@ -25,10 +25,6 @@ READING_ORDER = {
 SMALLEST_FIRST = {"rank", "bundle", "p_value", "fisher_p"}
 
 
-def read_in_order(contents: Contents, table: str, where: pc.Expression) -> pa.Table:
-    return in_reading_order(contents, table, contents.folder.read(table, where=where))
-
-
 def in_reading_order(contents: Contents, table: str, rows: pa.Table) -> pa.Table:
     names = [name for each in READING_ORDER.get(table, []) for name in (contents.by if each == GROUPS else [each])]
     periods = contents.periods if table == "history" else contents.newest_first if names else []

@@ -13,7 +13,7 @@ from ruletide.explore.feedback.vectors import RuleSpace, Vectors
 from ruletide.explore.feedback.weights import Weights
 from ruletide.explore.histories import read_histories, with_trends
 from ruletide.explore.keys import rule_key, rule_of, rules_as_table
-from ruletide.explore.ordering import read_in_order
+from ruletide.explore.ordering import in_reading_order
 from ruletide.store.rule import Rule
 
 LIKED, UNRATED, DISLIKED = 1, 0, -1
@@ -40,7 +40,7 @@ class RuleList:
 
     def __init__(self, contents: Contents, selection: Selection) -> None:
         self._catalog, self._selection = contents, selection
-        listed = read_in_order(contents, "rules", selection.where)
+        listed = in_reading_order(contents, "rules", contents.folder.read("rules", where=selection.where))
         keys = pc.dictionary_encode(rule_key(listed.column, contents.by).combine_chunks()).indices.to_numpy()
         self.table = with_trends(contents.folder, listed.take(np.unique(keys, return_index=True)[1])).combine_chunks()
         self.histories = read_histories(contents, self.table)

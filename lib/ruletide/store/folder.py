@@ -1,7 +1,7 @@
 """Reading a result folder, with no JVM."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,11 @@ import pyarrow.dataset as ds
 
 from ruletide.errors import InputError
 from ruletide.location import Location
-from ruletide.schema import FORMAT_VERSION
+from ruletide.schema import FORMAT_VERSION, TEXT
 
 MANIFEST = "manifest.json"
+# Arrow's defaults decode far ahead, and fresh memory for that costs more than the reading.
+_LITTLE_AT_ONCE = {"batch_size": 32_768, "batch_readahead": 2, "fragment_readahead": 2}
 
 
 class ResultFolder:
@@ -51,10 +53,28 @@ class ResultFolder:
     def read(self, table: str, columns: list[str] | None = None, where: pc.Expression | None = None) -> pa.Table:
         return self.dataset(table).to_table(columns=columns, filter=where)
 
-    def dataset(self, table: str, coded: Sequence[str] = ()) -> ds.Dataset:
-        """Text in the `coded` columns, named by their Parquet paths, stays in dictionaries."""
+    def read_few(
+        self,
+        table: str,
+        columns: list[str] | None,
+        where: pc.Expression,
+        chosen: Callable[[pa.RecordBatch], Any] | None = None,
+    ) -> pa.Table:
+        """As `read`, for a few rows of many. `chosen` gives a mask, and sees text as Parquet's dictionaries hold it."""
+        files = self.dataset(table)
+        plain = pa.schema(map(files.schema.field, columns or files.schema.names))
+        # The period stays plain, so that Parquet's statistics skip other periods' files.
+        coded = [field.name for field in plain if field.type == TEXT and field.name != "period"]
+        coded += [f"{field.name}.list.element" for field in plain if pa.types.is_list(field.type)]
+        parquet = ds.ParquetFileFormat(read_options={"dictionary_columns": coded})
+        batches = ds.dataset(files.files, filesystem=files.filesystem, format=parquet).to_batches(
+            columns=plain.names, filter=where, **_LITTLE_AT_ONCE
+        )
+        kept = (batch.filter(chosen(batch)) if chosen else batch for batch in batches if len(batch))
+        return pa.Table.from_batches((batch.cast(plain) for batch in kept), plain)
+
+    def dataset(self, table: str) -> ds.FileSystemDataset:
         if not self.has(table):
             tables = ", ".join(self.manifest["tables"]) or "none yet: run the job again to finish it"
             raise InputError(f"{self.location} has no {table} table. Its tables are: {tables}.")
-        parquet = ds.ParquetFileFormat(read_options={"dictionary_columns": list(coded)})
-        return ds.dataset((self.location / table).path, filesystem=self.location.filesystem, format=parquet)
+        return ds.dataset((self.location / table).path, filesystem=self.location.filesystem, format="parquet")

@@ -31,7 +31,7 @@ def movers(contents: Contents) -> Movers:
     moving = [trend for trend in DIRECTIONS if counts[trend]]
     if not moving:
         return Movers(counts, [])
-    found = folder.read("trends", where=of_confidence & pc.field("trend").isin(moving))
+    found = folder.read_few("trends", None, of_confidence & pc.field("trend").isin(moving))
     tops = [
         found.filter(pc.field("trend") == trend).sort_by([("change", DIRECTIONS[trend][1]), ("p_value", "ascending")])[
             :LISTED

@@ -16,7 +16,7 @@ from ruletide.explore.findings import overview_of
 from ruletide.explore.grids import Grid, text
 from ruletide.explore.histories import with_trends
 from ruletide.explore.layouts import table_grid
-from ruletide.explore.ordering import read_in_order
+from ruletide.explore.ordering import in_reading_order
 from ruletide.explore.report.charts import curve_charts, scatter_chart
 from ruletide.explore.report.movers import movers
 from ruletide.explore.report.network import network_chart
@@ -69,7 +69,7 @@ def render_report(folder: ResultFolder) -> str:
 def _mined(contents: Contents) -> dict[str, Any]:
     """The sections about rules, all under the first estimator."""
     first = Selection(rankings=tuple(contents.rankings[:1]))
-    leading = read_in_order(contents, "rules", first.where & (pc.field("rank") <= RULES_A_PERIOD))
+    leading = _best_rules(contents, first, RULES_A_PERIOD)
     by_period = {
         period: rules[:RULES_A_PERIOD]
         for period in contents.newest_first
@@ -80,7 +80,7 @@ def _mined(contents: Contents) -> dict[str, Any]:
     listed = list(by_period)[:PERIODS_LISTED]
     tops = with_trends(contents.folder, pa.concat_tables(by_period[period] for period in listed))
     latest = first._replace(period=listed[0])
-    plotted = read_in_order(contents, "rules", latest.where & (pc.field("rank") <= RULES_PLOTTED))[:RULES_PLOTTED]
+    plotted = _best_rules(contents, latest, RULES_PLOTTED)[:RULES_PLOTTED]
     return {
         "ranking": contents.rankings[0],
         "tops": {
@@ -95,6 +95,11 @@ def _mined(contents: Contents) -> dict[str, Any]:
         "network": network_chart(plotted, listed[0]),
         "movers": movers(contents) if contents.folder.has("trends") else None,
     }
+
+
+def _best_rules(contents: Contents, selection: Selection, ranks: int) -> pa.Table:
+    rules = contents.folder.read_few("rules", None, selection.where & (pc.field("rank") <= ranks))
+    return in_reading_order(contents, "rules", rules)
 
 
 def _recommendations(contents: Contents) -> Grid:
