@@ -18,16 +18,21 @@ def bundle_rows(dictionary: ItemDictionary, item: np.ndarray, other: np.ndarray,
     """From links, each with its count beyond chance. That also ranks the bundles, and the items of each."""
     items = len(dictionary)
     community = communities(item, other, _weights(dictionary.counts, item, other, excess), items)
-    inside = excess * (community.take(item) == community.take(other))
-    item_excess = np.bincount(item, inside, items) + np.bincount(other, inside, items)
-    sizes = np.bincount(community)
-    if len(large := np.flatnonzero(sizes >= FEWEST_ITEMS)):
-        mean_excess = np.bincount(community, item_excess)[large] / sizes[large]
-        rank = np.zeros(items, np.int64)
-        rank[large[np.argsort(-mean_excess, kind="stable")]] = np.arange(1, len(large) + 1)
-        members = np.flatnonzero(rank[community])
-        members = members[np.lexsort((-item_excess[members], rank[community[members]]))]
-        yield Rows("bundles", dictionary.columns(item=members) | {"bundle": rank[community[members]]})
+    inside = np.flatnonzero(community.take(item) == community.take(other))
+    item, other, excess = item.take(inside), other.take(inside), excess.take(inside)
+    bundle_of = _ranks(np.bincount(community), community.take(item), excess)[community]
+    item_excess = np.bincount(item, excess, items) + np.bincount(other, excess, items)
+    if len(members := np.flatnonzero(bundle_of)):
+        members = members[np.lexsort((-item_excess[members], bundle_of[members]))]
+        yield Rows("bundles", dictionary.columns(item=members) | {"bundle": bundle_of[members]})
+
+
+def _ranks(sizes: np.ndarray, community_of_link: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """Of communities; 0 for small ones. By the mean link, as a sum would favour the contents of a few huge records."""
+    large, ranks = np.flatnonzero(sizes >= FEWEST_ITEMS), np.zeros(len(sizes), np.int64)
+    total, links = (np.bincount(community_of_link, each, len(sizes))[large] for each in (excess, None))
+    ranks[large[np.argsort(-total / links, kind="stable")]] = np.arange(1, len(large) + 1)
+    return ranks
 
 
 def _weights(counts: np.ndarray, item: np.ndarray, other: np.ndarray, excess: np.ndarray) -> np.ndarray:

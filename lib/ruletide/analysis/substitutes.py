@@ -9,9 +9,12 @@ import numpy as np
 from ruletide.analysis.false_discoveries import are_discoveries
 from ruletide.miners.miner import Rows
 from ruletide.miners.pairs.batch import Pairs
+from ruletide.miners.pairs.counting import PairCounter
 from ruletide.miners.pairs.expecting import expected_of
+from ruletide.miners.pairs.sweep import NO_COUNT
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
+from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
 
 # Only common items can be seen to avoid each other.
@@ -45,14 +48,12 @@ class SubstituteFinder:
         order = state.item.argsort()
         common, together, expected = (column.take(order, axis=0) for column in state)
         expected = (expected + expected.T) / 2
-        pairs = _avoiding(together, expected)
-        if not len(pairs[0]):
-            return
-        similarity = _similarity(together, expected)[pairs]
+        item, other = _avoiding(together, expected)
+        similarity = _similarities(together, expected)[item, other] if len(item) else np.empty(0)
         best = np.argsort(-similarity, kind="stable")[: min((similarity >= LEAST_SIMILARITY).sum(), MOST_ROWS)]
         if not len(best):
             return
-        item, other = pairs[0][best], pairs[1][best]
+        item, other = item[best], other[best]
         figures = {
             "rank": np.arange(1, len(best) + 1),
             "count": together[item, other],
@@ -62,30 +63,35 @@ class SubstituteFinder:
         yield Rows("substitutes", dictionary.columns(item=common[item], other=common[other]) | figures)
 
 
-class _MeetingCounter:
-    def __init__(self, shard: Shard) -> None:
-        counts = shard.dictionary.counts
-        commonest = np.argsort(-counts, kind="stable")[:MOST_ITEMS]
-        self._shard, self._common = shard, np.sort(commonest[counts[commonest] >= LEAST_ITEM_COUNT]).astype(np.int32)
-        self._owned = self._common[shard.owned[self._common]]
-        self._is_common = np.bincount(self._common, minlength=len(counts)) > 0
-        self._row_of, self._column_of = (self._is_common & shard.owned).cumsum() - 1, self._is_common.cumsum() - 1
-        self._together = np.zeros((len(self._owned), len(self._common)), np.int32)
+class _MeetingCounter(NamedTuple):
+    """It counts by itself. To ask the sweep for pairs that occur once would have it list those of all other items."""
+
+    shard: Shard
 
     def least_count(self, _antecedent_count: int) -> int:
-        return 1
+        return NO_COUNT
 
     def take(self, pairs: Pairs) -> None:
-        # The commonest antecedents come last.
-        if self._is_common[pairs.antecedent[-1:]].any():
-            pairs = pairs.where(self._is_common.take(pairs.antecedent) & self._is_common.take(pairs.consequent))
-            self._together[self._row_of[pairs.antecedent], self._column_of[pairs.consequent]] = pairs.together
+        pass
 
     def finish(self) -> Meetings:
-        together = self._together
-        sides = self._owned.repeat(len(self._common)), np.tile(self._common, len(self._owned))
-        expected = expected_of(self._shard, Pairs(*sides, together.ravel(), together.ravel()))
-        return Meetings(self._owned, together, expected.reshape(together.shape))
+        is_common = _are_commonest(self.shard.dictionary.counts)
+        is_owned = is_common & self.shard.owned
+        owned, common = (np.flatnonzero(chosen).astype(np.int32) for chosen in (is_owned, is_common))
+        together = np.zeros((len(owned), len(common)), np.int32)
+        row_of, column_of = is_owned.cumsum() - 1, is_common.cumsum() - 1
+        with portion(0):
+            for pairs in PairCounter(self.shard, is_common, tallies=False).batches(is_owned, lambda _: 1):
+                together[row_of[pairs.antecedent], column_of[pairs.consequent]] = pairs.together
+        cells = Pairs(owned.repeat(len(common)), np.tile(common, len(owned)), together.ravel(), together.ravel())
+        return Meetings(owned, together, expected_of(self.shard, cells).reshape(together.shape))
+
+
+def _are_commonest(counts: np.ndarray) -> np.ndarray:
+    """Among equals, the first by name."""
+    is_common = counts >= LEAST_ITEM_COUNT
+    is_common[np.argsort(-counts, kind="stable")[MOST_ITEMS:]] = False
+    return is_common
 
 
 def _avoiding(together: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -96,7 +102,7 @@ def _avoiding(together: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, n
     return pairs[0][is_found], pairs[1][is_found]
 
 
-def _similarity(together: np.ndarray, expected: np.ndarray) -> np.ndarray:
+def _similarities(together: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """The cosine of each two items' company: how far the other items join them beyond chance."""
     company = np.maximum(together - expected, 0) / np.sqrt(expected + 1)
     lengths = np.linalg.norm(company, axis=1, keepdims=True)
