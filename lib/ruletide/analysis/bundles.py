@@ -17,7 +17,10 @@ SHARE_OF_THE_STRONGEST = 0.25
 def bundle_rows(dictionary: ItemDictionary, item: np.ndarray, other: np.ndarray, excess: np.ndarray) -> Iterator[Rows]:
     """From links, each with its count beyond chance. That also ranks the bundles, and the items of each."""
     items = len(dictionary)
-    community = communities(item, other, _weights(dictionary.counts, item, other, excess), items)
+    # Common items choose first. That finds better communities, and names then only break ties.
+    turn = np.argsort(np.argsort(-dictionary.counts, kind="stable"))
+    weights = _weights(dictionary.counts, item, other, excess)
+    community = communities(turn.take(item), turn.take(other), weights, items).take(turn)
     inside = np.flatnonzero(community.take(item) == community.take(other))
     item, other, excess = item.take(inside), other.take(inside), excess.take(inside)
     bundle_of = _ranks(np.bincount(community), community.take(item), excess)[community]
