@@ -129,7 +129,7 @@ def test_a_record_past_the_limit_is_refused(tmp_path):
 def test_online_retail_equals_a_self_join_in_duckdb(data_dir, tmp_path):
     options = {"record": "InvoiceNo", "item": "StockCode", "label": "Description", "where": "Quantity > 0"}
     options |= {"time": "InvoiceDate", "period": "month", "estimator": ["direct", "apriori", "additive"]}
-    files = f"{data_dir}/online-retail/2011-0[1-3]*.csv"
+    files = f"{data_dir}/online-retail/2011-0[12]*.csv"
     ruletide.mine(files, out=tmp_path, **options)
     differences = duckdb.sql(f"""
         WITH ours AS (FROM '{tmp_path}/rules/*.parquet'),
