@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from pyspark.sql import DataFrame
 
+    from ruletide.explore.result import StoredResult
     from ruletide.runners.spark.publishing import Publisher
 
 # A DataFrame may outlive its Result, so the latest results stay cached. Older ones are computed again if used.
@@ -165,7 +166,7 @@ def evaluate(data: Any = None, **options: Any) -> Result:
 
 
 def recommend(
-    rules: "str | os.PathLike[str] | Result | DataFrame | pd.DataFrame", data: Any = None, **options: Any
+    rules: "str | os.PathLike[str] | Result | StoredResult | DataFrame | pd.DataFrame", data: Any = None, **options: Any
 ) -> Result:
     """For each record of `data`, the best items that it lacks.
 
@@ -180,6 +181,8 @@ def recommend(
     source: RuleSource
     if isinstance(rules, str | os.PathLike):
         source = ResultSource.in_folder(rules, settings)
+    elif isinstance(folder := getattr(rules, "folder", None), ResultFolder):  # from `ruletide.open`
+        source = ResultSource.in_folder(str(folder.location), settings)
     elif not isinstance(rules, Result):
         from ruletide.jobs.recommend_frames import FrameSource
 

@@ -99,7 +99,7 @@ def sales(tmp_path, monkeypatch):
 def test_rows_carry_the_results_labels(sales):
     ruletide.discover(**sales, label="name")
     columns = "item", "item_label", "antecedent_label"
-    assert offers("out", "b", columns, top=2) == ["a Ale ['Bun']", "z Bag []"]
+    assert offers(ruletide.open("out"), "b", columns, top=2) == ["a Ale ['Bun']", "z Bag []"]
     assert offers(ruletide.open("out").rules(), "b", columns, top=2) == ["a Ale ['Bun']", "c Cod []"]
 
 
@@ -130,6 +130,7 @@ def test_a_filter_holds_for_bestsellers_too(mined):
     rules = mined.to_pandas()
     assert offers(rules[rules.consequent.str[0] != "b"], "a") == ["c rule", "d bestseller"]
     assert offers(rules[:0], "a") == []
+    assert offers(rules[["lift", "period", "antecedent", "consequent", "score"]], "a") == ["b rule", "c rule"]
 
 
 def test_a_frame_needs_only_sides_and_a_score():

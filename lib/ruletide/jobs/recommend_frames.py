@@ -10,11 +10,19 @@ import pyarrow.compute as pc
 
 from ruletide.errors import InputError, require
 from ruletide.jobs.job import counted, listing
-from ruletide.jobs.recommend_sources import COMPANIONS, Offers, choose_period, companions_as_rules, refuse_too_many
+from ruletide.jobs.recommend_sources import (
+    COMPANIONS,
+    Offers,
+    choose_period,
+    companions_as_rules,
+    refuse_too_many,
+    used,
+)
 from ruletide.read.names import as_text, clean_names
 from ruletide.records.lists import Lists
-from ruletide.records.units import natural_order
-from ruletide.schema import TABLES, TEXT, WHOLE
+from ruletide.records.units import ONLY_PERIOD, natural_order
+from ruletide.schema import TABLES, TEXT, WHOLE, table_schema
+from ruletide.scores.measures import EXPECTED, MEASURES
 from ruletide.settings import RecommendSettings
 from ruletide.store.choosing import rankings_named
 
@@ -52,7 +60,8 @@ _CHOOSERS = {"period": _period_among, "ranking": _ranking_among}
 
 def _leading(columns: list[str]) -> list[str]:
     """The group columns, which come before `period` in a result's tables."""
-    first = takewhile(lambda name: name not in TABLES["rules"] | TABLES[COMPANIONS], columns)
+    own = {*table_schema("rules", {}, [*MEASURES, EXPECTED], labelled=True, valued=True).names, *TABLES[COMPANIONS]}
+    first = takewhile(lambda name: name not in own, columns)
     return [name for name in first if name not in _INDEXES] if "period" in columns else []
 
 
@@ -98,12 +107,8 @@ class FrameSource:
             rules = rules.append_column(side, _single_items(rows, side) if self._are_companions else _lists(rows, side))
         rules = companions_as_rules(rules) if self._are_companions else rules
         items = [_items(rules, rows, by, side, label) for side, label in zip(SIDES, labels, strict=True)]
-        return Offers(_best_first(rules, rows, by), _each_once(pa.concat_tables(items), by), [self._used(len(rows))])
-
-    def _used(self, rules: int) -> str:
-        words = {"period": "of", "ranking": "under"}
-        chosen = "".join(f" {words[column]} {value}" for column, value in self._chosen.items())
-        return f"Used the DataFrame's {counted(rules, 'companion' if self._are_companions else 'rule')}{chosen}."
+        notes = [used(len(rows), self._chosen.get("period", ONLY_PERIOD), self.ranking)]
+        return Offers(_best_first(rules, rows, by), _each_once(pa.concat_tables(items), by), notes)
 
 
 class _PandasRows:

@@ -13,6 +13,7 @@ from ruletide.jobs.job import counted
 from ruletide.jobs.sinks import MemorySink
 from ruletide.limits import limits
 from ruletide.location import Location
+from ruletide.records.units import ONLY_PERIOD
 from ruletide.runners.choosing import Engine
 from ruletide.settings import RecommendSettings
 from ruletide.store.choosing import newest_first, rankings_named
@@ -77,15 +78,15 @@ class ResultSource:
         items = self._read("items", [*by, "item", "label", "count"], in_period)
         if self.ranking == COMPANIONS:
             rules = companions_as_rules(self._read(COMPANIONS, [*by, "item", "other", "score"], in_period))
-            notes = [f"Used the {counted(len(rules), 'companion')} of {self._period}."]
+            notes = [used(len(rules), self._period, COMPANIONS)]
             return Offers(rules.sort_by([("score", "descending")]), items, notes)
         columns = [*by, "antecedent", "consequent", "score", "rank"]
         rules = self._read("rules", columns, in_period & (pc.field("ranking") == self.ranking))
         if self.settings.get("consequents"):  # then no other item may be offered
             is_allowed = pc.is_in(items["item"], pc.list_flatten(rules["consequent"]).unique())
             items = items.drop_columns("count").append_column("count", pc.if_else(is_allowed, items["count"], None))
-        used = f"Used the {counted(len(rules), 'rule')} of {self._period} under {self.ranking}."
-        return Offers(rules.sort_by("rank").drop_columns("rank"), items, [used, *self._advice(rules, items)])
+        notes = [used(len(rules), self._period, self.ranking), *self._advice(rules, items)]
+        return Offers(rules.sort_by("rank").drop_columns("rank"), items, notes)
 
     def _advice(self, rules: pa.Table, items: pa.Table) -> list[str]:
         if COMPANIONS in self._rankings:
@@ -106,6 +107,13 @@ def choose_period(periods: list[dict[str, Any]], asked: str | None) -> str | Non
     if asked is not None and asked not in labels:
         raise unknown("period", asked, map(str, labels))
     return newest_first(periods)[0] if asked is None else asked
+
+
+def used(rules: int, period: object, ranking: str | None) -> str:
+    when = "" if period == ONLY_PERIOD else f" of period {'(null)' if period is None else period}"
+    if ranking == COMPANIONS:
+        return f"Used {counted(rules, 'companion')}{when}."
+    return f"Used {counted(rules, 'rule')}{when}{f' under {ranking}' if ranking else ''}."
 
 
 def companions_as_rules(rows: pa.Table) -> pa.Table:
