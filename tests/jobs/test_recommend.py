@@ -146,7 +146,10 @@ def test_a_frames_period_ranking_and_group_are_chosen():
         offers(rules, asked)
     assert offers(rules, asked, estimator="mle") == ["e rule"]
     assert offers(rules, asked, estimator="mle", period="9") == ["d rule"]
-    assert offers(rules.query("store == 'N' and ranking == 'mle'"), "a") == ["c rule"]
+    of_one_store = rules.query("store == 'N' and ranking == 'mle'")
+    assert offers(of_one_store, asked) == ["c rule"]
+    assert "all of one store" in notes(of_one_store, "a")
+    assert offers(of_one_store, asked, by="store", no_fill=True) == []
 
 
 @pytest.mark.parametrize(

@@ -77,6 +77,19 @@ class FrameSource:
         self._are_companions = "other" in columns and not {"antecedent", "item_count", "similarity"} & {*columns}
         self._sides = ("item", "other") if self._are_companions else SIDES
         self._score = "confidence" if "confidence" in columns and "score" not in columns else "score"
+        self._check_columns(asked)
+        by = asked.by if asked.by and set(asked.by) <= set(columns) else _leading(columns)
+        self._chosen, parts = self._choose(by, asked)
+        refuse_too_many(sum(part.rows for part in parts))
+        self.ranking = COMPANIONS if self._are_companions else self._chosen.get("ranking")
+        is_grouped = bool(asked.by) or len(parts) > 1
+        self.settings: dict[str, Any] = {"by": by if is_grouped else []}
+        self._notes = [
+            f"They are all of one {listing(by)}, and served every record. To keep them to their own, give by={by}."
+        ] * bool(by and parts and not is_grouped)
+
+    def _check_columns(self, asked: RecommendSettings) -> None:
+        columns = self._columns
         missing = [name for name in (*self._sides, self._score) if name not in columns]
         require(
             not missing,
@@ -86,17 +99,16 @@ class FrameSource:
         for option, column in {"period": "period", "estimator": "ranking"}.items():
             is_usable = getattr(asked, option) is None or column in columns
             require(is_usable, f"The DataFrame of rules has no column {column} for {option}= to choose by.")
-        by = asked.by if asked.by and set(asked.by) <= set(columns) else _leading(columns)
-        keys = list(dict.fromkeys([*by, *(name for name in _CHOOSERS if name in columns)]))
+
+    def _choose(self, by: list[str], asked: RecommendSettings) -> tuple[dict[str, Any], list[_Part]]:
+        """Its period and ranking, where it has those columns, and their parts."""
+        keys = list(dict.fromkeys([*by, *(name for name in _CHOOSERS if name in self._columns)]))
         parts = [_Part(dict(zip(keys, values, strict=True)), rows) for *values, rows in self._rows.count_by(keys)]
-        self._chosen: dict[str, Any] = {}
+        chosen = {}
         for column in filter(keys.__contains__, _CHOOSERS if parts else ()):
-            self._chosen[column] = value = _CHOOSERS[column]([part.keys[column] for part in parts], asked)
+            chosen[column] = value = _CHOOSERS[column]([part.keys[column] for part in parts], asked)
             parts = [part for part in parts if part.keys[column] == value]
-        refuse_too_many(sum(part.rows for part in parts))
-        self.ranking = COMPANIONS if self._are_companions else self._chosen.get("ranking")
-        # The rules of a single group serve every record, unless groups are asked for.
-        self.settings: dict[str, Any] = {"by": by if asked.by or len(parts) > 1 else []}
+        return chosen, parts
 
     def read(self) -> Offers:
         by, labels = self.settings["by"], [f"{side}_label" for side in self._sides]
@@ -107,7 +119,7 @@ class FrameSource:
             rules = rules.append_column(side, _single_items(rows, side) if self._are_companions else _lists(rows, side))
         rules = companions_as_rules(rules) if self._are_companions else rules
         items = [_items(rules, rows, by, side, label) for side, label in zip(SIDES, labels, strict=True)]
-        notes = [used(len(rows), self._chosen.get("period", ONLY_PERIOD), self.ranking)]
+        notes = [used(len(rows), self._chosen.get("period", ONLY_PERIOD), self.ranking), *self._notes]
         return Offers(_best_first(rules, rows, by), _each_once(pa.concat_tables(items), by), notes)
 
 
