@@ -56,6 +56,14 @@ def test_each_column_has_its_direction_and_ties_keep_the_reading_order(discovery
         pd.testing.assert_frame_equal(found, expected.reset_index(drop=True))
 
 
+def test_contrasts_that_nothing_explains_lead(tmp_path):
+    common = {"period": "b", "against": "other groups", "antecedent": ["tea"], "consequent": ["jam"], "rank": 1}
+    rows = [common | {"shop": shop, "score": score} for shop, score in zip("abc", (9, 1, 2), strict=True)]
+    rows[0]["explained_by"] = "not on sale"
+    write_tables(tmp_path, {"contrasts": rows, "periods": [{"shop": "a", "period": "b"}]}, by=["shop"])
+    assert [row["shop"] for row in exported(tmp_path, "--table", "contrasts")] == ["c", "b", "a"]
+
+
 def test_the_smallest_p_value_leads_and_is_shown(discovery):
     values = [row["p_value"] for row in exported(discovery, "--table", "links", "--sort", "p_value")]
     assert values == sorted(values) != values[::-1]

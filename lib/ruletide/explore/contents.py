@@ -52,7 +52,7 @@ class Contents:
         self.folder = folder
         self.by = folder.by
         # Columns whose numbers are names, not amounts.
-        self.keys: list[str] = [*self.by, *folder.manifest["settings"].get("record", [])]
+        self.keys: list[str] = [*self.by, *(folder.manifest["settings"].get("record") or ["record"])]
         self.items = ItemNames(folder)
         self.rankings: list[str] = folder.manifest.get("rankings", [])
 

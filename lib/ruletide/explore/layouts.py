@@ -24,6 +24,8 @@ def table_grid(contents: Contents, table: str, found: pa.Table, sort: str = "") 
     rows = found.to_pylist()
     if table == "bundles":
         rows = bundled(rows, contents.by)
+    if table == "contrasts":
+        rows = [row | {"against": row["other_period"] or row["against"]} for row in rows]
     context = {name: name for name in contents.by} | CONTEXT
     context = {name: title for name, title in context.items() if name in found.column_names}
     shared = [name for name in context if len(set(_each(rows, name))) <= 1]

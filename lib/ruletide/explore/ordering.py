@@ -9,6 +9,7 @@ from ruletide.explore.contents import Contents
 from ruletide.explore.keys import SEPARATOR, as_text
 
 GROUPS = "*"  # the --by columns
+EXPLAINED = "?"  # whether something other than the pairing explains a contrast
 # Each column in its own direction. Groups come after rank, so that every group's best rows lead.
 # Any other table is read as it is stored.
 READING_ORDER = {
@@ -17,7 +18,7 @@ READING_ORDER = {
     "substitutes": ["period", "rank", GROUPS],
     "bundles": ["period", "bundle", GROUPS],
     "companions": ["period", GROUPS, "item", "rank"],
-    "contrasts": ["period", "rank", GROUPS, "against"],
+    "contrasts": ["period", EXPLAINED, "score", "rank", GROUPS, "against"],
     "items": ["period", "count", GROUPS, "item"],
     "history": ["antecedent", "consequent", GROUPS, "period"],
     "trends": ["p_value", "antecedent", "consequent", GROUPS, "measure"],
@@ -38,12 +39,14 @@ def sorted_by(contents: Contents, rows: pa.Table, column: str, reverse: bool) ->
 
 def _sorted(contents: Contents, rows: pa.Table, names: list[str], periods: Sequence[str], reverse: bool) -> pa.Table:
     def key(name: str) -> pa.ChunkedArray:
+        if name == EXPLAINED:
+            return rows["explained_by"].is_valid()
         if listed := {"period": periods, "ranking": contents.rankings}.get(name):
             return pc.index_in(as_text(rows[name]), pa.array(listed, pa.string()))
         return pc.binary_join(rows[name], SEPARATOR) if pa.types.is_list(rows[name].type) else rows[name]
 
     def direction(name: str) -> str:
-        kind = rows[name].type
+        kind = pa.bool_() if name == EXPLAINED else rows[name].type
         is_amount = (pa.types.is_integer(kind) or pa.types.is_floating(kind)) and name not in contents.keys
         return "descending" if (is_amount and name not in SMALLEST_FIRST) != reverse else "ascending"
 
