@@ -120,4 +120,4 @@ def evaluate() -> None:
 
 @_job(RecommendSettings, "DIR")
 def recommend() -> None:
-    """Suggest items for each record, from the rules in DIR."""
+    """Suggest items for each record, from the companions or rules in DIR."""
