@@ -76,6 +76,24 @@ def test_across_keeps_the_pairs_whose_sides_differ(sales, in_table, mined):
     assert_same_rules(found, wanted.drop(columns="rank").reset_index(drop=True))
 
 
+def test_doubtful_categories_are_pointed_out(sales):
+    products = PRODUCTS.assign(aisle=[None, "Aisle 0", *PRODUCTS.aisle[2:]])
+    told = notes(ruletide.mine(sales, **ROWS, item_table=products, across="aisle"))
+    assert "look alike, such as 'Aisle 0', 'aisle 0'" in told
+    assert "aisle is empty for 1 item" in told
+
+
+def test_a_workbooks_sheet_and_column_may_be_named(sales, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "shop.xlsx") as workbook:
+        sales.to_excel(workbook, sheet_name="Sales")
+        for name, products in {"Now": PRODUCTS, "Old": PRODUCTS[:6]}.items():
+            products.rename(columns={"sku": "code"}).to_excel(workbook, sheet_name=name)
+    options = {**ROWS, "sheet": "Sales", "item_table": path, "item_key": "code", "level": "shelf"}
+    with pytest.raises(InputError, match=r"several sheets.*--item-sheet"):
+        rules(path, **options)
+    assert_same_rules(rules(path, **options, item_sheet="now"), rules(sales.merge(PRODUCTS), **ROWS, level="shelf"))
+
+
 def test_evaluate_judges_only_rules_across_categories():
     records = pd.DataFrame({"items": [["s0", "s1"]] * 60 + [["s0"], ["s4"]] * 30 + [["s0", "s4"]] * 5})
     options = {"items": "items", "estimator": "mle", "ranks": [1], "item_table": PRODUCTS}
@@ -145,7 +163,7 @@ def test_a_period_of_outsize_records_alone_is_no_period():
     [
         ({"item_table": PRODUCTS.rename(columns={"sku": "code"}), "level": "shelf"}, "no column 'sku' .*--item-key"),
         ({"item_table": PRODUCTS, "item_key": "name", "level": "shelf"}, "none of the input's items, such as 's0'"),
-        ({"item_table": PRODUCTS, "level": "shelve"}, "no column 'shelve'"),
+        ({"item_table": PRODUCTS, "level": "shelve"}, "item table .*Did you mean 'shelf'.*invoice, month"),
         ({"item_table": PRODUCTS[:0], "level": "shelf"}, "no rows"),
         ({"item_table": {"s0": "tea"}}, "--item-table should be a path or a DataFrame"),
         ({"item_table": PRODUCTS.assign(sku="s0"), "level": "shelf"}, "repeats sku 's0', with both 'shelf 0' and"),

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ruletide.errors import InputError, require, unknown
 from ruletide.jobs.job import counted, listing
+from ruletide.jobs.reports import twins_among
 from ruletide.read.formula import Formula
 from ruletide.read.frames import DATAFRAME
 from ruletide.read.item_file import ItemFile
@@ -26,7 +27,7 @@ class ItemOptions:
 
     def __init__(self, settings: InputSettings, aliases: Mapping[str, str]) -> None:
         self._settings, self._aliases = settings, aliases
-        self._skipped = 0
+        self._skipped, self._not_in_table = 0, dict[str, str]()
         level, across, value = settings.level, getattr(settings, "across", None), getattr(settings, "value", None)
         formula = Formula.parse(value) if value else None
         table = self._read_table(across, formula.columns if formula else ()) if settings.item_table else None
@@ -46,6 +47,13 @@ class ItemOptions:
     def applied_to(self, layout: Layout) -> Layout:
         return replace(layout, label=None if self._is_label_in_table else layout.label, shaping=self.shaping)
 
+    def explained(self, error: InputError) -> InputError:
+        """A column that the input lacks may have been meant for the table's."""
+        faults = (
+            fault for fault in self._not_in_table.values() if str(error).startswith(fault.split(" the item table")[0])
+        )
+        return InputError(f"{fault} {error}") if (fault := next(faults, None)) else error
+
     def _read_table(self, across: str | None, amounts: Sequence[str]) -> ItemTable:
         settings, place = self._settings, str(self._settings.item_table)
         frame = getattr(settings.item_table, "frame", None)
@@ -56,8 +64,9 @@ class ItemOptions:
         key = self._key_of(file, [*texts, *amounts])
         for column in (*texts, *amounts):
             may_be_inputs = settings.item or (settings.items and column not in (settings.level, across))
-            if not (file.has(column) or may_be_inputs):
-                raise unknown("column", column, file.titles, f"the item table {place}")
+            if not file.has(column):
+                self._not_in_table[column] = str(unknown("column", column, file.titles, f"the item table {place}"))
+                require(may_be_inputs, self._not_in_table[column])
         texts, amounts = list(filter(file.has, texts)), list(filter(file.has, amounts))
         rows = file.read(list(dict.fromkeys([key, *texts, *amounts])))
         require(len(rows), f"The item table {place} has no rows below its header.")
@@ -147,7 +156,12 @@ class ItemOptions:
             notes.append(f"--label {settings.label} names items, so the categories of --level go by their own names.")
         if is_whole and (idle := [value for value in dict.fromkeys(settings.exclude) if value not in seen.excluded]):
             notes.append(f"--exclude matched no item for {_some(idle, 20)}. Check the spelling and the letter case.")
-        if alone := {name for name, _ in seen.sides}.difference(_category_of(seen, shaping)):
+        category_of = _category_of(seen, shaping)
+        if twins := twins_among(pa.array(sorted(set(category_of.values())), pa.string())):
+            notes.append(
+                f"Some values of {shaping.across} look alike, such as {_some(twins)}. They count as different."
+            )
+        if alone := {name for name, _ in seen.sides}.difference(category_of):
             notes.append(f"{shaping.across} is empty for {counted(len(alone), 'item')}, which may pair with any other.")
         if seen.negative:
             notes.append(

@@ -118,7 +118,12 @@ class Job:
         return self.engine.runner
 
     def attempt(self, work: Callable[[], Outcome]) -> Outcome:
-        return self.engine.attempt(work, forget=self.forget_input)
+        try:
+            return self.engine.attempt(work, forget=self.forget_input)
+        except InputError as error:
+            if self.item_options and (explained := self.item_options.explained(error)) is not error:
+                raise explained from None
+            raise
 
     def forget_input(self) -> None:
         vars(self).pop("whole_input", None)

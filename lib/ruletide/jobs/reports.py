@@ -24,6 +24,15 @@ class Found(NamedTuple):
     tables: set[str]
 
 
+def twins_among(names: pa.Array) -> list[str]:
+    """Two of these distinct names that look alike, if there are any."""
+    plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(names, "NFKD")), ".")
+    if plain.equals(names):
+        return []
+    sizes = np.bincount(folded := plain.dictionary_encode().indices.to_numpy())
+    return names.filter(folded == sizes.argmax()).to_pylist()[:2] if sizes.max() > 1 else []
+
+
 @dataclass
 class UnitReport:
     """What a task tells the driver of a unit that it has finished."""
@@ -48,13 +57,7 @@ class UnitReport:
 
     @classmethod
     def of_items(cls, unit: Unit, records: int, names: pa.Array) -> "UnitReport":
-        report = cls(unit, records, len(names))
-        plain = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(names, "NFKD")), ".")
-        if not plain.equals(names):
-            folded = plain.dictionary_encode().indices.to_numpy()
-            if (sizes := np.bincount(folded)).max() > 1:
-                report.twins = names.filter(folded == sizes.argmax()).to_pylist()[:2]
-        return report
+        return cls(unit, records, len(names), twins=twins_among(names))
 
     def add_truth(self, judge: Judge) -> None:
         self.pairs, self.true_rules = judge.findings.pairs, judge.findings.watched_pairs

@@ -46,7 +46,8 @@ class ItemTable:
                 item, one, other = (clashes[name][0].as_py() for name in ("item", "value_min", "value_max"))
                 raise InputError(
                     f"The item table {place} repeats {key} {item!r}, with both {one!r} and {other!r} as its {column}. "
-                    f"Keep one row for each item. Items whose rows disagree: {len(clashes):,}."
+                    f"Items whose rows disagree: {len(clashes):,}. Keep one row for each, or name the items' column "
+                    "with --item-key."
                 )
             return ends["value_min"].take(pc.index_in(items, ends["item"].combine_chunks())).combine_chunks()
 

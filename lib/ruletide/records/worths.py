@@ -8,7 +8,10 @@ from ruletide.records.lists import Lists
 
 PARTS_OF_ONE = 1_000_000
 LARGEST = 9e12
-_TOO_LARGE = f"--value gives an item of one record more than {LARGEST:,.0f}, which is the limit. Divide it by 1000."
+_TOO_LARGE = (
+    f"--value gives an item of one record more than {LARGEST:,.0f}, which is the limit. "
+    "Use a larger unit, or leave out infinite values with --where."
+)
 
 
 def as_worths(values: np.ndarray) -> np.ndarray:
