@@ -1,13 +1,18 @@
 """The options on items, each against the same input prepared with pandas."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import ruletide
+from ruletide import cli
 from ruletide.errors import InputError
 from tests.mining import assert_same_tables, table
 
+MANUAL = Path(__file__).parents[2] / "docs" / "items.md"
 ROWS = {"record": "invoice", "item": "sku"}
 PRODUCTS = pd.DataFrame(
     {
@@ -212,3 +217,12 @@ def test_a_changed_item_table_is_noticed(sales, tmp_path):
     assert recomputed(PRODUCTS[::-1].assign(price=0)) == []
     assert recomputed(PRODUCTS.replace("Thing 2", "Teapot")) == ["all"]
     assert "Teapot" in set(table(tmp_path / "out", "items").label)
+
+
+def test_the_manuals_commands_run(sales, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    sales.rename(columns={"sku": "product"}).to_csv("sales.csv")
+    PRODUCTS.rename(columns={"sku": "product", "name": "title"}).to_csv("products.csv")
+    for command in re.findall(r"(?m)^ruletide (.*)", MANUAL.read_text(encoding="utf-8")):
+        cli.ruletide(command.split(), standalone_mode=False)
+    assert capsys.readouterr().out.count("The item table, joined on product") == 3

@@ -25,6 +25,8 @@ def clean_names(values: pa.Array, fold_case: bool) -> pa.Array:
         values = values.combine_chunks()
     if pa.types.is_dictionary(values.type):
         return clean_names(values.dictionary, fold_case).take(values.indices)
+    if pa.types.is_integer(values.type):
+        return as_text(values)
     names = pc.utf8_trim_whitespace(normalised(as_text(values), fold_case))
     is_empty = pc.equal(names, "")
     return pc.if_else(is_empty, None, names) if is_empty.true_count else names
