@@ -177,6 +177,7 @@ def test_a_period_of_outsize_records_alone_is_no_period():
         ({"item_table": PRODUCTS.assign(shelf="top"), "across": "shelf"}, "all items one category, 'top'"),
         ({"item_table": PRODUCTS, "level": "aisle", "across": "shelf"}, "'aisle 0' has both 'shelf 0' and 'shelf 1'"),
         ({"item_table": PRODUCTS.assign(price="ask"), "value": "price"}, "price of 's0' is 'ask'"),
+        ({"item_table": PRODUCTS.assign(price=[[1]] * 12), "value": "price"}, "'price' holds list"),
         ({"across": "quantity"}, "one quantity for each item"),
         ({"item_key": "sku"}, "--item-key needs --item-table"),
         ({"exclude": list(PRODUCTS.sku), "level": "month"}, "no category"),

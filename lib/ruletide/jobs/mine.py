@@ -164,5 +164,7 @@ class Mining(Job):
     def _why_no_rules(self, sizes: dict[Unit, UnitSize]) -> str:
         if sizes and all(size.pairs == size.entries for size in sizes.values()):
             hint = " If a cell lists several items, check --item-separator." if self.settings.items else ""
+            if self.settings.exclude or self.settings.level or self.settings.max_record_size:
+                hint = " That is after --exclude, --level and --max-record-size."
             return f"There are no rules, because no record holds two items.{hint}"
         return "There are no rules: none passes the filters, the estimator's threshold and the lists of allowed items."

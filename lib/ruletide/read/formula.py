@@ -95,7 +95,7 @@ def _refusal(text: str, cause: str) -> InputError:
 
 def as_amounts(values: pa.Array, column: str) -> tuple[pa.Array, pa.Array]:
     """Doubles, and a mask of the values that are no number. Text may have a currency's sign."""
-    kind = getattr(values.type, "value_type", values.type)
+    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
     if pa.types.is_integer(kind) or kind == pa.float64():
         return values.cast(pa.float64(), safe=False), pa.repeat(False, len(values))
     # Decimals and short floats go by way of text, which gives the double that a CSV of them would.
