@@ -273,9 +273,11 @@ class RecommendSettings(InputSettings):
 
     top: Positive = option(10, "N", "Items to recommend for each record.")
     period: str | None = option(None, "LABEL", "The period whose rules are used.  [default: the latest complete one]")
-    estimator: str | None = option(None, "NAME", "The ranking whose rules are used.  [default: the first]")
+    estimator: str | None = option(
+        None, "NAME", "Use the rules of this ranking.  [default: a discovery's companions, or else the first]"
+    )
     combine: Literal["blend", "best"] = option(
-        "blend", "blend|best", "Score an item by all the rules that offer it, or by the best one alone."
+        "blend", "blend|best", "Score an item by all that offer it, or by the best rule or companion alone."
     )
     no_fill: bool = flag("Leave a short list as it is, and add no bestsellers.")
 

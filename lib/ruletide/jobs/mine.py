@@ -91,7 +91,9 @@ class Mining(Job):
         if self.compares_units and reading and sizes:
             from ruletide.jobs.histories import put_histories
 
-            summary.notes += put_histories(self.runner, reading.intake.chunks, sizes, incomplete, sink)
+            summary.notes += put_histories(
+                self.runner, reading.intake.chunks, sizes, incomplete, sink, self.query.across
+            )
 
         ledger = changes.ledger(self._entries(changes, notes))
         summary.rules = sum(entry.rules for entry in ledger.periods.values())
