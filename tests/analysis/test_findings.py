@@ -71,7 +71,7 @@ def true_substitutes(pairs):
     company /= np.linalg.norm(company, axis=0)
     pairs = pairs.assign(similarity=[company[x] @ company[y] for x, y in zip(pairs.item, pairs.other, strict=True)])
     tested = np.where(pairs["count"] < pairs.expected / 2, poisson.cdf(pairs["count"], pairs.expected), 1)
-    found = pairs[(false_discovery_control(tested) <= 0.01) & (pairs.similarity >= 0.25)]
+    found = pairs[(false_discovery_control(tested) <= 0.01) & (pairs.similarity >= 0.2)]
     return found.drop(columns=["item_count", "other_count"]).sort_values("similarity", ascending=False)
 
 

@@ -23,7 +23,7 @@ BUNDLE_SIZES = [3, 4, 5, 6, 8] * 4
 
 def real_sets(data):
     def stored(folder, **filters):
-        return pq.read_table(folder, **filters)["items"].combine_chunks()
+        return pa.array(list(map(sorted, pq.read_table(folder, **filters)["items"].to_pylist())))
 
     bakery = pd.read_csv(real("bakery.csv")).groupby("Transaction").Item.unique()
     lines = real("fruithut/baskets.txt").read_text("latin-1").splitlines()

@@ -21,7 +21,7 @@ from ruletide.records.dictionary import ItemDictionary
 MOST_ITEMS = 800
 LEAST_ITEM_COUNT = 10
 MOST_RATIO = 0.5  # of the count to what is expected
-LEAST_SIMILARITY = 0.25  # below it are items that are only bought on different errands
+LEAST_SIMILARITY = 0.2  # below it are items that are only bought on different errands
 MOST_ROWS = 10_000
 # The length of a row of whole numbers whose products add up exactly, in whatever order.
 WHOLE_LENGTH = 2.0**26
