@@ -26,7 +26,7 @@ import ruletide.progress
 def stuck(count, antecedent_count):
     threading.Event().wait()
 
-BUILT_IN["stuck"] = Estimator("stuck", stuck)
+BUILT_IN["stuck"] = Estimator("stuck", stuck, monotone=True)
 progress.LINE_SECONDS = ruletide.progress.FORESIGHT_SECONDS = 0.01
 cli.main(sys.argv[1:])
 """

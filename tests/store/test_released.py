@@ -9,7 +9,7 @@ import pytest
 
 import ruletide
 from ruletide import cli
-from tests.mining import assert_same_tables, table
+from tests.mining import table
 
 LAYOUT = {"record": "invoice", "item": "product", "time": "date", "period": "month"}
 MINING = {
@@ -55,10 +55,27 @@ def test_the_ratings_stand_and_reorder_the_rules():
     assert ruletide.open("mined").rules(sort="relevance", group="1")["relevance"].abs().max() > 0
 
 
-def test_a_run_into_it_mines_nothing_again_and_keeps_the_ratings():
-    summary = ruletide.mine("sales.csv", **LAYOUT, **MINING, out="mined").summary
-    assert (summary.unchanged, summary.recomputed) == (["2024-01", "2024-02", "2024-03"], [])
+def test_a_run_into_it_adds_what_is_new_once_and_keeps_the_ratings():
+    first, second = (ruletide.mine("sales.csv", **LAYOUT, **MINING, out="mined").summary for _ in range(2))
+    assert first.recomputed == second.unchanged == ["2024-01", "2024-02", "2024-03"]
+    assert table("mined", "rules").expected.notna().all()
     assert ratings_of("mined") == RATINGS
+
+
+def test_periods_that_the_input_lacks_are_kept_whole_until_it_has_them(engine):
+    before, sales = table("mined", "rules"), pd.read_csv("sales.csv", dtype=str)
+    options = LAYOUT | MINING | {"trends": False, "keep_stored": True, "out": "mined", "engine": engine}
+    sales[sales.date >= "2024-03"].to_csv("sales.csv", index=False)
+    for _ in range(2):
+        summary, after = ruletide.mine("sales.csv", **options).summary, table("mined", "rules")
+        assert summary.kept == ["2024-01", "2024-02"]
+        assert any("2024-01, 2024-02 are an earlier release's" in note for note in summary.notes)
+        pd.testing.assert_frame_equal(after.drop(columns="expected"), before)
+        assert list(after.expected.notna()) == list(after.period == "2024-03")
+    cli.ruletide(["show", "mined", "--period", "2024-01"], standalone_mode=False)
+
+    sales.to_csv("sales.csv", index=False)
+    assert ruletide.mine("sales.csv", **options).summary.recomputed == ["2024-01", "2024-02"]
 
 
 def test_the_same_calls_give_the_same_tables():
@@ -68,5 +85,8 @@ def test_the_same_calls_give_the_same_tables():
     )
     ruletide.recommend("mined", "sales.csv", top=1, no_fill=True, out="recommended now")
     for folder in ("mined", "evaluated", "recommended"):
-        assert all(len(table(folder, name)) for name in tables_of(folder))
-        assert_same_tables(folder, f"{folder} now", tables_of(folder))
+        for name in tables_of(folder):
+            # `new` and `gone` now need evidence, and the partial March no longer counts toward a change.
+            then = table(folder, name).drop(columns=["status", "change"], errors="ignore")
+            assert len(then)
+            pd.testing.assert_frame_equal(table(f"{folder} now", name)[then.columns], then)

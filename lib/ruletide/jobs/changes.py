@@ -60,15 +60,18 @@ def find_changes(
     job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None, needs_all: bool
 ) -> Changes:
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
-    damaged = _with_files_missing(stored, folder) if folder else set()
+    stale = _with_files_missing(stored, folder) | stored.outdated() if folder else set()
     may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not needs_all
-    state = _look_at_input(job, stored, damaged, may_skip_files)
+    state = _look_at_input(job, stored, stale, may_skip_files)
     is_same = (stored.settings, stored.reading) == (digest, state.context)
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
     _check_keeping(kept, job.command, needs_all, is_same)
+    if early := sorted(stored.outdated().intersection(kept), key=natural_order):
+        by_fisher = ", and passed Fisher's test in place of today's" * bool(settings.significance)
+        notes.append(f"The rules of {listing(early)} are an earlier release's: they have no `expected`{by_fisher}.")
 
     def is_unchanged(period: Period) -> bool:
-        is_sound = is_same and period in stored.periods and period not in damaged
+        is_sound = is_same and period in stored.periods and period not in stale
         return is_sound and stored.periods[period].fingerprint == state.periods[period].fingerprint
 
     fresh = {period: entry for period, entry in state.periods.items() if period not in kept}
@@ -163,8 +166,8 @@ def _entry_from(job: Job, state: InputState, period: Period, paths: list[str]) -
     return _period_entries(reading.intake.tally).get(period)
 
 
-def _look_at_input(job: Job, stored: Ledger, damaged: set[Period], may_skip_files: bool) -> InputState:
-    """Read the files that changed, and the others that share a period with them or with a `damaged` one."""
+def _look_at_input(job: Job, stored: Ledger, stale: set[Period], may_skip_files: bool) -> InputState:
+    """Read the files that changed, and the others that share a period with them or with a `stale` one."""
     current = {file.path: file for file in job.files}
     unchanged = {
         path: entry for path, entry in stored.files.items() if path in current and current[path].stamp == entry.stamp
@@ -174,7 +177,7 @@ def _look_at_input(job: Job, stored: Ledger, damaged: set[Period], may_skip_file
         return _look_at_all(job, stored)
 
     touched = {period for path, entry in stored.files.items() if path not in unchanged for period in entry.periods}
-    touched |= damaged | set(stored.kept)
+    touched |= stale | set(stored.kept)
     evidence = [entry.date_evidence for entry in unchanged.values()]
     changed = [file for file in job.files if file.path not in unchanged]
     reading = job.read(changed, evidence) if changed else None

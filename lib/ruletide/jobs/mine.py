@@ -29,8 +29,6 @@ from ruletide.settings import MineSettings
 from ruletide.store.ledger import Period, PeriodEntry
 
 DEFAULT_RANKS = [100, 1000, 4000, 12000]
-# Raise this when a release changes what is computed, so that stored periods are mined again.
-METHOD_VERSION = 2
 
 
 class Mining(Job):
@@ -135,7 +133,8 @@ class Mining(Job):
         options = self.settings.model_dump(exclude={*unrelated, "estimator"}, exclude_defaults=True)
         # An estimator of the user's own may have been edited since, and nothing would show it.
         estimators = [uuid4() if isinstance(each, Estimator) else each for each in self.settings.estimator]
-        content = [METHOD_VERSION, options, estimators, self.side_files.content()]
+        # Stored digests start with this 1.
+        content = [1, options, estimators, self.side_files.content()]
         if self.item_options:
             content += self.item_options.content(lambda: self.whole_input.intake.tally.sightings)
         return hashlib.sha256(repr(content).encode()).hexdigest()

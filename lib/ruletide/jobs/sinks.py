@@ -17,6 +17,7 @@ from ruletide.miners.miner import Note
 from ruletide.runners.choosing import Engine
 from ruletide.runners.parts import WHOLE_TABLE, Part, Tables, Written, write_parts
 from ruletide.runners.runner import Flow, Message, Notes
+from ruletide.schema import FORMAT_VERSION
 from ruletide.store.folder import ResultFolder
 from ruletide.store.update import Update
 
@@ -136,8 +137,15 @@ class FolderSink(Sink):
         staged.write(content.getvalue())
 
     def keep(self, table: str, file: str) -> None:
-        """Leave a stored file as it is."""
-        self._kept.add(f"{table}/{file}")
+        """Leave a stored file as it is. One of an earlier format gains the later columns, empty, to match the rest."""
+        if self.stored and self.stored.manifest["ruletide_format"] < FORMAT_VERSION:
+            rows, schema = (
+                pq.read_table(pa.BufferReader((self.stored.location / table / file).read())),
+                self.tables.schemas[table],
+            )
+            self.put_table(table, pa.concat_tables([schema.empty_table(), rows], promote_options="default"), file)
+        else:
+            self._kept.add(f"{table}/{file}")
 
     def _files(self, table: str) -> list[Location]:
         files = {name: self.update.folder / name for name in self._kept} | self._staged

@@ -7,6 +7,9 @@ from typing import Any
 
 from ruletide.errors import InputError
 
+# Raise this when a release changes what is computed, so that stored periods are mined again if the input has them.
+METHOD_VERSION = 2
+
 Period = str | None
 Stamps = dict[str, str]  # by the files' paths
 
@@ -25,6 +28,7 @@ class PeriodEntry:
     days: list[int]  # the first and the last with a record, if there are dates
     rules: int = 0
     tables: list[str] = field(default_factory=list)  # those that have a file for it
+    method: int = METHOD_VERSION
 
     def has_records_of(self, other: "PeriodEntry") -> bool:
         """The fingerprint leaves out the dates, so like baskets of another day would pass on it alone."""
@@ -52,7 +56,7 @@ class Ledger:
         if not stored:
             return cls()
         files = {path: FileEntry(**entry) for path, entry in stored["files"].items()}
-        periods = {period: PeriodEntry(**entry) for period, entry in stored["periods"]}
+        periods = {period: PeriodEntry(**{"method": 1} | entry) for period, entry in stored["periods"]}
         kept_files = dict(stored.get("kept_files", []))
         return cls(
             stored["settings"], stored["reading"], files, periods, stored["kept"], kept_files, stored.get("reader", 1)
@@ -61,6 +65,9 @@ class Ledger:
     def sources(self) -> dict[Period, Stamps]:
         """The files that each period was mined from."""
         return files_by_period(self.files) | self.kept_files
+
+    def outdated(self) -> set[Period]:
+        return {period for period, entry in self.periods.items() if entry.method != METHOD_VERSION}
 
     def has_forgotten_files(self, period: Period) -> bool:
         return period in self.kept and period not in self.kept_files
