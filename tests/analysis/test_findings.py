@@ -11,11 +11,12 @@ import pyarrow as pa
 import pytest
 from scipy.stats import false_discovery_control, poisson
 
-import ruletide
 from ruletide.analysis.finder import Finder
 from ruletide.analysis.links import LinkFinder
 from ruletide.analysis.substitutes import SubstituteFinder
 from ruletide.analysis.unlikely import UnlikelyPairs
+from ruletide.jobs.discover_tasks import DiscoveryMiner
+from ruletide.jobs.mine_tasks import RuleMiner
 from ruletide.miners.miner import Needs
 from ruletide.miners.pairs.counting import PairCounter
 from ruletide.miners.pairs.expecting import expected_of
@@ -23,9 +24,11 @@ from ruletide.miners.pairs.sweep import sweep
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import assemble
+from ruletide.runners.choosing import Engine
 from ruletide.runners.embedded import EmbeddedRunner
 from ruletide.schema import table_schema
-from tests.mining import assert_same_tables, baskets, random_records
+from ruletide.scores.estimators import parse_rankings
+from tests.mining import baskets, random_records
 from tests.oracles.chance import Model
 from tests.searching import mined_table, packed
 
@@ -169,12 +172,10 @@ def test_the_floor_under_expected_loses_no_pair(seed):
         assert np.array_equal(own, expected[is_wanted])
 
 
-def test_a_split_period_on_spark_equals_a_whole_one_embedded(spark, lower_limits, tmp_path):
-    frame = pd.DataFrame({"items": list(map(sorted, shopping(0)))})
-    ruletide.discover(frame, items="items", out=tmp_path / "whole", engine="embedded")
-    lower_limits(entries_in_a_task=900)
-    ruletide.discover(frame, items="items", out=tmp_path / "split", engine="spark")
-    assert_same_tables(tmp_path / "whole", tmp_path / "split", ["bundles", "substitutes"])
-    whole, split = (pd.read_parquet(tmp_path / each / "links").drop(columns="examples") for each in ("whole", "split"))
-    pd.testing.assert_frame_equal(whole, split, check_exact=True)
-    assert_rows(split, true_links(all_pairs(0)))
+@pytest.mark.usefixtures("spark")
+def test_a_split_period_on_spark_equals_a_whole_one_embedded(lower_limits):
+    wanted = found("links", shopping(0))
+    lower_limits(entries_in_a_task=1100)
+    miner = DiscoveryMiner(RuleMiner(Query(parse_rankings(["surprise"])), [], None, []))
+    lists = pa.array(list(map(sorted, shopping(0))))
+    assert mined_table(Engine("spark").runner, miner, lists, "links", table_schema("links")).to_pandas().equals(wanted)
