@@ -98,7 +98,7 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
         "other_period": TEXT,
         "explained_by": TEXT,
     },
-    "recommendations": {"rank": WHOLE, "item": TEXT, "score": REAL, "antecedent": ITEMS, "source": TEXT},
+    "recommendations": {"rank": WHOLE, "item": TEXT, "score": REAL, "antecedent": ITEMS, "offered_as": TEXT},
 }
 
 # Rows on their way into a table: each column is an array, or one value for all the rows.

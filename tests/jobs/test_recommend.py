@@ -10,7 +10,7 @@ from tests.mining import baskets, random_records
 SHOP = pd.DataFrame({"items": baskets("ab x6, cd x4, ac x1, z x9, y x8")})
 
 
-def offers(rules, asked, columns=("item", "source"), **options):
+def offers(rules, asked, columns=("item", "offered_as"), **options):
     asked = asked if isinstance(asked, pd.DataFrame) else pd.DataFrame({"items": baskets(asked)})
     rows = ruletide.recommend(rules, asked, **{"items": "items"} | options).to_pandas()
     return [" ".join(map(str, row)) for row in rows[list(columns)].itertuples(index=False)]
@@ -32,7 +32,7 @@ def test_a_records_companions_add_up(tmp_path, is_stored):
     found = ruletide.discover(pd.DataFrame({"items": records}), items="items", out=tmp_path if is_stored else None)
     companions, sales = found.to_pandas("companions"), Counter(item for own in records for item in own)
     rows = ruletide.recommend(found, pd.DataFrame({"items": records[:30]}), top=3, no_fill=True).to_pandas()
-    assert set(rows.source) == {"companion"}
+    assert set(rows.offered_as) == {"companion"}
     for number, record in enumerate(records[:30], 1):
         offered = companions[companions["item"].isin(record) & ~companions.other.isin(record)]
         scores = offered.groupby("other").score.sum()

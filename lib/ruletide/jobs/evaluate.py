@@ -1,5 +1,6 @@
 """`evaluate`: which estimator and parameter to trust."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -62,7 +63,10 @@ class Evaluating(Job):
         reports, tabulator = measure(intake.chunks, sizes, sink.tables)
         reports.sort(key=lambda report: report.unit.order)
 
-        incomplete = incomplete_periods(intake.tally.days, settings.period)
+        records: Counter[str | None] = Counter()
+        for unit, size in intake.tally.units.items():
+            records[unit.period] += size.records
+        incomplete = incomplete_periods(intake.tally.days, settings.period, records)
         periods = periods_table(sink.tables, reports, incomplete)
         remark(reports, incomplete, summary)
         if settings.truth:

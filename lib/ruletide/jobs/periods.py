@@ -28,10 +28,10 @@ def thick_enough(sizes: Mapping[Unit, UnitSize], min_records: int, summary: Summ
 def incomplete_periods(
     days: Mapping[str | None, Iterable[int]],
     period: PeriodLength | None,
-    records: Mapping[str | None, int] | None = None,
+    records: Mapping[str | None, int],
 ) -> set[str | None]:
     """The periods that the data covers only in part. `records` has the number in each."""
-    strays = _strays(records or {})
+    strays = _strays(records)
     labels = sorted(days.keys() - strays, key=natural_order)
     return strays | (_cut_short(labels, days, period) if period and labels else set())
 

@@ -64,7 +64,7 @@ class Recommending(Job):
         if counts["bestsellers"]:
             summary.notes.append(
                 f"Bestsellers fill {counts['bestsellers']:,} of the {counted(counts['rows'], 'row')}, "
-                "as the column source shows. --no-fill leaves them out."
+                "as the column offered_as shows. --no-fill leaves them out."
             )
         return summary, {"rankings": list(filter(None, [self.source.ranking]))}
 

@@ -51,7 +51,7 @@ class Matcher:
                 matched = np.count_nonzero((found.rank == 1) & ~is_filler)
                 counts.update(rows=len(is_filler), bestsellers=int(is_filler.sum()), matched=int(matched))
                 columns: Columns = {name: values.take(found.record) for name, values in ids.items()}
-                columns["source"] = pa.array([self.source, BESTSELLER]).take(is_filler.view(np.uint8))
+                columns["offered_as"] = pa.array([self.source, BESTSELLER]).take(is_filler.view(np.uint8))
                 yield Message(
                     0, Part(unit, file, Rows("recommendations", columns | _named(found, recommender, labels)))
                 )
