@@ -24,7 +24,9 @@ def mined(records, out, **options):
 def table(folder, name):
     """A stored table in a fixed order, with its arrays as tuples."""
     rows = pd.read_parquet(f"{folder}/{name}")
-    for column in rows.columns.intersection(["antecedent", "consequent", "antecedent_label", "consequent_label"]):
+    for column in rows.columns.intersection(
+        ["antecedent", "consequent", "antecedent_label", "consequent_label", "examples"]
+    ):
         rows[column] = rows[column].map(tuple)
     leading = [column for column in rows if column in ("period", "store", "ranking", "rank")]
     return rows.sort_values(leading + [column for column in rows if column not in leading], ignore_index=True)
@@ -51,3 +53,13 @@ def random_records(random, records, items, mean_length=4):
     weights = 1 / (1 + pd.RangeIndex(items).to_numpy())
     sizes = random.poisson(mean_length, records)
     return [[f"i{item}" for item in random.choice(items, size, p=weights / weights.sum())] for size in sizes]
+
+
+def shop_records(random, records):
+    """Generated baskets with a bundle, and two apples that avoid each other and both go with cheese."""
+
+    def extras():
+        apple = [random.choice(["gala", "fuji"]), *["cheese"] * (random.random() < 0.7)] * (random.random() < 0.45)
+        return [*map(str, apple), *["pasta", "pesto", "parmesan"] * (random.random() < 0.1)]
+
+    return [record + extras() for record in random_records(random, records, 30)]

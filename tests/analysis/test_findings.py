@@ -15,8 +15,6 @@ from ruletide.analysis.finder import Finder
 from ruletide.analysis.links import LinkFinder
 from ruletide.analysis.substitutes import SubstituteFinder
 from ruletide.analysis.unlikely import UnlikelyPairs
-from ruletide.jobs.discover_tasks import DiscoveryMiner
-from ruletide.jobs.mine_tasks import RuleMiner
 from ruletide.miners.miner import Needs
 from ruletide.miners.pairs.counting import PairCounter
 from ruletide.miners.pairs.expecting import expected_of
@@ -24,10 +22,8 @@ from ruletide.miners.pairs.sweep import sweep
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import assemble
-from ruletide.runners.choosing import Engine
 from ruletide.runners.embedded import EmbeddedRunner
 from ruletide.schema import table_schema
-from ruletide.scores.estimators import parse_rankings
 from tests.mining import baskets, random_records
 from tests.oracles.chance import Model
 from tests.searching import mined_table, packed
@@ -170,12 +166,3 @@ def test_the_floor_under_expected_loses_no_pair(seed):
         picked, own = UnlikelyPairs(shard, most).among(pairs)
         assert np.array_equal(picked, pairs.where(is_wanted))
         assert np.array_equal(own, expected[is_wanted])
-
-
-@pytest.mark.usefixtures("spark")
-def test_a_split_period_on_spark_equals_a_whole_one_embedded(lower_limits):
-    wanted = found("links", shopping(0))
-    lower_limits(entries_in_a_task=1100)
-    miner = DiscoveryMiner(RuleMiner(Query(parse_rankings(["surprise"])), [], None, []))
-    lists = pa.array(list(map(sorted, shopping(0))))
-    assert mined_table(Engine("spark").runner, miner, lists, "links", table_schema("links")).to_pandas().equals(wanted)

@@ -57,12 +57,11 @@ def test_the_readmes_example_prints_what_it_shows(capsys):
 def test_python_examples_hold(page):
     examples = blocks(page, "python")
     assert examples
-    for example in examples:
-        exec(example, {})
+    exec("\n".join(examples), {})
 
 
 @pytest.mark.usefixtures("examples_input")
-@pytest.mark.parametrize("page", ["README.md", "docs/rules.md", "docs/evaluation.md", "docs/recommending.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/findings.md", "docs/evaluation.md", "docs/recommending.md"])
 def test_commands_run(page, capsys):
     lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
     # `review` serves until it is stopped; the browser tests cover it.

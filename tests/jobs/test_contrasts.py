@@ -23,16 +23,15 @@ def shop():
     return random_records(np.random.default_rng(0), 8000, 400, 6)
 
 
-def test_each_row_has_the_counts_of_its_two_sides(tmp_path, engine, lower_limits):
-    if engine == "embedded":
-        lower_limits(pairs_worth_a_task=1, entries_in_a_task=400, entries_in_a_thread=400)
+def test_each_row_has_the_counts_of_its_two_sides(tmp_path, lower_limits):
+    lower_limits(pairs_worth_a_task=1, entries_in_a_task=400, entries_in_a_thread=400)
     random = np.random.default_rng(1)
     rows = pd.DataFrame({"p": random.choice(["w9", "w10"], 1500), "store": random.choice([1, 2, 3], 1500)})
     rows["items"] = [
         [*items, *["i9"] * ("i1" in items and (p, store) == ("w10", 2))]
         for p, store, items in zip(rows.p, rows.store, random_records(random, 1500, 12), strict=True)
     ]
-    ruletide.discover(rows, items="items", period_column="p", by="store", engine=engine, out=tmp_path)
+    ruletide.discover(rows, items="items", period_column="p", by="store", out=tmp_path)
     contrasts = table(tmp_path, "contrasts")
     first = contrasts[(contrasts["rank"] == 1) & (contrasts.store == 2)]
     assert sorted(zip(first.period, first.against, first.other_period, arrows(first), strict=True)) == [

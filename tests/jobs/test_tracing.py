@@ -66,11 +66,11 @@ def test_a_rules_value_is_that_of_all_its_items(sales, lower_limits, options):
     assert_values(rules, itemsets, records_of(lines))
 
 
-def test_links_have_values_and_examples_however_the_rows_lie(sales, engine, tmp_path, lower_limits):
+def test_links_have_values_and_examples_however_the_rows_lie(sales, tmp_path, lower_limits):
     lower_limits(bytes_worth_a_task=1000, bytes_in_a_chunk=1, bytes_in_a_bucket=80_000, pairs_worth_a_task=1000)
     for part in range(3):
         sales[part::3].to_csv(tmp_path / f"{part}.csv")
-    result = ruletide.discover(tmp_path, **ROWS, value="quantity * price", engine=engine, out=tmp_path / "out")
+    result = ruletide.discover(tmp_path, **ROWS, value="quantity * price", out=tmp_path / "out")
     links, records = result.to_pandas("links"), records_of(sales.assign(month="all"))
     assert_values(links, zip(links["item"], links.other, strict=True), records)
     assert_examples(links, records)

@@ -9,11 +9,15 @@ import pytest
 
 import ruletide
 from ruletide.limits import Limits, limited
-from tests.mining import assert_same_tables, random_records, table
+from tests.mining import assert_same_tables, shop_records, table
 
 MONTHLY = {"record": "invoice", "item": "product", "time": "date", "period": "month"}
 JOBS = {
-    "pairs": ("mine", {"estimator": ["direct", "shared", "beta"], "label": "name", "truth": "truth.csv", "top": 60}),
+    "discover": ("discover", {"by": "store", "label": "name", "value": "price", "exclude": "i7"}),
+    "pairs": (
+        "mine",
+        {"estimator": ["direct", "shared", "beta", "surprise"], "label": "name", "truth": "truth.csv", "top": 60},
+    ),
     "groups and trends": ("mine", {"by": "store", "trends": True, "where": "product != 'i3'", "top": 20}),
     "longer": ("mine", {"max_antecedent": 3, "top": 80, "measure": "all"}),
     "classic": ("mine", {"classic": True, "min_support": 0.03, "min_confidence": 0.3, "max_consequent": 2}),
@@ -21,7 +25,7 @@ JOBS = {
     "held out": ("evaluate", {"estimator": ["direct", "mle"]}),
     "recommend": ("recommend", {"items": "items", "top": 2}),
 }
-# January has about 2,000 entries, and February 500.
+# January has about 3,000 entries, and February 700.
 SMALL_TASKS = Limits(
     bytes_worth_a_task=1000, bytes_in_a_split=30_000, bytes_in_a_bucket=50_000, bytes_in_a_chunk=20_000,
     entries_in_a_task=1200, entries_in_a_thread=1200, pairs_worth_a_task=1, rows_in_a_part=50,
@@ -33,10 +37,13 @@ def sales(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     random = np.random.default_rng(3)
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 39, 800), "D")
-    sales = pd.DataFrame({"date": days, "store": random.integers(1, 3, 800), "items": random_records(random, 800, 30)})
+    sales = pd.DataFrame({"date": days, "store": random.integers(1, 3, 800), "items": shop_records(random, 800)})
+    sales["items"] = [[*row.items, *["i9"] * ("i1" in row.items and row.store == 2)] for row in sales.itertuples()]
     sales.to_parquet("baskets.parquet", row_group_size=100)
     lines = sales.explode("items").rename(columns={"items": "product"})
-    lines.assign(name=lines["product"].str.upper()).to_csv("sales.csv", index_label="invoice")
+    lines.assign(name=lines["product"].str.upper(), price=0.1 * (lines.index % 7)).to_csv(
+        "sales.csv", index_label="invoice"
+    )
     pd.DataFrame({"city": [f"i{at}" for at in range(5, 30)], "region": "i0"}).to_csv("truth.csv", index=False)
     return sales
 

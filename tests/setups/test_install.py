@@ -31,6 +31,8 @@ def installed(tmp_path_factory):
 
 def test_every_command_runs(installed):
     for command, shown in {
+        f"discover {LAYOUT} --out found": "Findings for 2024-02",
+        "show found --table companions --out together.xlsx": "together.xlsx",
         f"mine {LAYOUT} --trends --out rules": "Engine +embedded",
         f"evaluate {LAYOUT} --out trial": "Engine +embedded",
         "recommend rules sales.csv --out next": "Engine +embedded",

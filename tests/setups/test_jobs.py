@@ -1,13 +1,15 @@
-"""The three jobs from end to end, in the setup that RULETIDE_SETUP names: local, connect or cluster."""
+"""The jobs from end to end, in the setup that RULETIDE_SETUP names: local, connect or cluster."""
 
 import os
 import random
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import ruletide
 from ruletide.runners.spark.session import get_session
+from tests.mining import assert_same_tables, shop_records
 from tests.oracles import brute_force
 from tests.setups import runners
 
@@ -75,6 +77,17 @@ def test_histories_count_every_listed_rule_in_every_period(mined, sales):
     history = pd.read_parquet(mined / "history")[["shop", "antecedent", "consequent", "period", "count"]]
     found = [(shop, tuple(left), tuple(right), *rest) for shop, left, right, *rest in history.itertuples(index=False)]
     assert sorted(found) == sorted(expected)
+
+
+def test_discover_finds_what_it_does_embedded(run, folder):
+    rows = pd.DataFrame({"id": range(900), "items": shop_records(np.random.default_rng(0), 900)})
+    rows.to_parquet(folder / "shop.parquet")
+    run("discover", folder / "shop.parquet", "--items", "items", "--record", "id", "--out", folder / "found")
+    ruletide.discover(rows, items="items", record="id", engine="embedded", out=folder / "found here")
+    assert {"pasta", "pesto", "parmesan"} <= set(pd.read_parquet(folder / "found/bundles")["item"])
+    assert_same_tables(
+        folder / "found", folder / "found here", ["rules", "links", "bundles", "substitutes", "companions"]
+    )
 
 
 def test_evaluate_measures_the_recall_of_brute_force(run, sales, folder):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ruletide.analysis.differences import Shares, p_values, stand_out
+from ruletide.analysis.differences import Shares, p_values
+from ruletide.analysis.false_discoveries import are_discoveries
 from ruletide.schema import TEXT, Columns
 
 EXPLANATIONS = [None, "not on sale", "consequent's sales", "record length"]
@@ -100,7 +101,7 @@ def find_contrasts(
     antecedent, consequent = np.hstack([pairs, pairs[::-1]])
     candidates = [_differing(antecedent, consequent, tallies) for tallies in comparisons]
     weights = [item_shares[each.antecedent] * item_shares[each.consequent] / len(candidates) for each in candidates]
-    passes = stand_out(np.concatenate([each.p_value for each in candidates]), np.concatenate(weights))
+    passes = are_discoveries(np.concatenate([each.p_value for each in candidates]), np.concatenate(weights))
     return map(Contrasts.take, candidates, np.split(passes, np.cumsum([len(each) for each in weights])))
 
 

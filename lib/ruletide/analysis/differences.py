@@ -7,7 +7,6 @@ import numpy as np
 from ruletide.jit import inner_kernel
 from ruletide.scores.fisher import fisher_p
 
-FALSE_DISCOVERY_RATE = 0.01
 # However many true differences there are, they carry no weaker one along.
 LARGEST_P_VALUE = 0.001
 # Below this chi-square, the exact test is far from that p-value, and is skipped.
@@ -30,13 +29,6 @@ def p_values(one: Shares, other: Shares) -> np.ndarray:
     found = np.full(tables.shape[1], np.inf)
     _fill_p_values(tables, found)
     return found
-
-
-def stand_out(p_values: np.ndarray, weights: np.ndarray | float, rate: float = FALSE_DISCOVERY_RATE) -> np.ndarray:
-    """Benjamini and Hochberg's procedure. The weights of all the tests that could have been made add up to 1."""
-    scaled = p_values / weights
-    ordered = np.sort(scaled[np.isfinite(scaled)])
-    return scaled <= ordered[ordered <= rate * np.arange(1, len(ordered) + 1)].max(initial=-1)
 
 
 @inner_kernel

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ruletide.analysis.differences import Shares, p_values, stand_out
+from ruletide.analysis.differences import Shares, p_values
+from ruletide.analysis.false_discoveries import are_discoveries
 from ruletide.analysis.trends import TREND_NAMES, classify
 from ruletide.analysis.watchlist import EARLIER, LATEST, Watchlist
 from ruletide.limits import limits
@@ -83,7 +84,7 @@ class History:
         confidence = [Shares(count[rules, at], self.antecedent_count[rules, at]) for at in (listed, unlisted)]
         support = [Shares(count[rules, at], records[at]) for at in (listed, unlisted)]
         either = 2 * np.minimum(_collapse(CONFIDENCE_LEFT, *confidence), _collapse(SUPPORT_LEFT, *support))
-        moved = rules[stand_out(either, self._weights(rules))]
+        moved = rules[are_discoveries(either, self._weights(rules))]
         statuses[moved] = np.where(is_latest[moved], 1, 2)
         return statuses
 

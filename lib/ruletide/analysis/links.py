@@ -76,7 +76,7 @@ class Links(NamedTuple):
         strong = np.flatnonzero(count >= LEAST_RATIO * expected)
         pair, count, expected = pair.take(whole.take(strong)), count.take(strong), expected.take(strong)
         tested = cls(pair >> 31, pair & (2**31 - 1), count, expected, upper_tail(count, expected))
-        return tested.take(np.flatnonzero(are_discoveries(tested.p_value, tests)))
+        return tested.take(np.flatnonzero(are_discoveries(tested.p_value, 1 / max(tests, 1))))
 
     def take(self, places: np.ndarray) -> "Links":
         return Links(*(column.take(places) for column in self))

@@ -98,7 +98,7 @@ def _avoiding(together: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, n
     from scipy.special import pdtr  # slow to import, and most runs never need it
 
     pairs = np.nonzero(np.triu(together < MOST_RATIO * expected, 1))
-    is_found = are_discoveries(pdtr(together[pairs], expected[pairs]), math.comb(len(together), 2))
+    is_found = are_discoveries(pdtr(together[pairs], expected[pairs]), 1 / max(math.comb(len(together), 2), 1))
     return pairs[0][is_found], pairs[1][is_found]
 
 

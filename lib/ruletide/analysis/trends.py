@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.analysis.differences import stand_out
+from ruletide.analysis.false_discoveries import are_discoveries
 from ruletide.jit import inner_kernel
 
 FALSE_DISCOVERY_RATE = 0.025
@@ -54,7 +54,7 @@ def classify(events: np.ndarray, trials: np.ndarray) -> Trends:
 
 def discoveries(p_values: np.ndarray, tested: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's procedure, among the `tested`."""
-    return stand_out(np.where(tested, p_values, np.inf), 1 / max(tested.sum(), 1), FALSE_DISCOVERY_RATE)
+    return are_discoveries(np.where(tested, p_values, np.inf), 1 / max(tested.sum(), 1), FALSE_DISCOVERY_RATE)
 
 
 def mann_kendall_p(kendall_sum: np.ndarray, periods: np.ndarray) -> np.ndarray:
