@@ -153,11 +153,11 @@ def test_the_bought_together_file_has_one_period_in_order_with_its_ids(discovery
     options = ["--table", "companions", "--group", "north", "--format", "csv"]
     rows = list(csv.DictReader(run(show, discovery, *options).splitlines()))
     stored = pd.read_parquet(discovery / "companions").query("shop == 'north' and period == '2024-02'")
-    stored = stored.sort_values(["item", "rank"]).replace("=cheese()", "'=cheese()")
+    stored = stored.sort_values(["item", "rank"]).replace({item: f"'{item}" for item in ("=cheese()", "-5", "@home")})
     assert [[row["item"], int(row["rank"]), row["other"]] for row in rows] == stored[
         ["item", "rank", "other"]
     ].values.tolist()
-    assert set(BUNDLE) < set(stored["item"])
+    assert {"007", "1e5", "'-5"} < set(stored["item"])
     assert {row["period"] for row in exported(discovery, "--table", "companions", "--period", "all")} == {
         "2024-01",
         "2024-02",
@@ -166,7 +166,7 @@ def test_the_bought_together_file_has_one_period_in_order_with_its_ids(discovery
 
 def test_a_changed_id_is_told(discovery, capsys):
     show([str(discovery), "--table", "companions", "--format", "csv"], standalone_mode=False)
-    assert "such as '=cheese()' (1 in all)" in capsys.readouterr().err
+    assert "such as '-5' (3 in all)" in capsys.readouterr().err
 
 
 def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(discovery, tmp_path):

@@ -60,7 +60,7 @@ def _style(style: str | None, out: str | None) -> str:
 
 def _export(rows: pa.Table, table: str, style: str, out: str | None) -> None:
     if out is None:
-        sys.stdout.writelines(text_chunks(rows, table, style))
+        sys.stdout.writelines(text_chunks(rows, style))
     else:
         periods = rows["period"].unique() if "period" in rows.column_names else []
         of_period = f", period {periods[0]}," if len(periods) == 1 else ""

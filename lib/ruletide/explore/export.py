@@ -6,7 +6,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -20,9 +20,7 @@ from ruletide.explore.workbook import is_exported_workbook, write_workbook
 from ruletide.schema import TABLES
 
 FORMULA = re.compile(r"\s*[=+@-]")
-# A sign alone makes a spreadsheet do no more than arithmetic. It takes these to call a function or a program.
-CALL = re.compile(r"\s*(=|[+@-].*[(|!])")
-# A program loads these columns and looks them up, so "-5" and "@home" must arrive as they are.
+# A program loads these columns and looks them up, so the user must hear of any change to them.
 ID_COLUMNS = {"companions": ("item", "other")}
 
 
@@ -37,30 +35,25 @@ def export(rows: pa.Table, table: str, style: str, path: str | os.PathLike[str])
         if style == "xlsx":
             write_workbook(rows, table, stream)
         else:
-            stream.writelines(chunk.encode() for chunk in text_chunks(rows, table, style))
+            stream.writelines(chunk.encode() for chunk in text_chunks(rows, style))
     return str(file)
 
 
-def text_chunks(rows: pa.Table, table: str, style: str) -> Iterator[str]:
-    return json_chunks(rows) if style == "json" else csv_chunks(rows, ID_COLUMNS.get(table, ()))
+def text_chunks(rows: pa.Table, style: str) -> Iterator[str]:
+    return json_chunks(rows) if style == "json" else csv_chunks(rows)
 
 
-def csv_chunks(table: pa.Table, ids: Sequence[str] = ()) -> Iterator[str]:
-    as_text, as_id = (lru_cache(100_000)(_guard(pattern)) for pattern in (FORMULA, CALL))
-    guards = [as_id if name in ids else as_text for name in table.column_names]
+def csv_chunks(table: pa.Table) -> Iterator[str]:
+    as_text = lru_cache(100_000)(_as_text)
     yield _csv_text([list(map(as_text, table.column_names))])
-    rows = (
-        [guard(cell) if isinstance(cell, str) else cell for guard, cell in zip(guards, row, strict=True)]
-        for row in flat_rows(table)
-    )
+    rows = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in flat_rows(table))
     while some := list(islice(rows, ROWS_AT_ONCE)):
         yield _csv_text(some)
 
 
 def ids_changed_in_csv(rows: pa.Table, table: str) -> list[str]:
     ids = {each for name in ID_COLUMNS.get(table, ()) for each in rows[name].unique().to_pylist()}
-    guard = _guard(CALL)
-    return sorted(each for each in ids if guard(each) != each)
+    return sorted(each for each in ids if _as_text(each) != each)
 
 
 def json_chunks(table: pa.Table) -> Iterator[str]:
@@ -93,9 +86,9 @@ def _csv_text(rows: list[list[Any]]) -> str:
     return text.getvalue()
 
 
-def _guard(formula: re.Pattern[str]) -> Callable[[str], str]:
+def _as_text(cell: str) -> str:
     # Spreadsheets run such a cell, unless an apostrophe leads it.
-    return lambda cell: f"'{text}" if formula.match(text := printable(cell)) else text
+    return f"'{text}" if FORMULA.match(text := printable(cell)) else text
 
 
 def _starts_as(content: pa.NativeFile, first_row: str, column: str, rows: pa.Table) -> bool:

@@ -9,7 +9,7 @@ from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import count_records
 from tests.benchmarks.suites.pairs import run_peer
 from tests.benchmarks.table import Row, speed_up, time_share
-from tests.benchmarks.timing import alternated, peer
+from tests.benchmarks.timing import REPEATS, alternated, peer
 
 COMMANDS = {"`mine`": ["mine"], "surprise": ["mine", "--estimator", "surprise"], "discover": ["discover"]}
 
@@ -27,7 +27,7 @@ def discover_10m(bench: Bench) -> Iterator[Row]:
 def _beside_mining(bench: Bench, records: int) -> Iterator[Row]:
     data, small = bench.data.generated(records=records), bench.data.small.generated()
     runs = {name: partial(bench.command, *words, data, **ours.BASKETS) for name, words in COMMANDS.items()}
-    mined, surprising, discovered = alternated(runs)
+    mined, surprising, discovered = alternated(runs, REPEATS)
     work = f"{count_records(data):,} generated records, whole command"
     answers = same_rules(rules_in(discovered.answer), rules_in(surprising.answer))
     yield Row(f"`mine --estimator surprise`, {work}", surprising, mined, time_share(surprising, mined, 1.5))
