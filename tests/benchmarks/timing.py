@@ -43,7 +43,7 @@ def repeated(run: Callable[[], Run], warm_up: Callable[[], object] | None = None
 
 
 def alternated(runs: Mapping[str, Callable[[], Run]], repeats: int = REPEATS_OF_SHORT_RUNS) -> list[Timing]:
-    """By default many, as for runs of a second. They take turns, so that a slow moment of the machine falls on all sides."""
+    """By default many, for short runs. They take turns, so that a slow moment of the machine falls on all sides."""
     _warm_up, *rounds = [[run() for run in runs.values()] for _ in range(1 + repeats)]
     return [Timing(name, list(own)) for name, own in zip(runs, zip(*rounds, strict=True), strict=True)]
 
