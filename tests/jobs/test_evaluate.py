@@ -50,7 +50,7 @@ def test_each_period_is_scored_with_the_best_parameter_of_the_one_before(news, t
         assert list(scored.hits) == [
             each.hits for each in brute_force.metrics(week["w10"], TRUTH, name, (tuned.parameter,), [5, 20, 60])
         ]
-    assert len(table(tmp_path / "out", "comparison")) == 8 * 7 * 3
+    assert len(table(tmp_path / "out", "comparison")) == len(BUILT_IN) * (len(BUILT_IN) - 1) * 3
     assert (tmp_path / "out" / "report.html").exists()
 
 

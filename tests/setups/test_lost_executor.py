@@ -33,7 +33,7 @@ COPIES = 400  # of each row, so that a task reads several batches
 LOWERED = Limits(entries_in_a_task=1_000_000, bytes_in_a_chunk=1, pairs_worth_a_task=1)
 # Each stage by one of its steps.
 SPLITTING = ["take_inventories", "_Splitter.spread", "_Splitter.send", "_Splitter.receive", "_Searcher.finish"]
-HISTORIES = ["list_rules", "Itinerary.spread", "_Counter.count", "_Counter.add_up"]
+HISTORIES = ["Lister._list", "Itinerary.spread", "_Counter.count", "_Counter.add_up"]
 
 
 @pytest.fixture(scope="module")
