@@ -1,11 +1,14 @@
 """Spark's own file systems, with its credentials, behind Arrow's interface. They work from any thread."""
 
+import atexit
 import base64
 import io
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import wraps
 from typing import Any
+from weakref import WeakSet
 
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
@@ -16,6 +19,22 @@ from ruletide.runners.spark.session import active_session, is_connect
 
 # What crosses py4j in one call. The driver's heap holds several copies of it, for each thread that reads.
 BYTES_IN_A_CALL = 2 << 20
+PAUSE_SECONDS, MOST_PAUSES = 0.2, 15
+
+_downloads: WeakSet["_Download"] = WeakSet()
+
+
+@atexit.register
+def _let_arrow_finish() -> None:
+    """Its threads let go of our files after a scan returns. That takes the GIL, and aborts a Python that is ending.
+
+    Arrow has no call that waits for them: https://github.com/apache/arrow/issues/36389
+    """
+    for _ in range(MOST_PAUSES):
+        are_held = bool(_downloads)
+        time.sleep(PAUSE_SECONDS)
+        if not are_held:
+            return
 
 
 def locate(address: str) -> tuple[fs.FileSystem, str, str] | None:
@@ -145,6 +164,7 @@ class _Download(io.RawIOBase):
 
     def __init__(self, jvm: Any, stream: Any, size: int) -> None:
         self.jvm, self.stream, self.size, self.position = jvm, stream, size, 0
+        _downloads.add(self)
 
     def readable(self) -> bool:
         return True
