@@ -50,7 +50,7 @@ class Recommending(Job):
         kind = "companion" if self.source.ranking == COMPANIONS else "rule"
         begin_stage(f"Matching records with {counted(len(offers.rules), kind)}", self.runner.done)
         records = sum(size.records for size in sizes.values())
-        numbering = None if self.layout.record or self.layout.is_baskets else reading.intake.row_numbering
+        numbering = reading.intake.row_numbering if self.layout.numbers_rows else None
         matcher = Matcher(shelves, kind, ids, self.settings.top, records, numbering)
         counts: Counter[str] = sum(sink.put(reading.intake.chunks.map(matcher.match)).of(Counter), Counter())
 
