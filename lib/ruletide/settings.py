@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pydantic_core import ErrorDetails
 
 from ruletide.errors import InputError, require, unknown
+from ruletide.job_file import read_job_file
 
 
 def option(default: Any, metavar: str, help_text: str, **bounds: Any) -> Any:
@@ -284,19 +284,3 @@ class RecommendSettings(InputSettings):
 
 def spelled(name: str) -> str:
     return "--" + name.replace("_", "-")
-
-
-def read_job_file(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """A TOML file's options by their Python names. `input` holds the input paths."""
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            options = tomllib.loads(file.read())
-    except OSError as error:
-        raise InputError(f"Cannot read the job file {path}: {error.strerror}.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"The job file {path} is not UTF-8, which TOML requires. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f'The job file {path} is not valid TOML: {error}. Lines look like: items = "basket"') from None
-    named = {name.lower().replace("-", "_"): value for name, value in options.items()}
-    require(len(named) == len(options), f"The job file {path} gives one option under two spellings. Keep one.")
-    return named
