@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ruletide.api import Result, discover, evaluate, mine, recommend
+    from ruletide.api import Result, discover, evaluate, itemsets, mine, recommend
     from ruletide.errors import InputError, RuletideError
     from ruletide.explore import StoredResult
     from ruletide.explore import open_result as open
@@ -20,6 +20,7 @@ __all__ = [
     "StoredResult",
     "discover",
     "evaluate",
+    "itemsets",
     "mine",
     "open",
     "recommend",
@@ -27,7 +28,7 @@ __all__ = [
 
 # Imported on first use, so that `--help` and the executors load only what they need.
 _HOMES = {
-    **dict.fromkeys(["Result", "discover", "evaluate", "mine", "recommend"], "api"),
+    **dict.fromkeys(["Result", "discover", "evaluate", "itemsets", "mine", "recommend"], "api"),
     **dict.fromkeys(["StoredResult", "open"], "explore"),
     **dict.fromkeys(["InputError", "RuletideError"], "errors"),
     **dict.fromkeys(["Estimator", "Parameter"], "scores.estimator"),

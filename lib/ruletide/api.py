@@ -14,7 +14,7 @@ from ruletide.jobs.job import Job, Summary
 from ruletide.jobs.sinks import FolderSink, MemorySink
 from ruletide.location import Location, literal_path
 from ruletide.schema import TABLES
-from ruletide.settings import DiscoverSettings, EvaluateSettings, MineSettings, RecommendSettings
+from ruletide.settings import DiscoverSettings, EvaluateSettings, ItemsetSettings, MineSettings, RecommendSettings
 from ruletide.store.folder import ResultFolder
 from ruletide.store.update import updating
 
@@ -74,7 +74,7 @@ class Result:
         return spark.session.read.parquet(literal_path((holder.location / name).uri))
 
     def to_arrow(self, name: str | None = None) -> "pa.Table":
-        """A table, whole, in this process. By default it is rules, or else links, metrics or recommendations."""
+        """A table, whole, in this process. By default it is rules, or the job's like: links, itemsets, metrics."""
         holder = self._holder_of(name := name or self._job.main_table)
         return holder.read(name) if isinstance(holder, ResultFolder) else holder.to_arrow(name)
 
@@ -108,7 +108,7 @@ class Result:
             sink = FolderSink(job.engine, update)
             summary, details = job.run(sink)
             settings = job.settings.model_dump(exclude={"out", "estimator"}) | {"by": list(job.layout.by)}
-            estimators = job.settings.estimator  # type: ignore[attr-defined]
+            estimators = getattr(job.settings, "estimator", None)
             if isinstance(estimators, list):
                 estimators = [getattr(each, "name", each) for each in estimators]
             manifest: dict[str, Any] = {"version": __version__, "command": job.command, "inputs": job.addresses}
@@ -155,6 +155,18 @@ def mine(data: Any = None, **options: Any) -> Result:
     from ruletide.jobs.mine import Mining
 
     job = Mining(_input(data, options), settings)
+    return Result(job, job.table_names)
+
+
+def itemsets(data: Any = None, **options: Any) -> Result:
+    """Find the sets of items that occur together most, in each period of `data`. It takes `mine`'s input options.
+
+    >>> itemsets(sales, record="invoice", item="product", min_size=3).to_pandas()  # doctest: +SKIP
+    """
+    settings = ItemsetSettings.load(options)
+    from ruletide.jobs.itemsets import ListingItemsets
+
+    job = ListingItemsets(_input(data, options), settings)
     return Result(job, job.table_names)
 
 

@@ -19,7 +19,7 @@ _QUALITY = {"recall": REAL, "held_out_confidence": REAL}
 _PAIR = {"item": TEXT, "other": TEXT}
 
 # Where items have labels, these tables have a NAME_label column for each of their columns of items.
-_LABELLED = ("rules", "links", "bundles", "substitutes", "companions", "contrasts", "recommendations")
+_LABELLED = ("rules", "itemsets", "links", "bundles", "substitutes", "companions", "contrasts", "recommendations")
 # With --value, rules and links also have these.
 VALUES = {"value": REAL, "value_beyond_chance": REAL}
 
@@ -35,6 +35,7 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
         "consequent_count": WHOLE,
         "records": WHOLE,
     },
+    "itemsets": {"period": TEXT, "rank": WHOLE, "items": ITEMS, "count": WHOLE, "support": REAL},
     "items": {"period": TEXT, "item": TEXT, "label": TEXT, "count": WHOLE},
     "periods": {
         "period": TEXT,
@@ -105,6 +106,11 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
 Columns = dict[str, Any]
 
 
+def item_columns(table: str) -> list[str]:
+    """Those that hold an item, or a list of them."""
+    return [name for name, kind in TABLES[table].items() if (_RULE | _PAIR | {"items": ITEMS}).get(name) == kind]
+
+
 def table_schema(
     table: str,
     leading: Mapping[str, pa.DataType] | None = None,
@@ -118,7 +124,7 @@ def table_schema(
     if valued and table in ("rules", "links"):
         columns |= VALUES
     if labelled and table in _LABELLED:
-        columns |= {f"{name}_label": kind for name, kind in TABLES[table].items() if name in _RULE | _PAIR}
+        columns |= {f"{name}_label": TABLES[table][name] for name in item_columns(table)}
     return pa.schema(columns)
 
 

@@ -86,6 +86,7 @@ class InputSettings(BaseModel):
     item: Name | None = option(None, "COL", "The item in a row, with --record.")
     text: Name | None = option(None, "COL", "A row is a text; its items are the names found in it.")
     vocabulary: Path | None = option(None, "FILE", "The names to find, with aliases.  [default: those in --truth]")
+    words: bool = flag("With --text: the items are its words, less the commonest, and no vocabulary is needed.")
     one_hot: bool = flag("A column per item.")
     wide: bool = flag("A row under a header is a record, and each cell an item. --record names an id column.")
     baskets: bool = flag("A line is a record and every cell an item, whatever the file looks like.")
@@ -139,6 +140,12 @@ class InputSettings(BaseModel):
         or_all = ", or all" if "'all'" in str(cls.model_fields[name].annotation) else ""
         return InputError(f"{spelled(name)} {wanted}{or_all}, not {value!r}.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _imply(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Words are folded, and so are the names that options and side files give for them."""
+        return given | {"fold_case": True} if given.get("words") else given
+
     @model_validator(mode="after")
     def _check_layout(self) -> Self:
         layouts = [spelled(name) for name in LAYOUTS if getattr(self, name)]
@@ -151,9 +158,13 @@ class InputSettings(BaseModel):
         require(
             self.items or not (has_columns and self.item_separator), "--item-separator goes with --items or baskets."
         )
+        require(not self.words or self.text, "--words needs --text, the column to take them from.")
         require(
-            not self.text or self.vocabulary or getattr(self, "truth", None),
-            "--text needs the names to look for: give --vocabulary or --truth.",
+            not (self.words and self.vocabulary), "Give --words for all words, or --vocabulary for its names alone."
+        )
+        require(
+            not self.text or self.words or self.vocabulary or getattr(self, "truth", None),
+            "--text needs --words, or the names to look for: give --vocabulary or --truth.",
         )
         return self
 
@@ -258,6 +269,38 @@ class MineSettings(RerunSettings, RuleSettings, ValueSettings):
         )
         require(not self.classic or self.estimator in ([], ["mle"]), "--classic ranks by mle. Leave out --estimator.")
         require(self.truth or not self.ranks, "--ranks needs --truth, the pairs to measure recall by.")
+        return self
+
+
+class ItemsetSettings(RerunSettings):
+    """Itemsets"""
+
+    kind: Annotated[Literal["frequent", "closed", "maximal"], BeforeValidator(_lower)] = option(
+        "closed",
+        "frequent|closed|maximal",
+        "All itemsets; those that no larger one equals in count; or the largest that reach the threshold.",
+    )
+    top: Limit | None = option(None, "K|all", f"Itemsets per period.  [default: {DEFAULT_TOP}; with a threshold, all]")
+    min_count: Positive | None = option(None, "N", "The least number of records that hold the itemset.")
+    min_support: float | None = option(None, "SHARE", "The same as a share of all records.", ge=0, le=1)
+    min_size: Positive | None = option(None, "N", "The fewest items in an itemset.  [default: 2]")
+    max_size: Limit | None = option(None, "N|all", "The most items in an itemset.  [default: all]")
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.min_count is not None or self.min_support is not None
+
+    @model_validator(mode="after")
+    def _check_itemsets(self) -> Self:
+        require(
+            not isinstance(self.max_size, int) or (self.min_size or 1) <= self.max_size,
+            f"--min-size {self.min_size} is more than --max-size {self.max_size}.",
+        )
+        require(
+            self.kind != "maximal" or self.has_threshold,
+            "Maximal itemsets are the largest that reach a threshold: give --min-support or --min-count. "
+            "--kind closed needs none.",
+        )
         return self
 
 

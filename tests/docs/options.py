@@ -16,7 +16,7 @@ where an option is repeatable. A job file is TOML with the options' names as key
 
 def page():
     sections = {}
-    for command in (jobs.discover, jobs.mine, jobs.evaluate, jobs.recommend):
+    for command in (jobs.discover, jobs.mine, jobs.itemsets, jobs.evaluate, jobs.recommend):
         for option in command.params:
             if getattr(option, "help", None):
                 commands, rows = sections.setdefault(getattr(option, "heading", "Other"), ({}, {}))

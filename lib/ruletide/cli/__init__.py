@@ -16,6 +16,7 @@ from ruletide.errors import RuletideError, printable
 COMMANDS = [
     jobs.discover,
     jobs.mine,
+    jobs.itemsets,
     jobs.evaluate,
     jobs.recommend,
     browsing.show,

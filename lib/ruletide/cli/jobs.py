@@ -1,4 +1,4 @@
-"""`discover`, `mine`, `evaluate` and `recommend`. Their options are made from the settings."""
+"""The commands that run a job. Their options are made from the settings."""
 
 from collections.abc import Callable
 from inspect import get_annotations
@@ -11,6 +11,7 @@ from ruletide.settings import (
     DiscoverSettings,
     EvaluateSettings,
     InputSettings,
+    ItemsetSettings,
     MineSettings,
     RecommendSettings,
     spelled,
@@ -106,6 +107,15 @@ def mine() -> None:
     INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. With none of
     --items, --item, --text, --one-hot and --wide, each line is a record. Run again, it recomputes only the periods
     that changed.
+    """
+
+
+@_job(ItemsetSettings)
+def itemsets() -> None:
+    """Find the sets of items that occur together most.
+
+    By default these are the 10,000 commonest closed itemsets of two or more items in each period, with no support to
+    guess. With --min-support or --min-count alone, all that reach it are listed. INPUT is as for `mine`.
     """
 
 

@@ -45,24 +45,24 @@ def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: st
 
 def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> None:
     lines = [(heading, printable(line)) for heading, line in _summary_lines(folder, summary, out, seconds)]
-    if folder.manifest["command"] == "discover":
+    if (command := folder.manifest["command"]) == "discover":
         print_findings(Contents(folder), Selection(), out, lines)
         return
 
     screen = Screen()
-    if folder.has("rules") and summary.rules:
-        screen.print(*_best_rules(folder))
+    if command in ("mine", "itemsets") and (summary.rules or summary.itemsets):
+        screen.print(*_preview(folder, "rules" if summary.rules else "itemsets"))
     if folder.has("metrics"):
         screen.print(*evaluation_tables(folder, details=folder.has("tuning")))
     screen.print(summary_table(lines))
 
 
-def _best_rules(folder: ResultFolder) -> list[RenderableType]:
-    """Of the first ranking, in the largest group of the latest complete period."""
+def _preview(folder: ResultFolder, table: str) -> list[RenderableType]:
+    """The best of the first ranking, in the largest group of the latest complete period."""
     contents = Contents(folder)
     unit = contents.largest(Selection(rankings=tuple(contents.rankings[:1])))
-    best = folder.read("rules", where=unit.where & (pc.field("rank") <= PREVIEW_ROWS))
-    return [titled_table(table_grid(contents, "rules", best.sort_by("rank")))] if len(best) else []
+    best = folder.read(table, where=unit.where & (pc.field("rank") <= PREVIEW_ROWS))
+    return [titled_table(table_grid(contents, table, best.sort_by("rank")))] if len(best) else []
 
 
 def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:
@@ -70,7 +70,11 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
 
     command = folder.manifest["command"]
     periods = f" in {counted(summary.periods, 'period')}" if summary.periods else ""
-    products = {"mine": counted(summary.rules, "rule"), "recommend": counted(summary.recommendations, "recommendation")}
+    products = {
+        "mine": counted(summary.rules, "rule"),
+        "itemsets": counted(summary.itemsets, f"{folder.manifest['settings'].get('kind')} itemset"),
+        "recommend": counted(summary.recommendations, "recommendation"),
+    }
     chosen = [
         f"{name}: {values[0]:g}" + f" to {values[-1]:g}, by period" * (len(values) > 1)
         for name, values in summary.fitted.items()
@@ -93,7 +97,7 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
     if command == "discover":  # It leaves the screen to the findings, which name their own next steps.
         counts = f"{read}; {counted(summary.records, 'record')}{periods * (summary.periods > 1)}"
         return [("Read", counts), dropped, *[engine] * (summary.engine != "embedded"), *outcome]
-    next_steps = ("show", "report", "review") if command == "mine" else ("show",)
+    next_steps = ("show", "report", "review") if command in ("mine", "itemsets") else ("show",)
     commands = "  |  ".join(f"ruletide {step} {shlex.quote(out)}" for step in next_steps)
     chose = ("Chose", "; ".join(chosen))
     return [("Read", read), dropped, ("Records", records), engine, chose, *outcome, ("Next", commands)]

@@ -21,7 +21,7 @@ from ruletide.explore.terminal import evaluation_tables, titled_table
 
 TABLE_ROWS = 20
 EXPORTS = ("csv", "json", "xlsx")
-MAIN_TABLES = {"mine": "rules", "evaluate": "metrics", "recommend": "recommendations"}
+MAIN_TABLES = {"mine": "rules", "itemsets": "itemsets", "evaluate": "metrics", "recommend": "recommendations"}
 
 
 def show_result(path: str, table: str | None, choice: RowChoice, style: str | None, out: str | None) -> None:

@@ -5,8 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from ruletide.errors import InputError, require, unknown
-from ruletide.explore.labels import item_columns
-from ruletide.schema import TABLES
+from ruletide.schema import TABLES, item_columns
 from ruletide.store.folder import ResultFolder
 
 RANK, RELEVANCE = "rank", "relevance"

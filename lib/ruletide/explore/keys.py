@@ -10,7 +10,6 @@ from ruletide.schema import ITEMS
 from ruletide.store.rule import Rule
 
 SIDES = ("antecedent", "consequent")
-ITEM_COLUMNS = (*SIDES, "item", "other")
 MISSING = "(none)"
 # Items are never empty, so a doubled separator cannot come from within a side.
 SEPARATOR = "\x00"

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError, require, unknown
-from ruletide.explore.keys import ITEM_COLUMNS, SIDES
-from ruletide.schema import TABLES
+from ruletide.explore.keys import SIDES
+from ruletide.schema import item_columns
 from ruletide.store.folder import ResultFolder
 from ruletide.store.rule import Rule
 
@@ -30,10 +30,6 @@ def readable(item: str, label: str | None) -> str:
 
 def rule_text(antecedent: Iterable[str], consequent: Iterable[str]) -> str:
     return f"{AND.join(antecedent)} → {AND.join(consequent)}"
-
-
-def item_columns(table: str) -> list[str]:
-    return [name for name in TABLES[table] if name in ITEM_COLUMNS]
 
 
 def flat_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:

@@ -8,8 +8,9 @@ import pyarrow as pa
 from ruletide.errors import printable
 from ruletide.explore.contents import Contents
 from ruletide.explore.grids import BLANK, Column, Grid, amount, numbers, text, texts
-from ruletide.explore.keys import ITEM_COLUMNS, SIDES
+from ruletide.explore.keys import SIDES
 from ruletide.explore.labels import AND, rule_text, side_labels
+from ruletide.schema import item_columns
 
 RowValues = dict[str, Any]
 # Each column under the name of what it shows, so that one that is sorted by is not added twice.
@@ -32,16 +33,26 @@ def table_grid(contents: Contents, table: str, found: pa.Table, sort: str = "") 
     columns = {name: texts(title, _each(rows, name)) for name, title in context.items() if name not in shared}
 
     def plain(name: str) -> Column:
-        return texts(name, _each(rows, name)) if name in contents.keys else _plain(rows, found.schema.field(name))
+        return (
+            texts(name, _each(rows, name)) if name in contents.keys else _plain(table, rows, found.schema.field(name))
+        )
 
     if table in LAYOUTS:
         columns |= LAYOUTS[table](rows)
     else:
-        left_out = {*context, *(f"{name}_label" for name in ITEM_COLUMNS), *["estimator"] * ("ranking" in context)}
+        left_out = {
+            *context,
+            *(f"{name}_label" for name in item_columns(table)),
+            *["estimator"] * ("ranking" in context),
+        }
         if set(SIDES) <= set(found.column_names):
             columns["rule"], left_out = _items("Rule", rows, rule_name), {*left_out, *SIDES}
         columns |= {name: plain(name) for name in found.column_names if name not in left_out and _filled(rows, name)}
-    if sort in found.column_names and sort not in (*columns, *context) and not _is_item_column(sort):
+    if (
+        sort in found.column_names
+        and sort not in (*columns, *context)
+        and sort.removesuffix("_label") not in item_columns(table)
+    ):
         columns[sort] = plain(sort)
 
     title = [f"{context[name]} {text(rows[0][name])}" for name in shared if rows]
@@ -74,6 +85,15 @@ def _rules(rows: list[RowValues]) -> NamedColumns:
     if any(movements := list(map(_movement, rows))):
         columns["trend"] = texts("Trend", movements)
     return columns
+
+
+def _itemsets(rows: list[RowValues]) -> NamedColumns:
+    return {
+        "rank": numbers("Rank", _each(rows, "rank")),
+        "items": _items("Itemset", rows, lambda row: AND.join(side_labels(row, "items"))),
+        "count": numbers("Count", _each(rows, "count")),
+        "support": numbers("Support", _each(rows, "support"), ".2%"),
+    }
 
 
 def _links(rows: list[RowValues]) -> NamedColumns:
@@ -138,6 +158,7 @@ def _items_table(rows: list[RowValues]) -> NamedColumns:
 
 LAYOUTS: dict[str, Callable[[list[RowValues]], NamedColumns]] = {
     "rules": _rules,
+    "itemsets": _itemsets,
     "links": _links,
     "bundles": _bundles,
     "substitutes": _substitutes,
@@ -155,10 +176,10 @@ def bundled(rows: list[RowValues], by: list[str]) -> list[RowValues]:
     return list(bundles.values())
 
 
-def _plain(rows: list[RowValues], field: pa.Field) -> Column:
+def _plain(table: str, rows: list[RowValues], field: pa.Field) -> Column:
     """Any column, under its own name."""
     name, values = field.name, _each(rows, field.name)
-    if name in ITEM_COLUMNS:
+    if name in item_columns(table):
         return _items(name, rows, lambda row: side_labels(row, name) or BLANK)
     if name.startswith("value"):
         return _figures(name, rows, lambda row: amount(row[name]))
@@ -167,10 +188,6 @@ def _plain(rows: list[RowValues], field: pa.Field) -> Column:
     if pa.types.is_integer(field.type):
         return numbers(name, values)
     return texts(name, [BLANK if value is None else value for value in values])
-
-
-def _is_item_column(name: str) -> bool:
-    return name.removesuffix("_label") in ITEM_COLUMNS
 
 
 def _each(rows: list[RowValues], name: str) -> list[Any]:

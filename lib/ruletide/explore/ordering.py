@@ -14,6 +14,7 @@ EXPLAINED = "?"  # whether something other than the pairing explains a contrast
 # Any other table is read as it is stored.
 READING_ORDER = {
     "rules": ["period", "ranking", "rank", "score", GROUPS],
+    "itemsets": ["period", "rank", GROUPS],
     "links": ["period", "rank", GROUPS],
     "substitutes": ["period", "rank", GROUPS],
     "bundles": ["period", "bundle", GROUPS],

@@ -13,7 +13,7 @@ from ruletide.read.source import READER_VERSION
 from ruletide.records.packing import Tally
 from ruletide.records.units import Unit, UnitSize, natural_order, rows_by_key
 from ruletide.runners.parts import period_file
-from ruletide.settings import MineSettings
+from ruletide.settings import RerunSettings
 from ruletide.store.folder import ResultFolder
 from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry, Stamps, files_by_period
 
@@ -57,7 +57,7 @@ class Changes:
 
 
 def find_changes(
-    job: Job, settings: MineSettings, digest: str, folder: ResultFolder | None, needs_all: bool
+    job: Job, settings: RerunSettings, digest: str, folder: ResultFolder | None, needs_all: bool
 ) -> Changes:
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     stale = _with_files_missing(stored, folder) | stored.outdated() if folder else set()
@@ -67,7 +67,7 @@ def find_changes(
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
     _check_keeping(kept, job.command, needs_all, is_same)
     if early := sorted(stored.outdated().intersection(kept), key=natural_order):
-        by_fisher = ", and passed Fisher's test in place of today's" * bool(settings.significance)
+        by_fisher = ", and passed Fisher's test in place of today's" * bool(getattr(settings, "significance", None))
         notes.append(f"The rules of {listing(early)} are an earlier release's: they have no `expected`{by_fisher}.")
 
     def is_unchanged(period: Period) -> bool:
@@ -104,7 +104,7 @@ def _with_files_missing(stored: Ledger, folder: ResultFolder) -> set[Period]:
 
 
 def _periods_to_keep(
-    job: Job, settings: MineSettings, stored: Ledger, state: InputState, folder: ResultFolder
+    job: Job, settings: RerunSettings, stored: Ledger, state: InputState, folder: ResultFolder
 ) -> tuple[list[Period], list[str]]:
     if not settings.keep_stored:
         if not settings.follow_input and (lost := stored.lost(state.periods, state.reread)):

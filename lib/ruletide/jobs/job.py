@@ -42,6 +42,7 @@ class Summary:
     records: int = 0
     periods: int = 0
     rules: int = 0
+    itemsets: int = 0
     recommendations: int = 0
     dropped: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

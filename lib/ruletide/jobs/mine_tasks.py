@@ -64,4 +64,4 @@ class RuleMiner:
                 yield Rows("curves", names | recall.columns(judge.ranks))
         yield Rows("items", item_rows(dictionary))
         yield Note(report)
-        yield Note(Found(unit, {"items", *["rules"] * bool(report.rules), *["metrics", "curves"] * bool(judge)}))
+        yield Note(Found(unit, {"items", *["rules"] * bool(report.listed), *["metrics", "curves"] * bool(judge)}))

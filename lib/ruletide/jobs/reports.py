@@ -40,7 +40,7 @@ class UnitReport:
     unit: Unit
     records: int
     items: int
-    rules: int = 0
+    listed: int = 0  # rules or itemsets
     pairs: int | None = None
     true_rules: int | None = None
     truth_present: int = 0
@@ -64,9 +64,9 @@ class UnitReport:
         self.truth_present, self.truth_lean = judge.present, judge.lean
 
     def add_ranking(self, ranking: Ranking, parameters: Parameters, rules: Rules) -> None:
-        if not self.rules and rules.expected is not None and "expected" not in ranking.estimator.sees:
+        if not self.listed and rules.expected is not None and "expected" not in ranking.estimator.sees:
             self.leaders = min(len(rules), LEADERS)
             self.unsurprising = int((rules.count < WELL_ABOVE_CHANCE * rules.expected)[:LEADERS].sum())
-        self.rules += len(rules)
+        self.listed += len(rules)
         if ranking.is_fitted and len(ranking.estimator.parameters) == 1:
             self.fitted[f"{ranking.estimator.parameters[0].symbol} of {ranking.label}"] = parameters[0]

@@ -38,7 +38,7 @@ class SideFiles:
         )
         pairs = read_truth(truth, encoding) if truth else []
         self.vocabulary = read_vocabulary(settings.vocabulary, encoding) if settings.vocabulary else {}
-        if settings.text and not self.vocabulary:
+        if settings.text and not (self.vocabulary or settings.words):
             self.vocabulary = {name: name for pair in pairs for name in pair}
         sides = [self._clean(side).to_pylist() for side in zip(*pairs, strict=True)]
         self.truth = sorted({pair for pair in zip(*sides, strict=True) if all(pair)})
