@@ -244,6 +244,7 @@ class RerunSettings(PeriodSettings):
 
     keep_stored: bool = flag("Keep stored periods that the input lacks, wholly or in part.")
     follow_input: bool = flag("Remove or shrink such periods. With --keep-stored, keep those that are wholly absent.")
+    recut: bool = flag("Choose afresh what the first run chose from the rows, such as the ranges of --attributes.")
 
 
 class DiscoverSettings(RerunSettings, ValueSettings):

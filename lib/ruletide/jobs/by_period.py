@@ -27,6 +27,7 @@ _NOT_DIGESTED = {
     "to_tables",
     "keep_stored",
     "follow_input",
+    "recut",
     "trends",
     "estimator",
     "truth",
@@ -98,7 +99,7 @@ class PeriodJob(Job):
         summary.records, summary.periods = sum(rows["records"].to_pylist()), len(rows["period"].unique())
         remark(reports, incomplete, summary)
 
-        ledger = changes.ledger(self._entries(changes, notes))
+        ledger = changes.ledger(self._entries(changes, notes), self.settled.to_json())
         listed = sum(entry.rules for entry in ledger.periods.values())
         details = self.conclude(Mined(reading, sizes, reports, rows, incomplete, listed), summary, sink)
         return summary, details | {"ledger": ledger.to_json()}

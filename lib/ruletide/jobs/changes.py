@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from ruletide.errors import require
 from ruletide.jobs.job import Job, Reading, key_types, listing
@@ -49,10 +50,10 @@ class Changes:
     kept_files: dict[Period, Stamps]
     notes: list[str]
 
-    def ledger(self, mined: dict[Period, PeriodEntry]) -> Ledger:
-        state = self.input
+    def ledger(self, mined: dict[Period, PeriodEntry], settled: dict[str, Any]) -> Ledger:
+        state, periods = self.input, self.periods | mined
         return Ledger(
-            self.digest, state.context, state.files, self.periods | mined, self.kept, self.kept_files, READER_VERSION
+            self.digest, state.context, state.files, periods, self.kept, self.kept_files, READER_VERSION, settled
         )
 
 
@@ -61,9 +62,10 @@ def find_changes(
 ) -> Changes:
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     stale = _with_files_missing(stored, folder) | stored.outdated() if folder else set()
-    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not needs_all
+    job.settled.offer({} if settings.recut else stored.settled)
+    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not (needs_all or settings.recut)
     state = _look_at_input(job, stored, stale, may_skip_files)
-    is_same = (stored.settings, stored.reading) == (digest, state.context)
+    is_same = (stored.settings, stored.reading) == (digest, state.context) and job.settled.upholds(stored.settled)
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
     _check_keeping(kept, job.command, needs_all, is_same)
     if early := sorted(stored.outdated().intersection(kept), key=natural_order):

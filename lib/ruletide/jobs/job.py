@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pyarrow as pa
 
 from ruletide.errors import InputError, require
+from ruletide.jobs.settled import Settled
 from ruletide.jobs.setup import SideFiles, layout_of, request_of
 from ruletide.jobs.sinks import Sink
 from ruletide.progress import begin_stage
@@ -21,9 +23,10 @@ from ruletide.read.source import Source
 from ruletide.records.layout import Layout
 from ruletide.records.sightings import OUTSIZE
 from ruletide.runners.choosing import Engine, Outcome, is_submitted
-from ruletide.runners.intake import Intake, take_in_files
+from ruletide.runners.intake import InputRows, Intake, rows_of_files, take_in
 from ruletide.runners.parts import Tables
 from ruletide.runners.runner import Runner
+from ruletide.runners.scanning import Digest, Scanner, scan
 from ruletide.schema import TEXT, table_schema
 from ruletide.settings import ITEM_OPTIONS, InputSettings, PeriodSettings
 
@@ -84,6 +87,7 @@ class Job:
         self.engine.reach(*self.addresses, *(getattr(settings, name, None) for name in options))
         self.side_files = SideFiles(settings)
         self.layout = replace(layout_of(settings, self.side_files), keeps_ids=keeps_ids)
+        self.settled = Settled()
         self._sources: dict[tuple[str, ...], Source] = {}
         # The input's files; none for a DataFrame, or for a table that does not tell them.
         self.files, self.passed_over = list_input(self.addresses)
@@ -143,16 +147,27 @@ class Job:
             self._sources[paths] = Source.of_files(files or pandas_as_files(self.frame, self.request), self.request)
         return self._sources[paths]
 
-    def _take_in(self, files: list[InputFile], layout: Layout) -> Intake:
-        title = "Reading " + (counted(len(files), "file") if files else self.settings.from_table or DATAFRAME)
+    def _rows(self, files: list[InputFile], doing: str) -> AbstractContextManager[InputRows]:
+        title = f"{doing} {counted(len(files), 'file') if files else self.settings.from_table or DATAFRAME}"
         if hasattr(self.frame, "sparkSession"):
             log.info(title)
-            return self.engine.spark.take_in_table(self.frame, files, self.request, layout)
+            return nullcontext(self.engine.spark.table_rows(self.frame, files, self.request, self.layout))
         source = self._source(files)  # before Spark starts, which takes seconds
         if source.filter and not source.filter.step:
             self.engine.move_to_spark("only Spark can evaluate this --where")
         begin_stage(title, self.runner.done)
-        return take_in_files(self.runner, source, layout)
+        return rows_of_files(self.runner, source)
+
+    def scan(self, files: list[InputFile], scanner: Scanner[Digest]) -> Digest | None:
+        with self._rows(files, "Scanning") as rows:
+            return scan(rows.flow, scanner)
+
+    def _take_in(self, files: list[InputFile], layout: Layout) -> Intake:
+        with self._rows(files, "Reading") as rows:
+            return take_in(rows, layout)
+
+    def _settle(self, files: list[InputFile]) -> None:
+        """Complete the layout with what is settled, and `scan` the files for what is not."""
 
     def summary_of(self, reading: Reading | None) -> Summary:
         notes = [f"Passed over, as no data: {listing(self.passed_over, 20)}."] * bool(self.passed_over)
@@ -181,6 +196,7 @@ class Job:
 
     def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = ()) -> Reading:
         """`other_evidence` is what files that are not read now have shown about the order of day and month."""
+        self._settle(files)
         intake = self._take_in(files, self.layout)
         own = merge_evidence(intake.tally.date_evidence.values())
         evidence = merge_evidence([own, *other_evidence])

@@ -31,6 +31,7 @@ class Recommending(Job):
     def __init__(self, source: RuleSource, data: Any, settings: RecommendSettings) -> None:
         super().__init__(data, _inherit(settings, source.settings, _are_basket_files(data)), keeps_ids=True)
         self.source, self._mined_by = source, list(source.settings["by"])
+        self.settled.offer(source.settled, binds=True)
         require(
             len(self.layout.by) == len(self._mined_by),
             f"The rules were mined --by {listing(self._mined_by) or 'nothing'}, so name as many --by columns here.",

@@ -67,6 +67,7 @@ def _leading(columns: list[str]) -> list[str]:
 
 class FrameSource:
     def __init__(self, frame: Any, asked: RecommendSettings) -> None:
+        self.settled: dict[str, Any] = {}
         require(
             hasattr(frame, "columns") and (hasattr(frame, "sparkSession") or hasattr(frame, "iloc")),
             "The rules must be a result of discover or mine, its folder, or a Spark or pandas DataFrame, "

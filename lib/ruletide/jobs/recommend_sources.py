@@ -18,6 +18,7 @@ from ruletide.runners.choosing import Engine
 from ruletide.settings import RecommendSettings
 from ruletide.store.choosing import newest_first, rankings_named
 from ruletide.store.folder import ResultFolder
+from ruletide.store.ledger import Ledger
 
 COMPANIONS = "companions"
 # A result of `mine` in which a smaller share of the items has a rule recommends poorly.
@@ -35,6 +36,7 @@ class Offers(NamedTuple):
 class RuleSource(Protocol):
     settings: dict[str, Any]  # those that it was mined with, as far as they are known
     ranking: str | None
+    settled: dict[str, Any]  # as `Settled.to_json` gave it
 
     def read(self) -> Offers: ...
 
@@ -46,8 +48,15 @@ _Reader = Callable[[str, list[str], pc.Expression], pa.Table]
 class ResultSource:
     """A result of `discover` or `mine`, stored or not. Companions count as its first ranking."""
 
-    def __init__(self, read: _Reader, mined: dict[str, Any], rankings: list[str], asked: RecommendSettings) -> None:
-        self.settings, self._read, self._rankings = mined, read, rankings
+    def __init__(
+        self,
+        read: _Reader,
+        mined: dict[str, Any],
+        settled: dict[str, Any],
+        rankings: list[str],
+        asked: RecommendSettings,
+    ) -> None:
+        self.settings, self.settled, self._read, self._rankings = mined, settled, read, rankings
         self._period = choose_period(read("periods", ["period", "complete"], pc.scalar(True)).to_pylist(), asked.period)
         self.ranking: str | None = rankings[0]
         if asked.estimator is not None:
@@ -62,7 +71,8 @@ class ResultSource:
             f"{folder.location} has no rules. Name a folder that `ruletide discover` or `ruletide mine` wrote.",
         )
         rankings = [COMPANIONS] * folder.has(COMPANIONS) + folder.manifest["rankings"]
-        return cls(folder.read, folder.manifest["settings"], rankings, asked)
+        settled = Ledger.from_json(folder.manifest.get("ledger")).settled
+        return cls(folder.read, folder.manifest["settings"], settled, rankings, asked)
 
     @classmethod
     def in_memory(cls, job: Any, sink: MemorySink, asked: RecommendSettings) -> "ResultSource":
@@ -70,7 +80,7 @@ class ResultSource:
             return sink.to_arrow(table, where).select(columns)
 
         rankings = [COMPANIONS] * (COMPANIONS in sink.tables.schemas) + [each.label for each in job.query.rankings]
-        return cls(read, dict(job.settings) | {"by": list(job.layout.by)}, rankings, asked)
+        return cls(read, dict(job.settings) | {"by": list(job.layout.by)}, job.settled.to_json(), rankings, asked)
 
     def read(self) -> Offers:
         by, period = self.settings["by"], pc.field("period")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -54,15 +55,25 @@ class Intake:
     row_numbering: RowNumbering
 
 
-def take_in_files(runner: Runner, source: Source, layout: Layout) -> Intake:
+class InputRows(NamedTuple):
+    """Where a row is one item, each record's rows are joined in one of the `buckets`."""
+
+    flow: Flow[pa.RecordBatch]
+    source: Source
+    tasks: int
+    buckets: int
+
+
+@contextmanager
+def rows_of_files(runner: Runner, source: Source) -> Iterator[InputRows]:
     size = sum(file.size for file in source.files)
     tasks = min(runner.cores, 1 + size // limits().bytes_worth_a_task)
     with runner.read(source, tasks) as rows:
-        return take_in(rows, source, layout, tasks, buckets=1 + size // limits().bytes_in_a_bucket)
+        yield InputRows(rows, source, tasks, buckets=1 + size // limits().bytes_in_a_bucket)
 
 
-def take_in(rows: Flow[pa.RecordBatch], source: Source, layout: Layout, tasks: int, buckets: int) -> Intake:
-    """Where a row is one item, each record's rows are joined in one of the `buckets`."""
+def take_in(input_rows: InputRows, layout: Layout) -> Intake:
+    rows, source, tasks, buckets = input_rows
     steps = _Packing(layout, source.paths, buckets if layout.item else 1)
     packed = rows.map(steps.pack)
     if layout.item:

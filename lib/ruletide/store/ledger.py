@@ -46,6 +46,7 @@ class Ledger:
     # The files that those were mined from. Early ledgers lack this.
     kept_files: dict[Period, Stamps] = field(default_factory=dict)
     reader: int = 1  # the version of the rules by which the files were read
+    settled: dict[str, Any] = field(default_factory=dict)  # by a scan of the rows, as the ranges of numbers are
 
     def to_json(self) -> dict[str, Any]:
         periods = [[period, asdict(entry)] for period, entry in self.periods.items()]
@@ -58,9 +59,8 @@ class Ledger:
         files = {path: FileEntry(**entry) for path, entry in stored["files"].items()}
         periods = {period: PeriodEntry(**{"method": 1} | entry) for period, entry in stored["periods"]}
         kept_files = dict(stored.get("kept_files", []))
-        return cls(
-            stored["settings"], stored["reading"], files, periods, stored["kept"], kept_files, stored.get("reader", 1)
-        )
+        later = {name: stored[name] for name in ("reader", "settled") if name in stored}
+        return cls(stored["settings"], stored["reading"], files, periods, stored["kept"], kept_files, **later)
 
     def sources(self) -> dict[Period, Stamps]:
         """The files that each period was mined from."""

@@ -16,7 +16,7 @@ from ruletide.read.files import InputFile
 from ruletide.read.request import Request
 from ruletide.read.source import Batches, Source
 from ruletide.records.layout import Layout
-from ruletide.runners.intake import Intake, take_in
+from ruletide.runners.intake import InputRows
 from ruletide.runners.reading import SkippedRows
 from ruletide.runners.runner import Flow, Message, Other, Runner
 from ruletide.runners.spark.feeds import Feed, by_position, file_feeds, quoted
@@ -72,10 +72,10 @@ class SparkRunner(Runner):
         with file_feeds(self.session, source, tasks) as feeds:
             yield self._rows(feeds, source, is_one_task=tasks == len(feeds) == 1)
 
-    def take_in_table(self, table: DataFrame, files: Sequence[InputFile], request: Request, layout: Layout) -> Intake:
+    def table_rows(self, table: DataFrame, files: Sequence[InputFile], request: Request, layout: Layout) -> InputRows:
         source, feed = table_feed(table, files, request)
         buckets = 1 + feed.frame.count() // self.limits.rows_in_a_bucket if layout.item else 1
-        return take_in(self._rows([feed], source, is_one_task=False), source, layout, self.cores, buckets)
+        return InputRows(self._rows([feed], source, is_one_task=False), source, self.cores, buckets)
 
     def _rows(self, feeds: Sequence[Feed], source: Source, is_one_task: bool) -> Flow[pa.RecordBatch]:
         branches = (_branch_of(filtered(feed, source), is_one_task) for feed in feeds)
