@@ -22,13 +22,12 @@ from pyspark.sql import functions as sql
 from pyspark.sql.types import ArrayType
 
 from ruletide.analysis.recommender import Recommender
-from ruletide.api import Result, mine
-from ruletide.errors import InputError, require
-from ruletide.ml.parameters import MiningParams, errors_naming_parameters
+from ruletide.errors import require
+from ruletide.ml.fitting import Fitted
+from ruletide.ml.parameters import MiningParams
 from ruletide.ml.spelling import SEPARATOR, names_in, spell, values_of
 from ruletide.records.lists import Lists
 from ruletide.runners.spark.session import collect_arrow
-from ruletide.scores.filters import Filters
 
 __all__ = ["FPGrowth", "FPGrowthModel"]
 
@@ -57,42 +56,15 @@ class FPGrowth(Estimator, MiningParams, DefaultParamsReadable, DefaultParamsWrit
 
     def _fit(self, dataset: DataFrame) -> "FPGrowthModel":
         items, kind = self._items(dataset)
-        records, options = dataset.where(items.isNotNull()).select(spell(items, kind).alias("items")), self._options()
-        result = _mined(records, options)
-        rules = result.rules.withColumns({side: values_of(sql.col(side), kind) for side in _SIDES})
-
-        def itemsets() -> DataFrame:
-            if not options["classic"]:
-                found = _itemsets(result, Filters())
-            else:  # each frequent itemset is some rule's, once no confidence is asked for
-                unfiltered = _mined(records, options | {"min_confidence": 0, "min_lift": 0})
-                found = _itemsets(unfiltered, Filters(options["min_count"] or 1, options["min_support"]))
-            return found.withColumn("items", values_of(sql.col("items"), kind))
-
-        model = FPGrowthModel(rules, cache(itemsets), _Fitting.of(self, result.summary.records))
+        records = dataset.where(items.isNotNull()).select(spell(items, kind).alias("items"))
+        fitted = Fitted(records, self._options())
+        model = FPGrowthModel(
+            cache(lambda: fitted.rules().withColumns({side: values_of(sql.col(side), kind) for side in _SIDES})),
+            cache(lambda: fitted.itemsets().withColumn("items", values_of(sql.col("items"), kind))),
+            _Fitting.of(self, fitted.records),
+        )
         # With one id, as in Spark, the stage's parameters also name the model's.
         return self._copyValues(model._resetUid(self.uid))
-
-
-def _mined(records: DataFrame, options: dict[str, Any]) -> Result:
-    options = options | {"items": "items", "item_separator": SEPARATOR}
-    with errors_naming_parameters():
-        try:
-            result = mine(records, **options)
-        except InputError:
-            if not records.isEmpty():
-                raise
-            # No rows are no error to FPGrowth. One record without items gives the same empty tables.
-            result = mine(records.sparkSession.range(1).selectExpr("'' AS items"), **options)
-        result.summary  # noqa: B018  a search that is refused should fail here
-    return result
-
-
-def _itemsets(result: Result, filters: Filters) -> DataFrame:
-    least = filters.thresholds(result.summary.records).shared
-    singles = result.table("items").where(f"count >= {least}").selectExpr("array(item) AS items", "count AS freq")
-    joined = result.rules.selectExpr("array_sort(concat(antecedent, consequent)) AS items", "count AS freq")
-    return singles.union(joined).distinct()
 
 
 def _names(frame: DataFrame, column: str) -> Column:
@@ -119,9 +91,13 @@ def _rules_within(itemsets: DataFrame, records: int | None) -> DataFrame:
 class FPGrowthModel(Model, MiningParams, MLReadable, MLWritable):
     """`rules` is ruletide's whole table, as it was fitted; the other members are FPGrowth's."""
 
-    def __init__(self, rules: DataFrame, itemsets: Callable[[], DataFrame], fitting: _Fitting) -> None:
+    def __init__(self, rules: Callable[[], DataFrame], itemsets: Callable[[], DataFrame], fitting: _Fitting) -> None:
         MiningParams.__init__(self)
-        self.rules, self._itemsets, self._fitting = rules, itemsets, fitting
+        self._rules, self._itemsets, self._fitting = rules, itemsets, fitting
+
+    @property
+    def rules(self) -> DataFrame:
+        return self._rules()
 
     @property
     def associationRules(self) -> DataFrame:
@@ -203,5 +179,5 @@ class _ModelReader(DefaultParamsReader):
             fitting = _Fitting(**metadata["fitting"])
         else:  # the first release did not save it
             fitting = _Fitting.of(stage, rules.agg(sql.max("records")).collect()[0][0])
-        model = FPGrowthModel(rules, lambda: spark.read.parquet(f"{path}/itemsets"), fitting)
+        model = FPGrowthModel(lambda: rules, lambda: spark.read.parquet(f"{path}/itemsets"), fitting)
         return stage._copyValues(model._resetUid(stage.uid))
