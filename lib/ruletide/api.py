@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -112,6 +113,7 @@ class Result:
             if isinstance(estimators, list):
                 estimators = [getattr(each, "name", each) for each in estimators]
             manifest: dict[str, Any] = {"version": __version__, "command": job.command, "inputs": job.addresses}
+            manifest |= {"time": datetime.now(UTC).isoformat(timespec="seconds")}
             manifest |= {"settings": settings | {"estimator": estimators}, "summary": asdict(summary)}
             sink.commit(manifest | details)
             if job.writes_report:

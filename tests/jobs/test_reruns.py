@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import ruletide
-from tests.mining import assert_same_tables, random_records, table
+from ruletide.scores.measures import MEASURES
+from tests.mining import assert_same_tables, baskets, random_records, table
 
 OPTIONS = {"record": "id", "item": "item", "time": "day", "period": "month", "top": 40}
 
@@ -129,3 +130,16 @@ def test_online_retail_fed_in_parts_equals_one_run(data_dir, tmp_path):
     ]
     ruletide.mine(data_dir / "online-retail", out=tmp_path / "once", **options)
     assert_same_tables(tmp_path / "fed", tmp_path / "once")
+
+
+def test_stored_rules_gain_the_measures_that_all_has_come_to_mean(tmp_path, monkeypatch):
+    sales = pd.DataFrame({"items": baskets("ab x5, a x2, bc x3") * 2, "month": ["1"] * 9 + ["2"] * 11})
+    options = {"items": "items", "period_column": "month", "measure": "all", "keep_stored": True}
+    ruletide.mine(sales, **options, out=tmp_path / "fresh")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("ruletide.jobs.setup.MEASURES", list(MEASURES)[:18])
+        ruletide.mine(sales, **options, out=tmp_path / "stored")
+    assert "hyper_lift" not in table(tmp_path / "stored", "rules")
+    summary = ruletide.mine(sales[sales.month == "2"], **options, out=tmp_path / "stored").summary
+    assert (summary.kept, summary.unchanged) == (["1"], ["2"])
+    assert_same_tables(tmp_path / "stored", tmp_path / "fresh")

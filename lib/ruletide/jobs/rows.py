@@ -10,7 +10,7 @@ from ruletide.limits import limits
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.schema import Columns
 from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.measures import EXPECTED, Counts, measure
+from ruletide.scores.measures import EXPECTED, MEASURES, Counts, measure
 from ruletide.scores.rules import Rules, as_names
 
 
@@ -47,6 +47,15 @@ def _spell_out(
     if dictionary.labels is not None:
         columns |= {f"{name}_label": as_names(side, dictionary.labels) for name, side in sides.items()}
     return columns
+
+
+def with_later_columns(stored: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Stored rows under today's columns. Measures follow from a rule's counts, and anything else is null."""
+    for name in MEASURES.keys() & set(schema.names) - set(stored.column_names):
+        totals = ("count", "antecedent_count", "consequent_count", "records")
+        counts = Counts(*(stored[total].to_numpy().astype(float) for total in totals))
+        stored = stored.append_column(name, pa.array(measure(name, counts), from_pandas=True))
+    return pa.concat_tables([schema.empty_table(), stored], promote_options="default")
 
 
 def item_rows(dictionary: ItemDictionary) -> Columns:

@@ -10,7 +10,7 @@ from zoneinfo import available_timezones
 
 import pyarrow as pa
 
-from ruletide.errors import InputError, require, unknown
+from ruletide.errors import InputError, require
 from ruletide.miners.query import Query
 from ruletide.read.dates import PeriodReader
 from ruletide.read.names import NameFinder, clean_names
@@ -19,7 +19,7 @@ from ruletide.read.side_files import read_items, read_truth, read_vocabulary
 from ruletide.records.layout import Layout
 from ruletide.scores.estimators import parse_rankings
 from ruletide.scores.filters import Filters
-from ruletide.scores.measures import ALWAYS_WRITTEN, EXPECTED, MEASURES
+from ruletide.scores.measures import ALWAYS_WRITTEN, EXPECTED, MEASURES, measure_named
 from ruletide.scores.order import Cut
 from ruletide.settings import DEFAULT_TOP, InputSettings, PeriodSettings, RuleSettings
 
@@ -144,9 +144,5 @@ def _unless_all(limit: int | str) -> int | None:
 
 def measures_of(requested: Sequence[str], is_classic: bool = False) -> list[str]:
     """`expected` needs the records, and the classic mode lists so many rules that it would take most of the time."""
-    names = [name.lower().replace("-", "_").replace(" ", "_") for name in requested]
-    known, always = [*MEASURES, EXPECTED], [*ALWAYS_WRITTEN] + [EXPECTED] * (not is_classic)
-    for name in names:
-        if name not in (*known, "all"):
-            raise unknown("measure", name, known)
-    return [name for name in known if "all" in names or name in (*always, *names)]
+    names = {*map(measure_named, requested), *ALWAYS_WRITTEN, *[EXPECTED] * (not is_classic)}
+    return [name for name in (*MEASURES, EXPECTED) if names & {name, "all"}]

@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ruletide.errors import RuletideError
+from ruletide.jobs.rows import with_later_columns
 from ruletide.location import Location
 from ruletide.miners.miner import Note
 from ruletide.runners.choosing import Engine
 from ruletide.runners.parts import WHOLE_TABLE, Part, Tables, Written, write_parts
 from ruletide.runners.runner import Flow, Message, Notes
-from ruletide.schema import FORMAT_VERSION
 from ruletide.store.folder import ResultFolder
 from ruletide.store.update import Update
 
@@ -111,6 +111,7 @@ class FolderSink(Sink):
         self.update, self.stored = update, update.stored
         self._staged: dict[str, Location] = {}
         self._kept: set[str] = set()
+        self._stored_columns: dict[str, set[str]] = {}
 
     def put(self, parts: Flow[Part]) -> Notes:
         if not self.update.folder.is_local:
@@ -137,15 +138,17 @@ class FolderSink(Sink):
         staged.write(content.getvalue())
 
     def keep(self, table: str, file: str) -> None:
-        """Leave a stored file as it is. One of an earlier format gains the later columns, empty, to match the rest."""
-        if self.stored and self.stored.manifest["ruletide_format"] < FORMAT_VERSION:
-            rows, schema = (
-                pq.read_table(pa.BufferReader((self.stored.location / table / file).read())),
-                self.tables.schemas[table],
-            )
-            self.put_table(table, pa.concat_tables([schema.empty_table(), rows], promote_options="default"), file)
+        """Leave a stored file as it is. One of an earlier release gains the later columns, to match the rest."""
+        if self.stored and self._lacks_columns(self.stored, table):
+            rows = pq.read_table(pa.BufferReader((self.stored.location / table / file).read()))
+            self.put_table(table, with_later_columns(rows, self.tables.schemas[table]), file)
         else:
             self._kept.add(f"{table}/{file}")
+
+    def _lacks_columns(self, stored: ResultFolder, table: str) -> bool:
+        if table not in self._stored_columns:
+            self._stored_columns[table] = set(stored.dataset(table).schema.names)
+        return not self._stored_columns[table].issuperset(self.tables.schemas[table].names)
 
     def _files(self, table: str) -> list[Location]:
         files = {name: self.update.folder / name for name in self._kept} | self._staged

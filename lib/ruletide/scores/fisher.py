@@ -1,4 +1,4 @@
-"""Fisher's exact test, one-sided."""
+"""How many records two independent sides share: Fisher's exact test, one-sided, and its inverse."""
 
 import math
 
@@ -39,9 +39,29 @@ def fisher_p(count: int, antecedent_count: int, consequent_count: int, records: 
 
 @kernel
 def each_fisher_p(
-    count: np.ndarray, antecedent_count: np.ndarray, consequent_count: np.ndarray, records: int
+    count: np.ndarray, antecedent_count: np.ndarray, consequent_count: np.ndarray, records: np.ndarray
 ) -> np.ndarray:
     p_values = np.empty(len(count))
     for rule in range(len(count)):
-        p_values[rule] = fisher_p(count[rule], antecedent_count[rule], consequent_count[rule], records)
+        p_values[rule] = fisher_p(count[rule], antecedent_count[rule], consequent_count[rule], records[rule])
     return p_values
+
+
+@kernel
+def each_quantile(
+    level: float, antecedent_count: np.ndarray, consequent_count: np.ndarray, records: np.ndarray
+) -> np.ndarray:
+    """The least count that chance stays at or under with the probability `level`."""
+    quantiles = np.empty(len(records))
+    for rule in range(len(records)):
+        left, right = antecedent_count[rule], consequent_count[rule]
+        low, high = 0, min(left, right)
+        while low < high:
+            middle = (low + high) // 2
+            # The margin keeps a tail of exactly 1 - level from being lost to rounding.
+            if fisher_p(middle + 1, left, right, records[rule]) <= (1 - level) * (1 + 1e-9):
+                high = middle
+            else:
+                low = middle + 1
+        quantiles[rule] = low
+    return quantiles
