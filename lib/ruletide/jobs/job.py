@@ -32,6 +32,7 @@ from ruletide.settings import ITEM_OPTIONS, InputSettings, PeriodSettings
 
 if TYPE_CHECKING:
     from ruletide.jobs.items import ItemOptions
+    from ruletide.jobs.words import WordChoice
 
 log = logging.getLogger(__name__)
 
@@ -168,9 +169,20 @@ class Job:
 
     def _settle(self, files: list[InputFile]) -> None:
         """Complete the layout with what is settled, and `scan` the files for what is not."""
+        if self._words:
+            self.layout = replace(self.layout, finder=self._words.finder(partial(self.scan, files)))
+
+    @cached_property
+    def _words(self) -> "WordChoice | None":
+        if not self.settings.words:
+            return None
+        from ruletide.jobs.words import WordChoice
+
+        return WordChoice(self.settings, self.side_files, self.settled)
 
     def summary_of(self, reading: Reading | None) -> Summary:
         notes = [f"Passed over, as no data: {listing(self.passed_over, 20)}."] * bool(self.passed_over)
+        notes += self._words.notes() if self._words else []
         summary = Summary(notes=notes, engine=self.runner.name, engine_reason=self.engine.reason)
         if not reading:
             return summary

@@ -132,13 +132,13 @@ def _inherit(settings: RecommendSettings, mined: dict[str, Any], are_baskets: bo
     is_table = any(mined.get(name) for name in LAYOUTS if name != "baskets")
     if not any(getattr(settings, name) for name in LAYOUTS) and not (are_baskets and is_table):
         inherited += [*LAYOUTS, "item_separator", "record", "ignore", "no_header"]
-    if settings.text or "text" in inherited:
-        inherited += ["vocabulary"]
+    if (settings.text or "text" in inherited) and not settings.words:
+        inherited += ["vocabulary"] if settings.vocabulary else ["vocabulary", "words"]
     if "item" in inherited and mined.get("level") and mined.get("exclude"):  # which may name items by their labels
         inherited += ["label"]
     defaults = {name: mined[name] for name in inherited if mined.get(name)}
-    if defaults.get("text") and "vocabulary" not in defaults:
-        require(settings.vocabulary, "The rules were mined from text. Give --text and --vocabulary.")
+    if defaults.get("text") and not defaults.keys() & {"vocabulary", "words"}:
+        require(settings.vocabulary or settings.words, "The rules were mined from text. Give --text and --vocabulary.")
     given = defaults | settings.model_dump(exclude_unset=True)
     return RecommendSettings.load(given | _levels(mined, given))
 

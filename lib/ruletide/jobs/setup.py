@@ -60,7 +60,7 @@ def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
         record=tuple(dict.fromkeys(settings.record)),
         item=settings.item,
         text=settings.text,
-        finder=NameFinder(side_files.vocabulary, settings.fold_case) if settings.text else None,
+        finder=NameFinder(side_files.vocabulary, settings.fold_case) if settings.text and not settings.words else None,
         one_hot=settings.one_hot,
         wide=settings.wide,
         label=settings.label,

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ruletide.errors import InputError
 
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana and the Han characters.
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e00-\u109f\u1780-\u17ff\u2e80-\u312f\u3190-\u9fff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff]"
 )
 _SEARCH_BYTES = 4 << 20  # bounds the list of matches
@@ -114,8 +114,8 @@ class _Automaton:
 
         patterns = [spelling.encode() for spelling in spellings]
         self.matcher = BytesAhoCorasick(patterns, implementation=Implementation.ContiguousNFA)
-        self.starts_word = np.array([not _UNSPACED.match(spelling[0]) for spelling in spellings])
-        self.ends_word = np.array([not _UNSPACED.match(spelling[-1]) for spelling in spellings])
+        self.starts_word = np.array([not UNSPACED.match(spelling[0]) for spelling in spellings])
+        self.ends_word = np.array([not UNSPACED.match(spelling[-1]) for spelling in spellings])
 
     def search(self, content: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which names occur in texts laid end to end between `edges`, and where they start."""
@@ -160,7 +160,7 @@ def _in_spaced_word(content: np.ndarray, positions: np.ndarray) -> np.ndarray:
     )
     distinct, inverse = np.unique(packed, return_inverse=True)
     characters = [code.to_bytes(4, "little").decode()[0] for code in distinct.tolist()]
-    flags = [unicodedata.category(one)[0] in "LMN" and not _UNSPACED.match(one) for one in characters]
+    flags = [unicodedata.category(one)[0] in "LMN" and not UNSPACED.match(one) for one in characters]
     return np.array(flags, bool)[inverse]
 
 

@@ -15,6 +15,7 @@ from ruletide.read.request import CELLS, FILE, ITEMS, LINE
 from ruletide.records.one_hot import Marks, marked_items, refuse_totals
 
 if TYPE_CHECKING:
+    from ruletide.read.words import WordFinder
     from ruletide.records.shaping import Shaping
 
 ID_SEPARATOR = "\x1f"
@@ -42,7 +43,7 @@ class Layout:
     record: tuple[str, ...] = ()
     item: str | None = None
     text: str | None = None
-    finder: NameFinder | None = None
+    finder: "NameFinder | WordFinder | None" = None
     one_hot: bool = False
     wide: bool = False
     label: str | None = None
