@@ -20,6 +20,8 @@ _PAIR = {"item": TEXT, "other": TEXT}
 
 # Where items have labels, these tables have a NAME_label column for each of their columns of items.
 _LABELLED = ("rules", "itemsets", "links", "bundles", "substitutes", "companions", "contrasts", "recommendations")
+# These hold for every group alike, and have no --by columns.
+UNGROUPED = ("categories",)
 # With --value, rules and links also have these.
 VALUES = {"value": REAL, "value_beyond_chance": REAL}
 
@@ -37,6 +39,7 @@ TABLES: dict[str, dict[str, pa.DataType]] = {
     },
     "itemsets": {"period": TEXT, "rank": WHOLE, "items": ITEMS, "count": WHOLE, "support": REAL},
     "items": {"period": TEXT, "item": TEXT, "label": TEXT, "count": WHOLE},
+    "categories": {"item_column": TEXT, "item": TEXT, "item_category": TEXT},
     "periods": {
         "period": TEXT,
         "records": WHOLE,
@@ -118,7 +121,7 @@ def table_schema(
     labelled: bool = False,
     valued: bool = False,
 ) -> pa.Schema:
-    columns = {**(leading or {}), **TABLES[table]}
+    columns = {**(leading if leading and table not in UNGROUPED else {}), **TABLES[table]}
     if table == "rules":
         columns |= dict.fromkeys(measures, REAL)
     if valued and table in ("rules", "links"):

@@ -42,6 +42,13 @@ class Side(NamedTuple):
     records: np.ndarray
     entries: np.ndarray
 
+    @classmethod
+    def of_mean_length(
+        cls, both: np.ndarray, antecedent: np.ndarray, consequent: np.ndarray, records: np.ndarray
+    ) -> "Side":
+        """Where the lengths of records are not known, so that they explain nothing."""
+        return cls(both, antecedent, consequent, both + antecedent, records, consequent + records)
+
     @property
     def confidence(self) -> Shares:
         return Shares(self.both, self.antecedent)
@@ -73,7 +80,7 @@ class Contrasts(NamedTuple):
         own, other = (Side(*side) for side in self.sides)
         change = own.confidence.values - other.confidence.values
         high, low = (Side(*side) for side in np.where(change > 0, self.sides, self.sides[::-1]))
-        explanation, score = _explain(high, low)
+        explanation, score = explain(high, low)
         order = np.lexsort([self.consequent, self.antecedent, -score, explanation > 0])
         figures = {
             "count": own.both,
@@ -119,7 +126,7 @@ def _differing(antecedent: np.ndarray, consequent: np.ndarray, tallies: tuple[Pa
     return Contrasts(left, right, p_value[rules], np.array(sides, np.int64))
 
 
-def _explain(high: Side, low: Side) -> tuple[np.ndarray, np.ndarray]:
+def explain(high: Side, low: Side) -> tuple[np.ndarray, np.ndarray]:
     """Places in EXPLANATIONS, and scores. `high` is the side with the higher confidence."""
     higher, lower = high.confidence.values, low.confidence.values
     pooled = (high.both + low.both) / (high.antecedent + low.antecedent)

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ruletide.explore.contents import EVERYTHING
 from ruletide.explore.grids import BLANK, Column, Grid, number, numbers, text, texts
+from ruletide.explore.verdict import standings
 from ruletide.store.folder import ResultFolder
 
 TableRow = dict[str, Any]
@@ -25,14 +29,14 @@ TITLES = {
 }
 
 
-def summary_grids(folder: ResultFolder) -> list[Grid]:
+def summary_grids(folder: ResultFolder, group: pc.Expression = EVERYTHING) -> list[Grid]:
     """The outcome: means and significance, or the recall of each period where nothing was averaged."""
-    return (_means(folder) + comparison_grids(folder)[:1]) or _metrics(folder)
+    return (_means(folder, group) + comparison_grids(folder, group)[:1]) or _metrics(folder, group)
 
 
-def detail_grids(folder: ResultFolder) -> list[Grid]:
+def detail_grids(folder: ResultFolder, group: pc.Expression = EVERYTHING) -> list[Grid]:
     """What the means were made from."""
-    return _tuning(folder) + _metrics(folder) if _rows(folder, "means") else _tuning(folder)
+    return _tuning(folder, group) + _metrics(folder, group) if _rows(folder, "means", group) else _tuning(folder, group)
 
 
 def periods_grid(folder: ResultFolder) -> Grid:
@@ -54,8 +58,8 @@ def in_time_order(folder: ResultFolder, rows: list[TableRow]) -> list[TableRow]:
     return sorted(rows, key=lambda row: (position.get(tuple(row[name] for name in cells), 0), row.get("rank") or 0))
 
 
-def _rows(folder: ResultFolder, table: str) -> list[TableRow]:
-    return folder.read(table).to_pylist() if folder.has(table) else []
+def _rows(folder: ResultFolder, table: str, group: pc.Expression = EVERYTHING) -> list[TableRow]:
+    return folder.read(table, None, group).to_pylist() if folder.has(table) else []
 
 
 def _filled(rows: list[TableRow], name: str) -> bool:
@@ -66,13 +70,13 @@ def _groups(folder: ResultFolder, rows: list[TableRow]) -> list[str]:
     return [name for name in folder.by if name in rows[0]]
 
 
-def _means(folder: ResultFolder) -> list[Grid]:
+def _means(folder: ResultFolder, group: pc.Expression) -> list[Grid]:
     def cell(row: TableRow) -> str:
         spread = number(row["deviation"], ".3f")
         return number(row["mean"], ".3f") + ("" if spread == BLANK else f" ± {spread}")
 
     grids = []
-    means = sorted(_rows(folder, "means"), key=lambda row: row["rank"] or 0)
+    means = sorted(_rows(folder, "means", group), key=lambda row: row["rank"] or 0)
     for measure, (title, meaning) in MEASURES.items():
         if rows := [row for row in means if row["measure"] == measure]:
             periods = max(row["periods"] for row in rows)
@@ -87,10 +91,12 @@ def _means(folder: ResultFolder) -> list[Grid]:
     return grids
 
 
-def comparison_grids(folder: ResultFolder) -> list[Grid]:
-    """A table for each estimator against the others, the first estimator's first."""
-    rows = _rows(folder, "comparison")
+def comparison_grids(folder: ResultFolder, group: pc.Expression = EVERYTHING) -> list[Grid]:
+    """A table for each estimator against the others, the best estimator's first."""
+    best = [row["estimator"] for row in standings(folder, group)[:1]]
+    rows = _rows(folder, "comparison", group)
     rows.sort(key=lambda row: (_place(folder, row["estimator"]), _place(folder, row["baseline"]), row["rank"]))
+    rows.sort(key=lambda row: row["estimator"] not in best)
     note = "Mean lead over each baseline, in recall or else next-period confidence. "
     note += "A small p (one-sided paired t-test over periods) says it is hardly chance."
     grids = []
@@ -105,8 +111,8 @@ def _lead(row: TableRow) -> str:
     return f"{number(row['mean_difference'], '+.3f')} (p {'<0.001' if p_value == '0.000' else p_value})"
 
 
-def _metrics(folder: ResultFolder) -> list[Grid]:
-    rows = _by_period(folder, "metrics")
+def _metrics(folder: ResultFolder, group: pc.Expression) -> list[Grid]:
+    rows = _by_period(folder, "metrics", group)
     grids = []
     for measure, (title, meaning) in MEASURES.items():
         if scored := [row for row in rows if row.get(measure) is not None]:
@@ -127,22 +133,32 @@ def _share(measure: str) -> Callable[[TableRow], str]:
     return lambda row: number(row[measure], ".1%") + (f" ({number(row['hits'])})" if measure == "recall" else "")
 
 
-def _tuning(folder: ResultFolder) -> list[Grid]:
-    rows = [row for row in _by_period(folder, "tuning") if row["parameter"] is not None]
+def _tuning(folder: ResultFolder, group: pc.Expression) -> list[Grid]:
+    rows = [row for row in _by_period(folder, "tuning", group) if row["parameter"] is not None]
     if not rows:
         return []
 
+    keys = [*folder.by, "period"]
+    scored = itemgetter(*keys, "ranking")
+    used = {scored(row): _parameters(row) for row in _rows(folder, "metrics", group)}
+
     def cell(row: TableRow) -> str:
-        return ", ".join(
-            number(row[name], ".3g") for name in ("parameter", "second_parameter") if row[name] is not None
-        )
+        return f"{_parameters(row)} ({used.get(scored(row), BLANK)})"
 
-    columns = _pivot(rows, [*folder.by, "period"], lambda row: row["ranking"], cell)
-    return [Grid("Tuned parameters", columns, "The parameter chosen on each period, which is then used on the next.")]
+    note = "The parameter that was best for each period in hindsight. In brackets, the one that was used: "
+    if not folder.manifest["settings"].get("truth"):
+        note += "what `mine` would take, with no sight of later records."
+    else:
+        note += "the best of the period before, or else the default."
+    return [Grid("Tuned parameters", _pivot(rows, keys, lambda row: row["ranking"], cell), note)]
 
 
-def _by_period(folder: ResultFolder, table: str) -> list[TableRow]:
-    return in_time_order(folder, sorted(_rows(folder, table), key=lambda row: _place(folder, row["ranking"])))
+def _parameters(row: TableRow) -> str:
+    return ", ".join(number(row[name], ".3g") for name in ("parameter", "second_parameter") if row[name] is not None)
+
+
+def _by_period(folder: ResultFolder, table: str, group: pc.Expression) -> list[TableRow]:
+    return in_time_order(folder, sorted(_rows(folder, table, group), key=lambda row: _place(folder, row["ranking"])))
 
 
 def _place(folder: ResultFolder, ranking: str) -> int:

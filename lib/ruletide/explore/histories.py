@@ -44,6 +44,27 @@ def read_histories(contents: Contents, rules: pa.Table, where: pc.Expression = E
     return Histories(*map(matrix, measures))
 
 
+def read_item_counts(contents: Contents, items: pa.Array, group: pc.Expression) -> np.ndarray:
+    """A row an item and a column a period: how many of the group's records hold it."""
+    wanted = items.dictionary_encode()
+    found = contents.folder.read("items", ["item", "period", "count"], group & pc.field("item").isin(wanted.dictionary))
+    row, period = (
+        pc.index_in(found["item"], wanted.dictionary),
+        pc.index_in(as_text(found["period"]), pa.array(contents.periods)),
+    )
+    counts = np.zeros((len(wanted.dictionary), len(contents.periods)), np.int64)
+    counts[row.to_numpy(), period.to_numpy()] = found["count"].fill_null(0).to_numpy()
+    return counts[wanted.indices.to_numpy()]
+
+
+def listings(contents: Contents, rules: pa.Table, where: pc.Expression) -> dict[str, np.ndarray]:
+    """For each estimator, whether it lists each of these followed `rules` in any period of the rule's group."""
+    if len(contents.rankings) == 1:
+        return {contents.rankings[0]: np.ones(len(rules), bool)}
+    found, owner, spread = _rows_of(rules, contents.by, contents.folder, "rules", ["ranking"], where)
+    return {name: np.isin(spread, owner[pc.equal(found["ranking"], name).to_numpy()]) for name in contents.rankings}
+
+
 def with_trends(folder: ResultFolder, rules: pa.Table) -> pa.Table:
     """Adds the trend in confidence and in support, and whether the rule is new or gone, where these were mined."""
     if not folder.has("trends"):

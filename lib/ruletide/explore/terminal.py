@@ -9,8 +9,11 @@ from rich.segment import Segments
 from rich.table import Table
 from rich.text import Text
 
+from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.evaluation import detail_grids, periods_grid, summary_grids
 from ruletide.explore.grids import Column, Grid
+from ruletide.explore.groups import each_group
+from ruletide.explore.verdict import group_verdicts
 from ruletide.store.folder import ResultFolder
 
 SHORT_CELL, ROOM_FOR_NAMES, GAP = 12, 28, 2
@@ -19,7 +22,10 @@ SHORT_CELL, ROOM_FOR_NAMES, GAP = 12, 28, 2
 def evaluation_tables(folder: ResultFolder, details: bool = False) -> list[RenderableType]:
     """What `evaluate` or `mine --truth` measured; with `details`, also the periods, the tuning and each score."""
     grids = [periods_grid(folder), *detail_grids(folder)] if details else []
-    return [titled_table(grid) for grid in grids + summary_grids(folder)]
+    tables = [titled_table(grid) for grid in grids + summary_grids(folder)]
+    contents = Contents(folder)
+    groups = each_group(contents, Selection()) if folder.has("means") else []
+    return [*tables, *(Text(f"{paragraph}\n") for paragraph in group_verdicts(contents, groups))]
 
 
 def titled_table(grid: Grid, spaced: bool = True) -> RenderableType:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError, require, unknown
+from ruletide.jobs.categories import categories_table, category_columns
 from ruletide.jobs.job import counted, listing
 from ruletide.jobs.reports import twins_among
 from ruletide.read.formula import Formula
@@ -28,6 +29,7 @@ class ItemOptions:
     def __init__(self, settings: InputSettings, aliases: Mapping[str, str]) -> None:
         self._settings, self._aliases = settings, aliases
         self._skipped, self._not_in_table = 0, dict[str, str]()
+        self._categories: dict[str, dict[str, str]] = {}
         level, across, value = settings.level, getattr(settings, "across", None), getattr(settings, "value", None)
         formula = Formula.parse(value) if value else None
         table = self._read_table(across, formula.columns if formula else ()) if settings.item_table else None
@@ -72,6 +74,7 @@ class ItemOptions:
         require(len(rows), f"The item table {place} has no rows below its header.")
         self._skipped = file.skipped.total()
         columns = {name: rows[name].combine_chunks() for name in rows.column_names}
+        self._categories = self._read_categories(file, key, amounts)
         return ItemTable.of(
             place,
             key,
@@ -80,6 +83,18 @@ class ItemOptions:
             {name: columns[name] for name in amounts},
             may_differ={settings.label or ""} - {settings.level, across, *amounts},
         )
+
+    def _read_categories(self, file: ItemFile, key: str, amounts: Sequence[str]) -> dict[str, dict[str, str]]:
+        """Of what is mined, which under --level is the categories of that column."""
+        settings, mined = self._settings, self._settings.level or key
+        taken = [column_key(name) for name in (key, mined, settings.label, *amounts, *file.repeated) if name]
+        others = [title for title in file.titles if column_key(title) not in taken]
+        if not (others and file.has(mined)):
+            return {}
+        rows = file.read([mined, *others])
+        names = rows[mined].combine_chunks()
+        names = clean_names(names, settings.fold_case) if settings.level else self._as_items(names)
+        return category_columns(names, {title: rows[title].combine_chunks() for title in others})
 
     def _key_of(self, file: ItemFile, used: Sequence[str]) -> str:
         """Where the input has no column of single items, any name will do for the table's."""
@@ -138,6 +153,23 @@ class ItemOptions:
         schema = pa.schema({"item": pa.string(), "category": pa.string()})
         return pa.table([list(category_of), list(category_of.values())], schema=schema)
 
+    @property
+    def has_categories(self) -> bool:
+        return bool(self._categories or self.shaping.across)
+
+    def categories(self, read_all: Callable[[], Sightings]) -> pa.Table:
+        """The column of --across leads."""
+        shaping, across = self.shaping, self.shaping.across
+        if not across:
+            return categories_table(self._categories)
+        if shaping.table and not (shaping.level or shaping.category_columns):
+            pairs = zip(shaping.table.items.to_pylist(), shaping.table.texts[across].to_pylist(), strict=True)
+            category_of = {item: category for item, category in pairs if category}
+        else:
+            category_of = _category_of(read_all(), shaping)
+        others = {name: kinds for name, kinds in self._categories.items() if column_key(name) != column_key(across)}
+        return categories_table({across: category_of} | others)
+
     def content(self, read_all: Callable[[], Sightings]) -> list:
         """What could change a period's files, beside the settings and its own rows."""
         shaping = self.shaping
@@ -174,7 +206,7 @@ class ItemOptions:
 
     def _notes_on_table(self, table: ItemTable, seen: Sightings) -> list[str]:
         unused = "nothing, as none of --label, --level, --across and --value names a column of it"
-        gave = listing(dict.fromkeys([*table.texts, *table.amounts])) or unused
+        gave = listing(dict.fromkeys([*table.texts, *table.amounts, *self._categories])) or unused
         sentences = [f"The item table, joined on {table.key}, gave {gave}."]
         if seen.lacking:
             sentences.append(f"It lacks {counted(len(seen.lacking), 'item')}: {_some(sorted(seen.lacking))}.")

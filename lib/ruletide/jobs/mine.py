@@ -46,7 +46,8 @@ class Mining(PeriodJob):
     @property
     def table_names(self) -> list[str]:
         judged, followed = ["metrics", "curves"] * bool(self.truth), ["history", "trends"] * self.settings.trends
-        return ["rules", "items", "periods", *judged, *followed]
+        sorted_into = ["categories"] * bool(self.item_options and self.item_options.has_categories)
+        return ["rules", "items", "periods", *sorted_into, *judged, *followed]
 
     def miner(self, rule_miner: RuleMiner) -> Miner:
         return rule_miner
@@ -69,6 +70,8 @@ class Mining(PeriodJob):
         return notes
 
     def conclude(self, mined: Mined, summary: Summary, sink: Sink) -> dict[str, Any]:
+        if self.item_options and self.item_options.has_categories:
+            sink.put_table("categories", self.item_options.categories(lambda: self.whole_input.intake.tally.sightings))
         if self.settings.truth:
             check_truth(mined.periods, mined.reports, self.settings.truth, summary)
         if self.compares_units and (reading := mined.reading) and mined.sizes:

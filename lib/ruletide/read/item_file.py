@@ -32,6 +32,11 @@ class ItemFile:
     def has(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.titles)
 
+    @property
+    def repeated(self) -> list[str]:
+        """The titles of several columns."""
+        return [key for key, uses in Counter(map(column_key, self.titles)).items() if uses > 1]
+
     def read(self, columns: Sequence[str]) -> pa.Table:
         source = self._source(columns)
         splits = (Split(position, 0, file.size) for position, file in enumerate(source.files))

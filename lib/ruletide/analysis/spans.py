@@ -1,0 +1,54 @@
+"""The periods between which a rule's rise or fall can fairly be told. docs/trends.md gives the method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.analysis.contrasts import EXPLANATIONS, HARDLY_ON_SALE, Side, explain
+from ruletide.analysis.differences import p_values
+from ruletide.analysis.trends import FEWEST_TRIALS_A_PERIOD
+
+
+class Series(NamedTuple):
+    """A row a rule and a column a complete period. A side of several items has the count of its rarest."""
+
+    both: np.ndarray
+    antecedent: np.ndarray
+    rarest_antecedent: np.ndarray
+    rarest_consequent: np.ndarray
+    records: np.ndarray  # one row for all
+
+
+class Spans(NamedTuple):
+    """For each rule. `first` and `last` are columns of its series, and `cause` is a place in EXPLANATIONS."""
+
+    first: np.ndarray
+    last: np.ndarray
+    is_borne_out: np.ndarray
+    cause: np.ndarray
+    score: np.ndarray
+
+
+def find_spans(series: Series, rises: np.ndarray) -> Spans:
+    """A trend is borne out if its first and last fair period differ in its direction, as a contrast's sides must."""
+    is_fair = series.antecedent >= FEWEST_TRIALS_A_PERIOD
+    for counts in (series.rarest_antecedent, series.rarest_consequent):
+        is_fair &= _on_sale_throughout(counts / series.records)
+    first, last = is_fair.argmax(axis=1), is_fair.shape[1] - 1 - is_fair[:, ::-1].argmax(axis=1)
+
+    def side(period: np.ndarray) -> Side:
+        at = np.arange(len(period)), period
+        antecedent = np.maximum(series.antecedent[at], 1)
+        return Side.of_mean_length(series.both[at], antecedent, series.rarest_consequent[at], series.records[period])
+
+    high, low = side(np.where(rises, last, first)), side(np.where(rises, first, last))
+    cause, score = explain(high, low)
+    differs = (high.confidence.values > low.confidence.values) & np.isfinite(p_values(high.confidence, low.confidence))
+    is_sold = cause != EXPLANATIONS.index("not on sale")
+    return Spans(first, last, is_fair.any(axis=1) & differs & is_sold, cause, score)
+
+
+def _on_sale_throughout(shares: np.ndarray) -> np.ndarray:
+    """An item is launched or withdrawn within a period, so the one beside a period without it does not count either."""
+    on_sale = np.pad(shares > HARDLY_ON_SALE * shares.max(axis=1, keepdims=True), [(0, 0), (1, 1)], "edge")
+    return on_sale[:, :-2] & on_sale[:, 1:-1] & on_sale[:, 2:]
