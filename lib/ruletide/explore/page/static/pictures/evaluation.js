@@ -1,0 +1,42 @@
+// What `evaluate` or `mine --truth` measured: the verdict first, then the curves and the tables behind it.
+import { catalog, table } from "page/data.js";
+import { card, h } from "page/dom.js";
+import { curveCards } from "page/pictures/curves.js";
+import { figureTable } from "page/pictures/figures.js";
+
+export async function evaluation(scope) {
+  const group = { ...scope, period: null, estimator: null };
+  const isOneGroup = catalog.by.every((name) => name in scope.group);
+  const [verdicts, curves] = await Promise.all([table("verdicts", group), curveCards(scope)]);
+  const grids = isOneGroup ? (await table("score_grids", group)).rows() : [];
+  const outcome = grids.filter((grid) => !grid.is_detail).map((grid) => card(grid.title, grid.note, gridTable(grid)));
+  const details = grids.filter((grid) => grid.is_detail).map(foldedGrid);
+  const absent = isOneGroup
+    ? "There are none for this group here. A saved file has those of the largest groups, and `ruletide review` has all."
+    : "Choose a group to see its tables.";
+  return h(
+    "div.picture-stack",
+    verdicts.length > 0 && h("section.card.verdict", verdicts.rows().map(verdict)),
+    curves,
+    grids.length ? outcome : card("Scores", absent),
+    details.length > 0 && card("Behind the means", null, details),
+  );
+}
+
+function verdict(row) {
+  const [first, ...rest] = row.sentences;
+  const name = catalog.by.map((column) => row[column]).join(", ");
+  return h("div", h("h2", name || "Which estimator to trust"), h("p.lead", first), rest.map((more) => h("p", more)));
+}
+
+function foldedGrid(grid) {
+  return h("details", h("summary", grid.title), h("p.note", grid.note), gridTable(grid));
+}
+
+/** Its cells come column by column. */
+function gridTable({ title, headings, numeric, cells }) {
+  const height = cells.length / headings.length;
+  const columns = headings.map((heading, place) => ({ title: heading, numeric: numeric[place] }));
+  const rows = Array.from({ length: height }, (_, row) => headings.map((_, column) => cells[column * height + row]));
+  return figureTable(title, columns, rows);
+}

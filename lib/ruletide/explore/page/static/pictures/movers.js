@@ -1,0 +1,100 @@
+// Risers and Fallers: the rules whose confidence moved the most, each between two named periods.
+import { catalog, table } from "page/data.js";
+import { card, h } from "page/dom.js";
+import { percent, plural, whole } from "page/format.js";
+import { labelsOf, ruleLink } from "page/names.js";
+import { FEW_RECORDS } from "page/pictures/history.js";
+import { periodLayout } from "page/pictures/periods.js";
+import { plot, plotText, seriesColour } from "page/pictures/plot.js";
+import { inScope, shortened } from "page/pictures/text.js";
+import { term } from "page/terms.js";
+
+const SIDES = { rising: "Risers", falling: "Fallers" };
+const TALLIES = {
+  rising: ["Rising", "Its confidence differs between periods by more than chance, and steadily upward."],
+  falling: ["Falling", "Its confidence differs between periods by more than chance, and steadily downward."],
+  irregular: ["Irregular", "Its confidence differs between periods by more than chance, in no steady direction."],
+  stable: ["Stable", "No difference shows, though there are records enough to show one."],
+  insufficient: ["Too little data", "Fewer than five complete periods have it, or too few records."],
+  new: ["New", "Of the two latest complete periods, only the later lists it, and its counts show a change."],
+  gone: ["Gone", "Of the two latest complete periods, only the earlier lists it, and its counts show a change."],
+};
+// Plotly answers only near a point, so a line gets unseen ones this many pixels apart.
+const POINTING_STEP = 5;
+
+export async function movers(scope) {
+  const allPeriods = { ...scope, period: null };
+  const [tallies, found] = await Promise.all([table("trend_tallies", allPeriods), table("movers", allPeriods)]);
+  const rulesThatAre = (word) =>
+    tallies.rows().reduce((sum, row) => sum + ([row.trend, row.status].includes(word) ? row.rules : 0), 0);
+  const sides = Object.keys(SIDES).map((trend) =>
+    side(trend, found.rows().filter((row) => row.trend === trend), rulesThatAre(trend), scope),
+  );
+  return h("div.picture-stack", talliesCard(rulesThatAre, allPeriods), sides);
+}
+
+function talliesCard(rulesThatAre, scope) {
+  const tallies = Object.entries(TALLIES).map(([word, [name, meaning]]) =>
+    h("div", h("dt", term(null, name, meaning)), h("dd", whole(rulesThatAre(word)))),
+  );
+  const partial = catalog.partial.length ? ` Partial periods take no part: ${catalog.partial.join(", ")}.` : "";
+  const note = `Every rule that was ever listed${inScope(scope)} is followed through all the periods.${partial}`;
+  return card("Trends", note, h("dl.tallies", tallies));
+}
+
+function side(trend, rows, moving, scope) {
+  const title = SIDES[trend];
+  const fair = `complete periods in which its items were on sale and ${FEW_RECORDS} or more records held its left side`;
+  if (!moving) return card(title, `No rule is ${trend} by more than chance${inScope({ ...scope, period: null })}.`);
+  const tally = `${plural(moving, "rule")} ${moving === 1 ? "is" : "are"} ${trend}.`;
+  if (!rows.length) return card(title, `${tally} None that this estimator lists clearly moved between ${fair}.`);
+  const periods = catalog.periods.filter((period) => rows.some((row) => row.periods.includes(period)));
+  const figure = (width) => ({
+    data: rows.flatMap((row, place) => traces(row, seriesColour(place), periods, width)),
+    layout: periodLayout(periods, scope.period, width, "Confidence"),
+  });
+  const shown = rows.length < rows[0].borne_out ? ` These ${rows.length} stand for them.` : "";
+  return card(
+    title,
+    `${tally} For ${whole(rows[0].borne_out)}, the change holds between the first and the last of the ${fair}.${shown}`,
+    h(
+      "div.beside",
+      plot(`The confidence of ${plural(rows.length, "rule")} by period. Their figures follow.`, 320, figure),
+      h("ol.movers", rows.map(entry)),
+    ),
+  );
+}
+
+function reading(row, place) {
+  const [count, total] = [row.counts.at(place), row.antecedent_counts.at(place)];
+  return `${percent(count / total)} in ${row.periods.at(place)} (${whole(count)} of ${whole(total)})`;
+}
+
+function entry(row, place) {
+  const sales = row.explained_by && h("div.muted", "This follows the sales of the right side in general.");
+  const key = { style: `--colour: ${seriesColour(place)}` };
+  return h("li", key, ruleLink(row), h("div", `From ${reading(row, 0)} to ${reading(row, -1)}`), sales);
+}
+
+/** The line through the periods with records enough, and the unseen points along it. */
+function traces(row, colour, periods, width) {
+  const places = [...row.periods.keys()].filter((place) => row.antecedent_counts[place] >= FEW_RECORDS);
+  const x = places.map((place) => periods.indexOf(row.periods[place]));
+  const y = places.map((place) => row.counts[place] / row.antecedent_counts[place]);
+  const [left, right] = ["antecedent", "consequent"].map((name) =>
+    plotText(shortened(labelsOf(row, name).join(" + "), width - 120)),
+  );
+  const along = { x: [], y: [], text: [] };
+  for (let from = 0; from < places.length - 1; from++) {
+    const steps = Math.ceil(Math.hypot(((x[from + 1] - x[from]) * width) / periods.length, 150) / POINTING_STEP);
+    for (let step = 0; step <= steps; step++) {
+      along.x.push(x[from] + ((x[from + 1] - x[from]) * step) / steps);
+      along.y.push(y[from] + ((y[from + 1] - y[from]) * step) / steps);
+      along.text.push(`${left}<br>→ ${right}<br><b>${plotText(reading(row, places[from + Math.round(step / steps)]))}</b>`);
+    }
+  }
+  return [
+    { x, y, mode: "lines+markers", hoverinfo: "skip", cliponaxis: false, line: { color: colour }, marker: { size: 5 } },
+    { ...along, mode: "lines", hoverinfo: "text", line: { width: 0 }, hoverlabel: { bordercolor: colour } },
+  ];
+}

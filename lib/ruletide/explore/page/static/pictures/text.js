@@ -1,0 +1,27 @@
+// Words for pictures: how much room they take, and what a picture is of.
+import { catalog } from "page/data.js";
+import { periodName } from "page/format.js";
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+
+/** In pixels, at the size of a chart's labels. */
+export function textWidth(text) {
+  ruler.font = `12px ${getComputedStyle(document.body).fontFamily}`;
+  return ruler.measureText(text).width;
+}
+
+/** Cut in the middle, as names that start alike mostly differ at the end. */
+export function shortened(text, width) {
+  const letters = [...text];
+  let cut = text;
+  for (let kept = Math.min(letters.length, width) >> 1; kept > 0 && textWidth(cut) > width; kept--) {
+    cut = `${letters.slice(0, kept).join("")}…${letters.slice(-kept).join("")}`;
+  }
+  return cut;
+}
+
+/** Such as " in France, 2011-11", or nothing where there was no choice. */
+export function inScope({ group, period }) {
+  const names = [...Object.values(group), ...(period && catalog.periods.length > 1 ? [periodName(period)] : [])];
+  return names.length ? ` in ${names.join(", ")}` : "";
+}
