@@ -6,13 +6,13 @@ import pyarrow.compute as pc
 
 from ruletide.errors import unknown
 from ruletide.explore.choice import RANK, RELEVANCE, RowChoice
-from ruletide.explore.contents import Contents, Selection
+from ruletide.explore.contents import EVERYTHING, Contents, Selection
 from ruletide.explore.feedback.weights import choose_weights
 from ruletide.explore.filtering import RowFilter
 from ruletide.explore.histories import with_trends
 from ruletide.explore.keys import joined_key
 from ruletide.explore.ordering import READING_ORDER, in_reading_order, sorted_by
-from ruletide.schema import TABLES
+from ruletide.schema import TABLES, UNGROUPED
 from ruletide.store.ratings import RatingStore
 
 
@@ -46,6 +46,8 @@ def _bundle_numbers(contents: Contents, rows: pa.Table) -> np.ndarray:
 
 
 def _where(table: str, selection: Selection) -> pc.Expression:
+    if table in UNGROUPED:
+        return EVERYTHING
     if selection.rankings and "ranking" not in TABLES[table]:  # There `estimator` holds the ranking's label.
         return selection._replace(rankings=()).where & pc.field("estimator").isin(selection.rankings)
     return selection.where

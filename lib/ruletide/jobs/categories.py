@@ -12,9 +12,9 @@ MOST_CATEGORIES = 500
 _AMOUNT = r"^\D{0,3}[\d.,]*\d[.,]\d+\D{0,3}$"
 
 
-def category_columns(items: pa.Array, columns: Mapping[str, pa.Array]) -> dict[str, dict[str, str]]:
+def category_columns(columns: Mapping[str, tuple[pa.Array, pa.Array]]) -> dict[str, dict[str, str]]:
     """Each item's value, in those of an item table's columns that sort the items into kinds. Words lead numbers."""
-    found = {name: kinds for name, values in columns.items() if (kinds := _kinds(items, values))}
+    found = {name: kinds for name, (items, values) in columns.items() if (kinds := _kinds(items, values))}
     return dict(sorted(found.items(), key=lambda column: all(map(str.isdecimal, column[1].values()))))
 
 

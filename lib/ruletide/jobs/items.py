@@ -20,7 +20,7 @@ from ruletide.records.item_table import ItemTable
 from ruletide.records.layout import Layout
 from ruletide.records.shaping import Shaping
 from ruletide.records.sightings import Sightings
-from ruletide.settings import InputSettings
+from ruletide.settings import InputSettings, MineSettings
 
 
 class ItemOptions:
@@ -87,14 +87,16 @@ class ItemOptions:
     def _read_categories(self, file: ItemFile, key: str, amounts: Sequence[str]) -> dict[str, dict[str, str]]:
         """Of what is mined, which under --level is the categories of that column."""
         settings, mined = self._settings, self._settings.level or key
-        taken = [column_key(name) for name in (key, mined, settings.label, *amounts, *file.repeated) if name]
-        others = [title for title in file.titles if column_key(title) not in taken]
-        if not (others and file.has(mined)):
+        taken = [column_key(name) for name in (key, mined, settings.label, *amounts) if name]
+        others = [title for title in dict.fromkeys(file.titles) if column_key(title) not in taken]
+        if not (isinstance(settings, MineSettings) and others and file.has(mined)):
             return {}
-        rows = file.read([mined, *others])
-        names = rows[mined].combine_chunks()
-        names = clean_names(names, settings.fold_case) if settings.level else self._as_items(names)
-        return category_columns(names, {title: rows[title].combine_chunks() for title in others})
+        columns = {}
+        for rows in file.read_optional(mined, others):
+            names, values = (column.combine_chunks() for column in rows.columns)
+            items = clean_names(names, settings.fold_case) if settings.level else self._as_items(names)
+            columns[rows.column_names[1]] = items, values
+        return category_columns(columns)
 
     def _key_of(self, file: ItemFile, used: Sequence[str]) -> str:
         """Where the input has no column of single items, any name will do for the table's."""

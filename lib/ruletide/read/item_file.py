@@ -32,16 +32,19 @@ class ItemFile:
     def has(self, column: str) -> bool:
         return column_key(column) in map(column_key, self.titles)
 
-    @property
-    def repeated(self) -> list[str]:
-        """The titles of several columns."""
-        return [key for key, uses in Counter(map(column_key, self.titles)).items() if uses > 1]
-
     def read(self, columns: Sequence[str]) -> pa.Table:
         source = self._source(columns)
         splits = (Split(position, 0, file.size) for position, file in enumerate(source.files))
         batches = [batch.select(columns) for split in splits for batch in source.read(split, self.skipped)]
         return pa.Table.from_batches(batches, pa.schema(source.columns.requested))
+
+    def read_optional(self, key: str, columns: Sequence[str]) -> list[pa.Table]:
+        """Each that can be read, beside `key`. No option names them, so a fault in one must not stop the run."""
+        try:
+            rows = self.read([key, *columns])
+        except InputError:
+            return [found for column in columns if len(columns) > 1 for found in self.read_optional(key, [column])]
+        return [rows.select([key, column]) for column in columns]
 
     def _titles(self, likely: Sequence[str]) -> list[str]:
         if self._frame is not None:
