@@ -24,9 +24,8 @@ def mined(records, out, **options):
 def table(folder, name):
     """A stored table in a fixed order, with its arrays as tuples."""
     rows = pd.read_parquet(f"{folder}/{name}")
-    for column in rows.columns.intersection(
-        ["antecedent", "consequent", "antecedent_label", "consequent_label", "examples"]
-    ):
+    arrays = ["antecedent", "consequent", "antecedent_label", "consequent_label", "examples"]
+    for column in rows.columns.intersection(["items", "items_label"] if name == "itemsets" else arrays):
         rows[column] = rows[column].map(tuple)
     leading = [column for column in rows if column in ("period", "store", "ranking", "rank")]
     return rows.sort_values(leading + [column for column in rows if column not in leading], ignore_index=True)

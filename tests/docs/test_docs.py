@@ -61,7 +61,9 @@ def test_python_examples_hold(page):
 
 
 @pytest.mark.usefixtures("examples_input")
-@pytest.mark.parametrize("page", ["README.md", "docs/findings.md", "docs/evaluation.md", "docs/recommending.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/findings.md", "docs/itemsets.md", "docs/evaluation.md", "docs/recommending.md"]
+)
 def test_commands_run(page, capsys):
     lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
     # `review` serves until it is stopped; the browser tests cover it.

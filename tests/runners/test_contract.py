@@ -21,6 +21,8 @@ JOBS = {
     "groups and trends": ("mine", {"by": "store", "trends": True, "where": "product != 'i3'", "top": 20}),
     "longer": ("mine", {"max_antecedent": 3, "top": 80, "measure": "all"}),
     "classic": ("mine", {"classic": True, "min_support": 0.03, "min_confidence": 0.3, "max_consequent": 2}),
+    "closed itemsets": ("itemsets", {"top": 200, "label": "name", "by": "store"}),
+    "maximal itemsets": ("itemsets", {"kind": "maximal", "min_support": 0.02}),
     "recall": ("evaluate", {"truth": "truth.csv", "estimator": ["direct", "shared"]}),
     "held out": ("evaluate", {"estimator": ["direct", "mle"]}),
     "recommend": ("recommend", {"items": "items", "top": 2}),

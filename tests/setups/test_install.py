@@ -34,6 +34,8 @@ def test_every_command_runs(installed):
         f"discover {LAYOUT} --out found": "Findings for 2024-02",
         "show found --table companions --out together.xlsx": "together.xlsx",
         f"mine {LAYOUT} --trends --out rules": "Engine +embedded",
+        f"itemsets {LAYOUT} --out sets": "closed itemsets",
+        "mine sales.csv --text name --words --out words": "Engine +embedded",
         f"evaluate {LAYOUT} --out trial": "Engine +embedded",
         "recommend rules sales.csv --out next": "Engine +embedded",
         "show rules --item tea": "tea",

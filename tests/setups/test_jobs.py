@@ -90,6 +90,13 @@ def test_discover_finds_what_it_does_embedded(run, folder):
     )
 
 
+def test_itemsets_are_those_found_embedded(run, sales, folder):
+    run("itemsets", folder / "sales.parquet", *LAYOUT, "--top", "60", "--out", folder / "sets")
+    ruletide.itemsets(sales, items="items", time="date", period="month", top=60, engine="embedded", out=folder / "here")
+    assert len(pd.read_parquet(folder / "sets/itemsets")) > 60
+    assert_same_tables(folder / "sets", folder / "here", ["itemsets"])
+
+
 def test_evaluate_measures_the_recall_of_brute_force(run, sales, folder):
     pd.DataFrame(TRUTH, columns=["antecedent", "consequent"]).to_csv(folder / "truth.csv", index=False)
     options = ["--truth", folder / "truth.csv", "--ranks", "3,8", "--estimator", "direct", "--estimator", "additive"]
