@@ -1,4 +1,4 @@
-"""`mine` without its reading and writing, for tests and benchmarks of the search alone."""
+"""`mine` and `itemsets` without their reading and writing, for tests and benchmarks of the search alone."""
 
 from dataclasses import replace
 
@@ -7,6 +7,8 @@ import pyarrow as pa
 
 from ruletide.jobs.mine_tasks import RuleMiner
 from ruletide.limits import limited, limits
+from ruletide.miners.itemsets.miner import ItemsetMiner
+from ruletide.miners.itemsets.query import ItemsetQuery
 from ruletide.miners.miner import Note
 from ruletide.miners.query import Query
 from ruletide.records.chunk import Chunk
@@ -26,15 +28,24 @@ SCHEMA = table_schema("rules", measures=[*ALWAYS_WRITTEN, "expected"])
 
 
 def top_rules(records, estimator="direct", top=10_000, top_per_antecedent=None, shards=1, is_split=False, **fields):
+    query = Query(parse_rankings([estimator]), Cut(top, top_per_antecedent), **{"writes_expected": True} | fields)
+    return _in_threads(RuleMiner(query, list(ALWAYS_WRITTEN), None, []), records, "rules", SCHEMA, shards, is_split)
+
+
+def listed_itemsets(records, shards=1, is_split=False, **fields):
+    miner = ItemsetMiner(ItemsetQuery(**fields))
+    return _in_threads(miner, records, "itemsets", table_schema("itemsets"), shards, is_split)
+
+
+def _in_threads(miner, records, name, schema, shards, is_split):
     """Each of `shards` threads gets a copy of the records, unless they are split as the limits in force say."""
 
     class Threads(EmbeddedRunner):
         cores = shards
         entries_in_a_task = 0 if is_split else limits().entries_in_a_thread
 
-    query = Query(parse_rankings([estimator]), Cut(top, top_per_antecedent), **{"writes_expected": True} | fields)
     with limited(replace(limits(), pairs_worth_a_task=1)):
-        return mined_table(Threads(), RuleMiner(query, list(ALWAYS_WRITTEN), None, []), records, "rules", SCHEMA)
+        return mined_table(Threads(), miner, records, name, schema)
 
 
 def mined_table(runner, miner, records, name, schema):

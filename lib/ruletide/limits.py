@@ -21,6 +21,9 @@ class Limits:
     antecedents_without_a_bound: int = 5_000_000
     # Comparisons of two sets of records, in one task's search for longer rules.
     comparisons_in_a_search: int = 50_000_000_000
+    # The itemsets of one period as numbers: 17 million of ten items, or 50 million pairs.
+    bytes_of_itemsets: int = 800_000_000
+    comparisons_for_itemsets: int = 10_000_000_000  # in one task's search
 
     bytes_worth_a_task: int = 2 << 20
     bytes_in_a_split: int = 128 << 20
@@ -44,6 +47,9 @@ class Limits:
     itemsets_worth_a_stream: int = 20_000
     # A shard guesses the bar from its share of the pairs, and errs by this many standard deviations on the safe side.
     deviations_of_a_guess: float = 6
+    # For itemsets: the bits that one branch may hold, and the time of setting its records apart, in words compared.
+    bytes_of_a_trail: int = 1 << 30
+    cost_of_a_layer: int = 400_000
     rows_in_a_part: int = 250_000
 
 

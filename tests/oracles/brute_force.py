@@ -212,3 +212,28 @@ def first_per_antecedent(ordered: list[Rule], limit: int | None) -> list[Rule]:
         if limit is None or seen[rule.antecedent] <= limit:
             kept.append(rule)
     return kept
+
+
+def itemsets(
+    records: Iterable[Iterable[str]],
+    kind: str = "closed",
+    min_size: int = 2,
+    max_size: int | None = None,
+    top: int | None = 10_000,
+    min_count: int = 1,
+    min_support: float = 0,
+) -> list[tuple[Items, int]]:
+    """Each listed itemset with its count, in order. Records without items are not counted."""
+    sets = [set(record) for record in records if record]
+    counts = Counter(part for record in sets for part in subsets(sorted(record), len(record)))
+    least = max(min_count, Fraction(str(min_support)) * len(sets))
+    frequent = {items: count for items, count in counts.items() if count >= least}
+    everything = set().union(*sets)
+
+    def is_listed(items: Items) -> bool:
+        larger = [frequent.get(tuple(sorted([*items, item])), 0) for item in everything.difference(items)]
+        is_of_kind = {"frequent": True, "closed": frequent[items] not in larger, "maximal": not any(larger)}[kind]
+        return is_of_kind and min_size <= len(items) <= (max_size or len(items))
+
+    ordered = sorted(filter(is_listed, frequent), key=lambda items: (-frequent[items], len(items), items))
+    return [(items, frequent[items]) for items in ordered[:top]]

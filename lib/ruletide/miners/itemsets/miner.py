@@ -2,19 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from ruletide.limits import limits
+from ruletide.miners.itemsets.harvest import refuse_too_large
+from ruletide.miners.itemsets.listing import ItemsetList
 from ruletide.miners.itemsets.query import ItemsetQuery
+from ruletide.miners.itemsets.roots import search_shard
 from ruletide.miners.miner import Needs, Note, Rows
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
-from ruletide.scores.filters import Filters
-from ruletide.scores.rules import as_names, as_rows
+from ruletide.schema import ITEMS, Columns
+
+# The work depends on the answer more than on the records, so even small dense units are shared between tasks.
+EFFORT_OF_ITEMSETS = 20
+# An itemset of more items than this takes up several of a part's rows.
+ITEMS_IN_A_ROW = 16
 
 
 class Listed(NamedTuple):
@@ -29,37 +38,37 @@ class ItemsetMiner:
 
     @property
     def needs(self) -> Needs:
-        return Needs(heavy_records=True)
+        return Needs(EFFORT_OF_ITEMSETS, heavy_records=True)
 
-    def search(self, shard: Shard) -> list:
-        query, found = self.query, []
-        least = Filters(query.min_count, query.min_support).thresholds(shard.dictionary.records).shared
-        for root in np.flatnonzero(shard.owned).tolist():
-            own = [set(r.tolist()) for p in shard.stream(root) for r in np.split(p.values, p.starts[1:-1]) if len(r)]
-            others = sorted(item for item in set().union(*own) if item > root)
-            for size in range(query.min_size - 1, query.max_size or len(others) + 1):
-                for rest in {c for r in own for c in combinations(sorted(r.intersection(others)), size)}:
-                    holders = [r for r in own if r.issuperset(rest)]
-                    beside = np.bincount([i for r in holders for i in r - {root, *rest}]).max(initial=0)
-                    bound = {"frequent": beside + 1, "closed": len(holders), "maximal": least}[query.kind]
-                    if len(holders) >= least and beside < bound:
-                        found.append((-len(holders), size + 1, (root, *rest)))
-        return found
+    def search(self, shard: Shard) -> list[ItemsetList]:
+        return search_shard(shard, self.query)
 
-    def merge(self, states: Sequence[list]) -> list:
-        return [each for state in states for each in state]
+    def merge(self, states: Sequence[list[ItemsetList]]) -> list[ItemsetList]:
+        parts = [part for state in states for part in state]
+        if self.query.top:
+            found = ItemsetList.joined(parts)
+            parts = [found.take(found.order(self.query.top))]
+        refuse_too_large(self.query, sum(part.bytes for part in parts))
+        return parts
 
-    def finish(self, unit: Unit, dictionary: ItemDictionary, state: list) -> Iterator[Rows | Note]:
-        if listed := sorted(state)[: self.query.top]:
-            counts, sizes = -np.array([each[0] for each in listed]), np.array([each[1] for each in listed])
-            rows = as_rows(sizes, np.concatenate([each[2] for each in listed]))
-            columns: dict[str, np.ndarray | pa.Array] = {
-                "rank": np.arange(1, len(listed) + 1),
-                "items": as_names(rows, dictionary.names),
-                "count": counts,
-                "support": counts / dictionary.records,
-            }
-            if dictionary.labels is not None:
-                columns["items_label"] = as_names(rows, dictionary.labels)
-            yield Rows("itemsets", columns)
-        yield Note(Listed(unit, len(listed), -listed[-1][0] if listed else 0))
+    def finish(self, unit: Unit, dictionary: ItemDictionary, state: list[ItemsetList]) -> Iterator[Rows | Note]:
+        found = ItemsetList.joined(state)
+        order = found.order(self.query.top)
+        rows_before = np.cumsum(1 + found.items.lengths[order] // ITEMS_IN_A_ROW)
+        bounds = np.searchsorted(
+            rows_before, np.arange(0, rows_before.max(initial=0), limits().rows_in_a_part), "right"
+        )
+        for first, end in pairwise(np.unique([*bounds, len(order)]).tolist()):
+            yield Rows("itemsets", partial(_spell_out, dictionary, first, found.take(order[first:end])))
+        yield Note(Listed(unit, len(order), int(found.counts[order[-1]]) if len(order) else 0))
+
+
+def _spell_out(dictionary: ItemDictionary, first: int, ranked: ItemsetList) -> Columns:
+    offsets = pa.array(ranked.items.starts.view(np.int32))
+    names = dictionary.columns(items=ranked.items.values)
+    return {
+        "rank": np.arange(first + 1, first + 1 + ranked.size),
+        **{column: pa.ListArray.from_arrays(offsets, own, type=ITEMS) for column, own in names.items()},
+        "count": ranked.counts,
+        "support": ranked.counts / dictionary.records,
+    }

@@ -1,0 +1,45 @@
+"""The records of one itemset, without the items that are rare in them. The first layer is that of no items."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.jit import inner_kernel
+from ruletide.records.lists import Lists, fetch_ahead
+
+
+class Base(NamedTuple):
+    """An itemset, and its options in the numbers of its layer: the candidates by falling count, then the rivals."""
+
+    members: np.ndarray
+    fixed: int
+    names: np.ndarray  # each option's number in the dictionary
+    counts: np.ndarray
+
+
+class Layer(NamedTuple):
+    base: Base
+    records: Lists
+    holders: Lists  # of the candidates that are searched here
+
+
+def reduced(records: Lists, visits: np.ndarray, kept: np.ndarray, items: int) -> Lists:
+    """The visited records with only the `kept` ones of all the items, each numbered by its place there."""
+    numbers = np.full(items, len(kept), np.uint32)
+    numbers[kept] = np.arange(len(kept))
+    # Room that is not filled takes no memory.
+    starts, values = np.zeros(len(visits) + 1, np.uint32), np.empty(len(records.values) + 1, np.uint32)
+    _copy_kept(records, visits, numbers, len(kept), Lists(starts, values))
+    return Lists(starts, values[: starts[-1]])
+
+
+@inner_kernel
+def _copy_kept(records: Lists, visits: np.ndarray, numbers: np.ndarray, dropped: int, room: Lists) -> None:
+    filled = np.uint64(0)
+    for place in range(len(visits)):
+        fetch_ahead(records, visits, place)
+        for position in range(records.starts[visits[place]], records.starts[visits[place] + 1]):
+            number = numbers[records.values[position]]
+            room.values[filled] = number
+            filled += np.uint64(number != dropped)
+        room.starts[place + 1] = filled

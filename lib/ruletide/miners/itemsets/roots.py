@@ -1,0 +1,73 @@
+"""Searching a shard. An itemset belongs to the shard that owns its rarest item, its root.
+
+Every larger itemset lies within the root's records too, so a shard can tell alone what is closed or maximal.
+"""
+
+from contextlib import suppress
+from functools import partial
+from queue import Empty, PriorityQueue
+from typing import NamedTuple
+
+import numpy as np
+
+from ruletide.miners.itemsets.harvest import Harvest
+from ruletide.miners.itemsets.layer import Base, Layer, reduced
+from ruletide.miners.itemsets.listing import ItemsetList
+from ruletide.miners.itemsets.query import ItemsetQuery
+from ruletide.miners.itemsets.search import ItemsetSearch, reduced_pieces
+from ruletide.miners.shard import Shard
+from ruletide.progress import passed
+
+BATCHES = 100
+LEAST_REACH_OF_A_BATCH = 50_000
+
+
+class _Batch(NamedTuple):
+    """Common roots come first: they have few candidates and high counts, so the bar rises cheaply."""
+
+    first_root: int
+    layer: Layer
+    roots: np.ndarray
+
+
+def search_shard(shard: Shard, query: ItemsetQuery) -> list[ItemsetList]:
+    """Threads that share the records share one bar and one queue, so each may find some of the others' itemsets."""
+    dictionary, harvest = shard.dictionary, _harvest_for(shard, query)
+    base, records = shard.team.once("records for itemsets", partial(_first_layer, shard, harvest.goal.floor))
+    roots = shard.gathered[base.names]
+    layer, reach = Layer(base, records, records.inverted(roots)), dictionary.reach[base.names]
+    queue: PriorityQueue[_Batch] = shard.team.once("queue of roots", PriorityQueue)
+    for some in _in_batches(np.flatnonzero(roots), reach):
+        queue.put(_Batch(some[0], layer, some))
+
+    search = ItemsetSearch(harvest, len(base.names), len(dictionary.records_of_length))
+    own_reach = reach[shard.owned[base.names]].sum()
+    with suppress(Empty):
+        while batch := queue.get_nowait():
+            search.search(batch.layer, batch.roots)
+            passed(reach[batch.roots].sum() / max(own_reach, 1))
+    for root in np.flatnonzero(shard.owned[base.names] & ~roots).tolist():
+        pieces = partial(shard.stream, base.names[root])
+        search.search_streamed(base, root, partial(reduced_pieces, pieces, base.names, len(dictionary)))
+        passed(reach[root] / own_reach)
+    search.empty_tray()
+    return harvest.hand_over()
+
+
+def _harvest_for(shard: Shard, query: ItemsetQuery) -> Harvest:
+    """A task takes it through all its shards of a split unit, so that each starts from the bar of those before."""
+    start = partial(Harvest, query, shard.dictionary)
+    return shard.round.carried.setdefault("harvest", start()) if shard.round else shard.team.once("harvest", start)
+
+
+def _first_layer(shard: Shard, floor: int) -> tuple:
+    counts, records = shard.dictionary.counts, shard.records
+    names = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= floor)]
+    base = Base(np.empty(0, np.int64), 0, names, counts[names])
+    return base, reduced(records, np.arange(records.size, dtype=np.uint32), names, len(counts))
+
+
+def _in_batches(roots: np.ndarray, reach: np.ndarray) -> list[np.ndarray]:
+    before = np.cumsum(reach[roots])
+    step = max(LEAST_REACH_OF_A_BATCH, before.max(initial=0) // BATCHES)
+    return np.split(roots, 1 + np.flatnonzero(np.diff(before // step))) if len(roots) else []
