@@ -53,15 +53,34 @@ def _as_table(value: Any) -> str | None:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _column_and_edges(text: str) -> tuple[str, list[float]]:
+    name, _, numbers = text.rpartition("=")
+    is_sound = name and all(re.fullmatch(r"[-+]?\d*\.?\d+", each.strip()) for each in numbers.split(","))
+    require(is_sound, f"Cannot read --edges {text}. Give a column and where its ranges start, as in age=18,40,65.")
+    edges = list(map(float, numbers.split(",")))
+    require(edges == sorted(set(edges)), f"The numbers of --edges {text} must rise, and have no commas of their own.")
+    return name, edges
+
+
+def _as_values(value: Any) -> list:
+    """Also from a set, an array or a Series."""
+    is_many = hasattr(value, "__iter__") and not isinstance(value, str)
+    values = (value.tolist() if hasattr(value, "tolist") else list(value)) if is_many else [value]
+    require(values, "should name at least one item")
+    names = [os.fspath(each) if isinstance(each, os.PathLike) else _as_name(each) for each in values]
+    return sorted(names, key=str) if isinstance(value, set | frozenset) else names
+
+
 Name = Annotated[str, BeforeValidator(_as_name)]
 Names = Annotated[list[Name], BeforeValidator(_as_list)]
 Path = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
+Values = Annotated[list[str], BeforeValidator(_as_values)]
 Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Limit = Annotated[Positive | Literal["all"], BeforeValidator(_lower)]
 PeriodOption = Annotated[Literal["day", "week", "month", "quarter", "half-year", "year"], BeforeValidator(_lower)]
 
 DEFAULT_TOP = 10_000
-LAYOUTS = ("items", "item", "text", "one_hot", "wide", "baskets")
+LAYOUTS = ("items", "item", "text", "one_hot", "wide", "attributes", "baskets")
 ITEM_OPTIONS = ("item_table", "level", "across", "value", "exclude", "max_record_size")
 
 
@@ -89,8 +108,12 @@ class InputSettings(BaseModel):
     words: bool = flag("With --text: the items are its words, less the commonest, and no vocabulary is needed.")
     one_hot: bool = flag("A column per item.")
     wide: bool = flag("A row under a header is a record, and each cell an item. --record names an id column.")
+    attributes: bool = flag("A row is a record, and each cell the item column=value. Numbers are cut into ranges.")
+    bins: int = option(5, "N", "The ranges to cut a column of numbers into, with --attributes.", ge=2, le=100)
+    edges: Names = option([], "COL=N,N", "Cut this column at these numbers, as in age=18,65. Repeatable.")
+    discrete: Names = option([], "COL", "Make every value of this column an item, however many there are. Repeatable.")
     baskets: bool = flag("A line is a record and every cell an item, whatever the file looks like.")
-    ignore: Names = option([], "COL", "Leave this column out of --wide or --one-hot. Repeatable.")
+    ignore: Names = option([], "COL", "Leave this column out of --wide, --one-hot or --attributes. Repeatable.")
     no_header: bool = flag("The first row is data. The columns are called 1, 2 and so on.")
     sheet: Name | None = option(None, "NAME", "The sheet to read, where a workbook has several.")
     label: Name | None = option(None, "COL", "A readable name for each item.")
@@ -114,6 +137,10 @@ class InputSettings(BaseModel):
     @property
     def uses_catalog(self) -> bool:
         return bool(self.from_table or self.to_tables)
+
+    @property
+    def edges_by_column(self) -> dict[str, list[float]]:
+        return dict(map(_column_and_edges, self.edges))
 
     @classmethod
     def load(cls, options: Mapping[str, Any]) -> Self:
@@ -143,8 +170,10 @@ class InputSettings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _imply(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Words are folded, and so are the names that options and side files give for them."""
-        return given | {"fold_case": True} if given.get("words") else given
+        """Words are folded, as are the names that options and side files give for them. A target is an attribute."""
+        is_bare = not any(given.get(name) for name in LAYOUTS)
+        implied = {"fold_case": True} if given.get("words") else {}
+        return given | implied | ({"attributes": True} if is_bare and given.get("target") else {})
 
     @model_validator(mode="after")
     def _check_layout(self) -> Self:
@@ -152,8 +181,14 @@ class InputSettings(BaseModel):
         require(len(layouts) < 2, f"{' and '.join(layouts)} describe different layouts. Give one of them.")
         require(not self.item or self.record, "--item needs --record, the column that says which rows belong together.")
         has_columns = layouts and not self.baskets
-        require(has_columns or not self.record, "--record needs --item, the column with each row's item, or --wide.")
-        require(has_columns or not self.ignore, "--ignore needs --wide or --one-hot. A basket file has no columns.")
+        require(
+            has_columns or not self.record,
+            "--record needs --item, the column with each row's item, --wide or --attributes.",
+        )
+        require(
+            has_columns or not self.ignore,
+            "--ignore needs --wide, --one-hot or --attributes. A basket file has no columns.",
+        )
         require(not self.vocabulary or self.text, "--vocabulary needs --text, the column to search.")
         require(
             self.items or not (has_columns and self.item_separator), "--item-separator goes with --items or baskets."
@@ -165,6 +200,16 @@ class InputSettings(BaseModel):
         require(
             not self.text or self.words or self.vocabulary or getattr(self, "truth", None),
             "--text needs --words, or the names to look for: give --vocabulary or --truth.",
+        )
+        return self
+
+    @model_validator(mode="after")
+    def _check_attributes(self) -> Self:
+        for name in self.model_fields_set.intersection(("bins", "edges", "discrete", "target")):
+            is_default = getattr(self, name) == type(self).model_fields[name].default
+            require(self.attributes or is_default, f"{spelled(name)} needs --attributes, where a cell is column=value.")
+        require(
+            len(self.edges_by_column) == len(self.edges), "--edges names a column twice. Give all its edges at once."
         )
         return self
 
@@ -218,14 +263,17 @@ class RuleSettings(AcrossSettings):
     """Rules"""
 
     estimator: Annotated[list[Any], BeforeValidator(_as_list)] = option(
-        [], "NAME[:VALUE]", "How to score rules. Repeatable.  [default: direct; all of them for evaluate]"
+        [],
+        "NAME[:VALUE]",
+        "How to score rules. Repeatable.  [default: direct; surprise with --target; all of them for evaluate]",
     )
     top: Limit | None = option(None, "K|all", f"Rules per period and estimator.  [default: {DEFAULT_TOP}]")
     top_per_antecedent: Positive | None = option(None, "K", "Rules per antecedent. Alone, it lifts the default --top.")
-    max_antecedent: Limit | None = option(None, "L|all", "Items on the left of a rule.  [default: 1]")
+    max_antecedent: Limit | None = option(None, "L|all", "Items on the left of a rule.  [default: 1; 3 with --target]")
     keep_redundant: bool = flag("Also list longer rules that a shorter one scores as high as.")
-    antecedents: Path | None = option(None, "FILE", "The items allowed on the left, one a line.")
-    consequents: Path | None = option(None, "FILE", "The items allowed on the right, one a line.")
+    target: Name | None = option(None, "COL", "With --attributes, find what leads to this column's values.")
+    antecedents: Values = option([], "ITEM|FILE", "An item allowed on the left, or a file of them. Repeatable.")
+    consequents: Values = option([], "ITEM|FILE", "An item allowed on the right, or a file of them. Repeatable.")
     min_count: Positive | None = option(None, "N", "The least number of records that hold the whole rule.")
     min_support: float | None = option(None, "SHARE", "The same as a share of all records.", ge=0, le=1)
     min_confidence: float | None = option(None, "SHARE", "The least confidence.", ge=0, le=1)

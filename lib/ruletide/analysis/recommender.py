@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from ruletide.jit import inner_kernel, subroutine
 from ruletide.progress import reached
 from ruletide.records.lists import Lists
+from ruletide.records.watching import attribute_numbers
 from ruletide.scores.rules import PADDING, as_rows, pair_keys, row_numbers
 
 # Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
@@ -28,6 +29,8 @@ class _Index(NamedTuple):
     consequent: np.ndarray  # of each rule, and then the bestsellers, as rules with no antecedent and no weight
     weight: np.ndarray
     head_start: np.ndarray  # of each item
+    # An item is offered only where its slot is free. That is its own number, or one for its column of attributes.
+    slot_of: np.ndarray
 
 
 class _Scratch(NamedTuple):
@@ -57,10 +60,16 @@ class Recommender:
     antecedent_of: np.ndarray
     blends: bool
     power: int  # to which the scores were raised
+    prefixes: tuple[str, ...]  # of the columns of attributes, if the items are such
 
     @classmethod
     def of(
-        cls, rules: pa.Table, blends: bool, bestsellers: pa.Array = NO_ITEMS, head_starts: pa.Table | None = None
+        cls,
+        rules: pa.Table,
+        blends: bool,
+        bestsellers: pa.Array = NO_ITEMS,
+        head_starts: pa.Table | None = None,
+        prefixes: tuple[str, ...] = (),
     ) -> "Recommender":
         """`rules` has antecedent, consequent and score, best first. A rule with several consequents offers each.
 
@@ -88,20 +97,28 @@ class Recommender:
         elif blends:
             power, by_rules = BLEND_POWER, offered[: len(right)]
             weight = (weight / (1 + np.bincount(by_rules, weight))[by_rules] ** COMMON_OFFER_POWER) ** power
+        slot_of = np.arange(len(names) + 1 + len(prefixes))
+        if prefixes:
+            column = attribute_numbers(names, prefixes)
+            slot_of[: len(names)][column >= 0] = len(names) + 1 + column[column >= 0]
         index = _Index(
             distinct,
-            Lists.grouped(rarest, np.arange(len(distinct)), len(names) + 1),
+            Lists.grouped(rarest, np.arange(len(distinct)), len(slot_of)),
             Lists.grouped(antecedent_of, np.arange(len(rows)), len(distinct)),
             offered,
             weight,
             head_start.copy(),  # numba would compile again for a read-only array
+            slot_of,
         )
-        return cls(names, index, antecedent_of, blends, power)
+        return cls(names, index, antecedent_of, blends, power, prefixes)
 
     def suggest(self, records: Lists, names: pa.Array, top: int | None) -> Iterator[Suggestions]:
         """`records` are lists of numbers into `names`. They are taken a few at a time, to bound the memory."""
-        # Every item that no rule mentions gets the one spare number.
+        # An item that no rule mentions gets the one spare number, or its column's slot.
         numbers = pc.index_in(names, value_set=self.names).fill_null(len(self.names)).to_numpy()
+        if self.prefixes:
+            slots = len(self.names) + 1 + attribute_numbers(names, self.prefixes)
+            numbers = np.where(numbers < len(self.names), numbers, slots)
         top = max(1, min(top or len(self.names), len(self.names)))
         step = max(1, PLACES_AT_ONCE // top)
         for first in range(0, records.size, step):
@@ -148,7 +165,7 @@ def _suggest(
     for record in range(len(rules)):
         own = records.values[records.starts[record] : records.starts[record + 1]]
         for item in own:
-            held_by[item] = record
+            held_by[item] = held_by[index.slot_of[item]] = record
         offered = 0
         for item in own:
             for place in range(index.filed.starts[item], index.filed.starts[item + 1]):
@@ -160,7 +177,7 @@ def _suggest(
                     consequent = index.consequent[rule]
                     if offered_to[consequent] != record:
                         offered_to[consequent], offers[offered] = record, consequent
-                        offered += held_by[consequent] != record
+                        offered += held_by[index.slot_of[consequent]] != record
                         weight_of[consequent] = index.head_start[consequent] + index.weight[rule]
                         best_rule[consequent] = rule
                     else:
@@ -171,7 +188,8 @@ def _suggest(
         for rule in range(len(index.weight), len(index.consequent)):
             if offered >= rules.shape[1]:
                 break
-            if held_by[index.consequent[rule]] != record and offered_to[index.consequent[rule]] != record:
+            item = index.consequent[rule]
+            if held_by[index.slot_of[item]] != record and offered_to[item] != record:
                 rules[record, offered], weights[record, offered] = rule, np.nan
                 offered += 1
 

@@ -75,7 +75,8 @@ class _MeetingCounter(NamedTuple):
         pass
 
     def finish(self) -> Meetings:
-        is_common = _are_commonest(self.shard.dictionary.counts)
+        # Nobody chooses between attributes. Those that avoid each other are values of one column, or contradict.
+        is_common = _are_commonest(self.shard.dictionary.counts) & (self.shard.dictionary.prefixes is None)
         is_owned = is_common & self.shard.owned
         owned, common = (np.flatnonzero(chosen).astype(np.int32) for chosen in (is_owned, is_common))
         together = np.zeros((len(owned), len(common)), np.int32)

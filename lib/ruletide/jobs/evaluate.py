@@ -44,16 +44,16 @@ class Evaluating(Job):
 
     def __init__(self, data: Any, settings: EvaluateSettings) -> None:
         super().__init__(data, settings)
-        is_for_pairs = settings.max_antecedent in (None, 1)
+        is_for_pairs = query_of(settings, ["direct"]).is_for_pairs
         require(is_for_pairs or not settings.truth, "--truth lists pairs, so leave out --max-antecedent.")
         every = [name for name, estimator in BUILT_IN.items() if is_for_pairs or not estimator.splits_records]
-        self.query = replace(query_of(settings, self.side_files, every), tunes=True)
+        self.query = replace(query_of(settings, every), tunes=True)
         self.asked_ranks = [*settings.ranks, *filter(None, [settings.tune_at])]
         self.tables(TABLES, dict.fromkeys(self.layout.by, pa.null()))
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         intake, settings = self.whole_input.intake, self.settings
-        self.query = replace(self.query, across=self.across(self.whole_input))
+        self.query = self.narrowed(self.query, self.whole_input)
         summary = self.summary_of(self.whole_input)
         sizes = thick_enough(intake.tally.units, settings.min_records, summary)
         require(sizes, f"No period has {settings.min_records:,} records. Lower --min-records.")

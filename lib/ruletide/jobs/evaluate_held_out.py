@@ -99,7 +99,8 @@ def _in_parts(exam: _Exam, batches: Iterator[Shard]) -> Iterator[UnitChunk]:
         records, names = batch.records, batch.dictionary.names
         is_held = is_held_out(draws.for_next(records, names))
         for part, side in ((exam.mined, ~is_held), (exam.later, is_held)):
-            yield UnitChunk(part, Chunk.pack(records, np.flatnonzero(side), names, None, None))
+            chunk = Chunk.pack(records, np.flatnonzero(side), names, None, None)
+            yield UnitChunk(part, chunk.of_attributes(batch.dictionary.prefixes))
 
 
 class _Glimpse(NamedTuple):

@@ -13,10 +13,13 @@ import pyarrow as pa
 from ruletide.errors import InputError, require
 from ruletide.jobs.settled import Settled
 from ruletide.jobs.setup import SideFiles, layout_of, request_of
+from ruletide.jobs.sides import list_files
 from ruletide.jobs.sinks import Sink
+from ruletide.miners.query import Query
 from ruletide.progress import begin_stage
+from ruletide.read.columns import InputColumns
 from ruletide.read.dates import Evidence, merge_evidence, settle_order
-from ruletide.read.files import InputFile
+from ruletide.read.files import InputFile, split_name
 from ruletide.read.frames import DATAFRAME, pandas_as_files
 from ruletide.read.listing import list_input
 from ruletide.read.source import Source
@@ -28,9 +31,10 @@ from ruletide.runners.parts import Tables
 from ruletide.runners.runner import Runner
 from ruletide.runners.scanning import Digest, Scanner, scan
 from ruletide.schema import TEXT, table_schema
-from ruletide.settings import ITEM_OPTIONS, InputSettings, PeriodSettings
+from ruletide.settings import ITEM_OPTIONS, LAYOUTS, InputSettings, PeriodSettings
 
 if TYPE_CHECKING:
+    from ruletide.jobs.attributes import AttributeOptions
     from ruletide.jobs.items import ItemOptions
     from ruletide.jobs.words import WordChoice
 
@@ -75,17 +79,17 @@ class Job:
     writes_report: ClassVar[bool] = False
 
     def __init__(self, data: Any, settings: InputSettings, keeps_ids: bool = False) -> None:
-        self.settings = settings
         require(data is None or not settings.from_table, "Give INPUT or --from-table, not both.")
         self.addresses = [] if settings.from_table else addresses_in(data)
+        self.settings = settings = _as_files_imply(settings, self.addresses)
         self.frame: Any = None if self.addresses else data
         self.engine = Engine(settings.engine, getattr(self.frame, "sparkSession", None), settings.uses_catalog)
         if hasattr(self.frame, "sparkSession"):
             self.engine.move_to_spark("the input is a Spark DataFrame")
         if settings.uses_catalog:
             self.engine.move_to_spark("it uses Spark's catalog")
-        options = ("out", "truth", "vocabulary", "antecedents", "consequents", "item_table")
-        self.engine.reach(*self.addresses, *(getattr(settings, name, None) for name in options))
+        named = [getattr(settings, name, None) for name in ("out", "truth", "vocabulary", "item_table")]
+        self.engine.reach(*self.addresses, *named, *list_files(settings))
         self.side_files = SideFiles(settings)
         self.layout = replace(layout_of(settings, self.side_files), keeps_ids=keeps_ids)
         self.settled = Settled()
@@ -118,6 +122,11 @@ class Job:
     def across(self, reading: Reading) -> pa.Table | None:
         """For `Query.across`."""
         return self.item_options.across(reading.intake.tally.sightings) if self.item_options else None
+
+    def narrowed(self, query: Query, reading: Reading) -> Query:
+        """With the categories of --across, and the items that each side may hold."""
+        query = replace(query, across=self.across(reading))
+        return self.side_files.sides.narrowed(query, reading.intake.tally.sightings.watched)
 
     @property
     def runner(self) -> Runner:
@@ -171,6 +180,23 @@ class Job:
         """Complete the layout with what is settled, and `scan` the files for what is not."""
         if self._words:
             self.layout = replace(self.layout, finder=self._words.finder(partial(self.scan, files)))
+        if self._attributes:
+            columns = self._columns(files)
+            chosen = self._attributes.settle(columns, self.layout.unnamed(columns.requested), partial(self.scan, files))
+            self.layout = replace(self.layout, attributes=chosen)
+
+    def _columns(self, files: list[InputFile]) -> InputColumns:
+        if hasattr(self.frame, "sparkSession"):
+            return self.engine.spark.table_rows(self.frame, files, self.request, self.layout).source.columns
+        return self._source(files).columns
+
+    @cached_property
+    def _attributes(self) -> "AttributeOptions | None":
+        if not self.settings.attributes:
+            return None
+        from ruletide.jobs.attributes import AttributeOptions
+
+        return AttributeOptions(self.settings, self.settled)
 
     @cached_property
     def _words(self) -> "WordChoice | None":
@@ -183,12 +209,15 @@ class Job:
     def summary_of(self, reading: Reading | None) -> Summary:
         notes = [f"Passed over, as no data: {listing(self.passed_over, 20)}."] * bool(self.passed_over)
         notes += self._words.notes() if self._words else []
+        notes += self._attributes.notes() if self._attributes and self._mines else []
         summary = Summary(notes=notes, engine=self.runner.name, engine_reason=self.engine.reason)
         if not reading:
             return summary
         tally = reading.intake.tally
+        is_whole = self._mines and len(reading.files) == len(self.files)
         if self.item_options:
-            notes += self.item_options.notes(tally.sightings, self._mines and len(reading.files) == len(self.files))
+            notes += self.item_options.notes(tally.sightings, is_whole)
+        notes += self.side_files.sides.notes(tally.sightings.watched) if is_whole else []
         return replace(summary, files=len(reading.files), rows=tally.rows, dropped=dict(tally.dropped))
 
     @cached_property
@@ -204,6 +233,7 @@ class Job:
             raise InputError(f"{cause}{dropped}, so there is nothing to {self.command}.")
         if self.item_options and self._mines:
             self.item_options.check(reading.intake.tally.sightings)
+        self.side_files.sides.check(reading.intake.tally.sightings.watched, reading.intake.chunks)
         return reading
 
     def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = ()) -> Reading:
@@ -236,6 +266,13 @@ class Job:
                 column.lower() not in own, f"The result tables have a column {column!r} of their own. Rename yours."
             )
         return Tables({name: schema(name, by) for name in names}, dict(by))
+
+
+def _as_files_imply(settings: InputSettings, addresses: list[str]) -> InputSettings:
+    """ARFF is a table of attributes unless the options say otherwise."""
+    is_arff = addresses and all(split_name(address)[1] == ".arff" for address in addresses)
+    is_bare = not any(getattr(settings, name) for name in LAYOUTS)
+    return settings.model_copy(update={"attributes": True}) if is_arff and is_bare else settings
 
 
 def key_types(types: Mapping[str, pa.DataType], columns: Iterable[str]) -> dict[str, pa.DataType]:

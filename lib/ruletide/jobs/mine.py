@@ -35,7 +35,9 @@ class Mining(PeriodJob):
     def __init__(self, data: Any, settings: MineSettings) -> None:
         super().__init__(data, settings)
         self.measures = measures_of([*settings.measure, *[EXPECTED] * bool(settings.value)], settings.classic)
-        self.query = replace(query_of(settings, self.side_files, ["direct"]), writes_expected=EXPECTED in self.measures)
+        # By confidence, the target's commonest value would take the whole list.
+        query = query_of(settings, ["surprise" if settings.target else "direct"])
+        self.query = replace(query, writes_expected=EXPECTED in self.measures)
         self.ranks = sorted(set(settings.ranks or DEFAULT_RANKS))
         self.truth = (
             Truth.of(self.side_files.truth, curve_ranks(self.ranks[-1], self.ranks)) if settings.truth else None
@@ -57,7 +59,7 @@ class Mining(PeriodJob):
         return [uuid4() if isinstance(each, Estimator) else each for each in self.settings.estimator]
 
     def search(self, reading: Reading, sizes: dict[Unit, UnitSize], sink: Sink) -> Notes:
-        query = replace(self.query, across=self.across(reading))
+        query = self.narrowed(self.query, reading)
         miner = self.miner(RuleMiner(query, self.measures, self.truth, self.ranks))
         parts = search_units(self.runner, reading.intake.chunks, sizes, miner)
         if not (self.settings.value or self.layout.gives_examples):
@@ -81,7 +83,13 @@ class Mining(PeriodJob):
                 self.runner, reading.intake.chunks, mined.sizes, mined.incomplete, sink, self.across(reading)
             )
         summary.rules = mined.listed
-        remark_on_chance(mined.reports, mined.incomplete, summary)
+        remark_on_chance(mined.reports, mined.incomplete, summary, self.settings.attributes)
+        is_default = not (self.settings.estimator or self.settings.classic or self.settings.consequents)
+        if (target := self.settings.target) and summary.rules and is_default:
+            summary.notes.append(
+                f"The rules that most raise a value of {target} above its usual share come first, so rare values lead. "
+                f"For one value alone, add --consequents {target}=VALUE."
+            )
         if not summary.rules:
             summary.notes.append(self._why_no_rules(mined.sizes))
         return {"rankings": [ranking.label for ranking in self.query.rankings]}

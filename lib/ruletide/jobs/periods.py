@@ -104,7 +104,9 @@ def remark(reports: list[UnitReport], incomplete: set[str | None], summary: Summ
     summary.fitted = {label: sorted(set(values)) for label, values in summary.fitted.items()}
 
 
-def remark_on_chance(reports: list[UnitReport], incomplete: set[str | None], summary: Summary) -> None:
+def remark_on_chance(
+    reports: list[UnitReport], incomplete: set[str | None], summary: Summary, of_attributes: bool
+) -> None:
     """For the top that the user sees first, or else for all the tops together."""
     whole = [report for report in reports if report.leaders == LEADERS and report.unit.period not in incomplete]
     latest = [report for report in whole if report.unit.period == whole[-1].unit.period]
@@ -112,10 +114,12 @@ def remark_on_chance(reports: list[UnitReport], incomplete: set[str | None], sum
         leaders, unsurprising = sum(each.leaders for each in some), sum(each.unsurprising for each in some)
         if leaders and 3 * unsurprising >= leaders:
             where = f" of {latest[0].unit.period}" if some is latest and len(whole) > len(latest) else ""
+            or_target = ", and --target what leads to one column's values" * of_attributes
+            cause = "common values" if of_attributes else "long records and common items"
             summary.notes.append(
                 f"Chance explains much of the top{where}: {unsurprising / leaders:.0%} of the {LEADERS} best rules are "
-                "seen less than twice as often as long records and common items alone would make them. "
-                "`ruletide discover` finds what really goes together."
+                f"seen less than twice as often as {cause} alone would make them. "
+                f"`ruletide discover` finds what really goes together{or_target}."
             )
             return
 

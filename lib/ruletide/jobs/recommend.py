@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,10 @@ class Recommending(Job):
             )
         return summary, {"rankings": list(filter(None, [self.source.ranking]))}
 
+    @cached_property
+    def _prefixes(self) -> tuple[str, ...]:
+        return self.layout.attributes.prefixes(self.layout.fold_case) if self.layout.attributes else ()
+
     def _without_excluded(self, offers: Offers) -> Offers:
         """--exclude takes an item out of the records, which must not make it one that they lack."""
         if not self.settings.exclude:
@@ -107,8 +112,9 @@ class Recommending(Job):
         counts, head_starts = sold["count"].to_numpy(), None
         if self.source.ranking == COMPANIONS:  # their scores leave out what popularity accounts for
             head_starts = pa.table({"item": sold["item"], "score": counts / max(counts.sum(), 1)})
-        bestsellers = sold["item"][:fillers].combine_chunks()
-        recommender = Recommender.of(rules, self.settings.combine == "blend", bestsellers, head_starts)
+        # A filled column takes all its values out of the running, so there is no telling how many are needed.
+        bestsellers = sold["item"][: None if fillers and self._prefixes else fillers].combine_chunks()
+        recommender = Recommender.of(rules, self.settings.combine == "blend", bestsellers, head_starts, self._prefixes)
         if not labelled:
             return Shelf(recommender, None)
         labels = items["label"].take(pc.index_in(recommender.names, items["item"])).combine_chunks()
@@ -136,6 +142,8 @@ def _inherit(settings: RecommendSettings, mined: dict[str, Any], are_baskets: bo
         inherited += ["vocabulary"] if settings.vocabulary else ["vocabulary", "words"]
     if "item" in inherited and mined.get("level") and mined.get("exclude"):  # which may name items by their labels
         inherited += ["label"]
+    if mined.get("attributes") and "ignore" in inherited:  # Only the columns that were mined give items.
+        inherited.remove("ignore")
     defaults = {name: mined[name] for name in inherited if mined.get(name)}
     if defaults.get("text") and not defaults.keys() & {"vocabulary", "words"}:
         require(settings.vocabulary or settings.words, "The rules were mined from text. Give --text and --vocabulary.")

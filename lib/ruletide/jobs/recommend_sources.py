@@ -92,7 +92,7 @@ class ResultSource:
             return Offers(rules.sort_by([("score", "descending")]), items, notes)
         columns = [*by, "antecedent", "consequent", "score", "rank"]
         rules = self._read("rules", columns, in_period & (pc.field("ranking") == self.ranking))
-        if self.settings.get("consequents"):  # then no other item may be offered
+        if self.settings.get("consequents") or self.settings.get("target"):  # then no other item may be offered
             is_allowed = pc.is_in(items["item"], pc.list_flatten(rules["consequent"]).unique())
             items = items.drop_columns("count").append_column("count", pc.if_else(is_allowed, items["count"], None))
         notes = [used(len(rules), self._period, self.ranking), *self._advice(rules, items)]
@@ -102,7 +102,7 @@ class ResultSource:
         if COMPANIONS in self._rankings:
             return ["Its companions recommend better than its rules. To use them, leave out --estimator."]
         covered, known = len(pc.list_flatten(rules["antecedent"]).unique()), len(items["item"].unique())
-        if covered >= ENOUGH_COVERED * known or self.settings.get("antecedents") or self.settings.get("consequents"):
+        if covered >= ENOUGH_COVERED * known or any(map(self.settings.get, ("antecedents", "consequents", "target"))):
             return []
         return [
             f"Only {covered:,} of the {counted(known, 'item')} lead to a rule, which makes for poor recommendations. "

@@ -11,17 +11,20 @@ from zoneinfo import available_timezones
 import pyarrow as pa
 
 from ruletide.errors import InputError, require
+from ruletide.jobs.sides import Sides
 from ruletide.miners.query import Query
 from ruletide.read.dates import PeriodReader
 from ruletide.read.names import NameFinder, clean_names
 from ruletide.read.request import Request
-from ruletide.read.side_files import read_items, read_truth, read_vocabulary
+from ruletide.read.side_files import read_truth, read_vocabulary
 from ruletide.records.layout import Layout
 from ruletide.scores.estimators import parse_rankings
 from ruletide.scores.filters import Filters
 from ruletide.scores.measures import ALWAYS_WRITTEN, EXPECTED, MEASURES, measure_named
 from ruletide.scores.order import Cut
 from ruletide.settings import DEFAULT_TOP, InputSettings, PeriodSettings, RuleSettings
+
+ITEMS_BEFORE_A_TARGET = 3
 
 
 class SideFiles:
@@ -33,24 +36,20 @@ class SideFiles:
         except LookupError:
             raise InputError(f"There is no --encoding {settings.encoding}. Try utf-8, cp1252 or shift_jis.") from None
         encoding, self._fold_case = settings.encoding, settings.fold_case
-        truth, antecedents, consequents = (
-            getattr(settings, name, None) for name in ("truth", "antecedents", "consequents")
-        )
+        truth = getattr(settings, "truth", None)
         pairs = read_truth(truth, encoding) if truth else []
         self.vocabulary = read_vocabulary(settings.vocabulary, encoding) if settings.vocabulary else {}
         if settings.text and not (self.vocabulary or settings.words):
             self.vocabulary = {name: name for pair in pairs for name in pair}
         sides = [self._clean(side).to_pylist() for side in zip(*pairs, strict=True)]
         self.truth = sorted({pair for pair in zip(*sides, strict=True) if all(pair)})
-        self.antecedents = self._clean(read_items(antecedents, encoding)) if antecedents else None
-        self.consequents = self._clean(read_items(consequents, encoding)) if consequents else None
+        self.sides = Sides(settings, self._clean)
 
     def _clean(self, names: Iterable[str]) -> pa.Array:
         return clean_names(pa.array([self.vocabulary.get(name, name) for name in names], pa.string()), self._fold_case)
 
     def content(self) -> list:
-        lists = [None if side is None else side.to_pylist() for side in (self.antecedents, self.consequents)]
-        return [self.truth, sorted(self.vocabulary.items()), *lists]
+        return [self.truth, sorted(self.vocabulary.items()), *self.sides.content()]
 
 
 def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
@@ -63,6 +62,8 @@ def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
         finder=NameFinder(side_files.vocabulary, settings.fold_case) if settings.text and not settings.words else None,
         one_hot=settings.one_hot,
         wide=settings.wide,
+        has_attributes=settings.attributes,
+        watch=side_files.sides.watch(),
         label=settings.label,
         fold_case=settings.fold_case,
         by=tuple(dict.fromkeys(settings.by)),
@@ -74,13 +75,14 @@ def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
         layout = replace(layout, time=settings.time, calendar=calendar, period_column=settings.period_column)
     require(
         not (layout.is_baskets and replace(layout, label=None).columns),
-        "Say where the items are: --items, --record with --item, --text, --one-hot or --wide.",
+        "Say where the items are: --items, --record with --item, --text, --one-hot, --wide or --attributes.",
     )
     return layout
 
 
 def request_of(settings: InputSettings, layout: Layout) -> Request:
     kind: Any = "one-hot" if layout.one_hot else "wide" if layout.wide else "columns"
+    kind = "attributes" if layout.has_attributes else kind
     return Request(
         layout.columns,
         layout=("baskets" if settings.baskets else "lines") if layout.is_baskets else kind,
@@ -110,9 +112,11 @@ def _zone(settings: InputSettings) -> str | None:
     return zones[name.lower()]
 
 
-def query_of(settings: RuleSettings, side_files: SideFiles, default_estimators: Sequence[str]) -> Query:
+def query_of(settings: RuleSettings, default_estimators: Sequence[str]) -> Query:
+    """`Job.narrowed` adds what depends on the input."""
     is_classic = getattr(settings, "classic", False)
     top = settings.top or ("all" if is_classic or settings.top_per_antecedent else DEFAULT_TOP)
+    longest = "all" if is_classic else ITEMS_BEFORE_A_TARGET if settings.target and not settings.truth else 1
     query = Query(
         parse_rankings(["mle"] if is_classic else settings.estimator or default_estimators),
         Cut(_unless_all(top), settings.top_per_antecedent),
@@ -123,17 +127,15 @@ def query_of(settings: RuleSettings, side_files: SideFiles, default_estimators: 
             settings.min_lift or 0,
             settings.significance,
         ),
-        side_files.antecedents,
-        side_files.consequents,
-        _unless_all(settings.max_antecedent or ("all" if is_classic else 1)),
-        _unless_all(getattr(settings, "max_consequent", 1)),
-        settings.keep_redundant or is_classic,
+        max_antecedent=_unless_all(settings.max_antecedent or longest),
+        max_consequent=_unless_all(getattr(settings, "max_consequent", 1)),
+        keep_redundant=settings.keep_redundant or is_classic,
         has_floor=bool(settings.min_count or settings.min_support),
     )
     for ranking in query.rankings:
         require(
             query.is_for_pairs or not ranking.estimator.splits_records,
-            f"The estimator {ranking.estimator.name} is for pair rules. Leave out --max-antecedent, or choose another.",
+            f"The estimator {ranking.estimator.name} is for pair rules. Pass --max-antecedent 1, or choose another.",
         )
     return query
 

@@ -20,8 +20,7 @@ WORDS_NAMED = 12
 class WordChoice:
     def __init__(self, settings: InputSettings, side_files: SideFiles, settled: Settled) -> None:
         self._column, self._settled = str(settings.text), settled
-        sides = (side for side in (side_files.antecedents, side_files.consequents) if side is not None)
-        self._asked_for = sorted({word for side in sides for word in side.drop_null().to_pylist()})
+        self._asked_for = sorted({word for side in side_files.sides.given.values() for word in side.names if word})
         self._options = {"text": settings.text, "where": settings.where, "asked_for": self._asked_for}
 
     def finder(self, scan: Callable[[TextSampler], pa.Array | None]) -> WordFinder:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import require
+from ruletide.read.arff import is_arff
 from ruletide.read.cells import LIST, split_cells
 from ruletide.read.files import InputFile
 from ruletide.read.request import ITEMS, LINE, Request
@@ -116,8 +117,7 @@ class Baskets:
 def sniff_baskets(head: str, file: InputFile, request: Request, common_separator: str | None) -> Baskets:
     """`common_separator` is that of the whole input. A file keeps another only if it plainly has its own."""
     names, sample, may_guess = dict(_SPMF_NAME.findall(head)), _sample(head), request.layout == "lines"
-    is_arff = may_guess and re.search(r"(?im)^@(relation|attribute)\s", head[:_SAMPLE_CHARACTERS])
-    require(not is_arff, f"{file.path} is ARFF, which needs --attributes. That is not built yet.")
+    require(not (may_guess and is_arff(head)), f"{file.path} is ARFF. Pass --attributes.")
     lines, is_numbered = _data_lines(sample)
     is_numbered, marks = is_numbered or bool(names), _marks(lines)
     in_one_cell = _separator_in_one_cell(lines, marks) if may_guess and not is_numbered else None

@@ -24,23 +24,27 @@ class InputColumns:
     available: Types = field(default_factory=dict)  # under the files' own names
     extra: Types = field(default_factory=dict)  # read for --where alone
     encoded: Types = field(default_factory=dict)  # requested texts that stay in dictionaries, if they come so
+    nominal: frozenset[str] = frozenset()  # the keys of those that a file declares to hold categories
 
     @classmethod
     def of(cls, schemas: Sequence[tuple[InputFile, pa.Schema]], request: Request) -> "InputColumns":
         requested: Types = dict.fromkeys(request.columns, pa.null())
         available: Types = {}
+        nominal: frozenset[str] = frozenset()
         for file, schema in schemas:
             titles = schema.names + _from_folders(file, schema.names)
             types = [*map(plain_type, schema.types), *[pa.string()] * (len(titles) - len(schema))]
             if request.is_baskets and schema.names != [ITEMS, LINE]:
                 raise InputError(
                     f"Say which columns of {file.path} hold the items, with --items, --record and --item, --text, "
-                    f"--one-hot or --wide. Its columns are: {', '.join(titles[:40])}."
+                    f"--one-hot, --wide or --attributes. Its columns are: {', '.join(titles[:40])}."
                 )
             names = [*request.columns, *[ITEMS, LINE] * request.is_baskets]
             found = {name: types[at] for name, at in zip(names, find_columns(names, titles, file.path), strict=True)}
-            if request.layout == "one-hot":
-                found |= {titles[at]: types[at] for at in request.item_positions(schema.names)}
+            if request.takes_all_columns:
+                own = request.item_positions(titles if request.layout == "attributes" else schema.names)
+                found |= {titles[at]: types[at] for at in own}
+            nominal |= {column_key(one.name) for one in schema if pa.types.is_dictionary(one.type)}
             _widen(requested, found, file.path)
             _widen(available, dict(zip(titles, types, strict=True)), None)
             if request.layout == "wide" and request.has_header:
@@ -48,7 +52,8 @@ class InputColumns:
         find_columns(request.ignore, list(available), schemas[0][0].path)
         require(FILE not in requested, f"The column name {FILE!r} is reserved. Rename that column.")
         requested |= {CELLS: TEXT_LIST} if request.layout == "wide" else {}
-        return cls(*({name: settled(kind) for name, kind in types.items()} for types in (requested, available)))
+        requested, available = ({name: settled(kind) for name, kind in own.items()} for own in (requested, available))
+        return cls(requested, available, nominal=nominal)
 
     @property
     def types(self) -> Types:
@@ -64,7 +69,10 @@ class InputColumns:
     def encoding(self, request: Request) -> "InputColumns":
         """With items and labels as dictionaries, so that each name is handled once however many rows hold it."""
         plain, kind = (TEXT_LIST, pa.list_(ENCODED_TEXT)) if request.list_column else (pa.string(), ENCODED_TEXT)
-        names = [name for name in request.name_columns if self.requested[name] == plain and name not in self.extra]
+        cells = [name for name in self.requested if request.layout == "attributes" and name not in request.columns]
+        names = [
+            name for name in (*request.name_columns, *cells) if self.requested[name] == plain and name not in self.extra
+        ]
         return replace(self, encoded=dict.fromkeys(names, kind))
 
     def select(self, file: InputFile, number: int, titles: Sequence[str], request: Request) -> "Projection":
@@ -72,7 +80,7 @@ class InputColumns:
         given = set(map(column_key, file.partition if file.in_table else _from_folders(file, titles)))
         names = [name for name in self.names if column_key(name) not in given]
         items = request.item_positions(titles)
-        if request.layout == "one-hot":
+        if request.takes_all_columns:
             # A file may lack an item's column, since none of its records hold that item, but it may not bring one.
             known, present = set(map(column_key, self.names)), set(map(column_key, titles))
             for title in (titles[at] for at in items if column_key(titles[at]) not in known):

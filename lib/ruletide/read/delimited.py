@@ -18,7 +18,7 @@ from ruletide.read.header import find_header, numbered_header, rows_of
 from ruletide.read.request import Request, column_key
 from ruletide.read.shapes import check_table, is_units
 from ruletide.read.text import LONGEST_ROW, BadRows, Block
-from ruletide.read.types import TEXT_LIST
+from ruletide.read.types import ENCODED_TEXT, TEXT_LIST
 
 _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _AS_SPARK_QUOTES = r'"(?:[^"\\]++|\\[^"])*+\\"(?:[^"\\]++|\\[\s\S])*+"'
@@ -33,10 +33,11 @@ class Delimited:
     header_line: str = ""
     body: int = 0  # where the rows start in the file's text
     request: Request = field(default_factory=Request)
+    nominal: frozenset[int] = frozenset()  # the columns that the header declares to hold categories
 
     @property
     def types(self) -> list[pa.DataType]:
-        return [pa.string()] * len(self.titles)
+        return [ENCODED_TEXT if at in self.nominal else pa.string() for at in range(len(self.titles))]
 
     @cached_property
     def _cell(self) -> str:
@@ -140,7 +141,9 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, path: str
     header = find_header(head, names, is_wide) if request.has_header else numbered_header(head, is_wide)
     if not header:
         return Delimited([])
-    below = list(islice(rows_of(head, header.separator, header.end), 60 if is_wide else 5))
+    below = list(
+        islice(rows_of(head, header.separator, header.end), 60 if is_wide or request.layout == "attributes" else 5)
+    )
     titles, rows, body = header.cells, [row.cells for row in below], header.end
     if request.has_header and rows[1:] and is_units(rows[0], rows[1:]):
         body, rows = below[0].end, rows[1:]

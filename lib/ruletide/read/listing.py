@@ -18,12 +18,12 @@ from ruletide.read.lakes import Lakes
 
 # A folder's data are its files of the first of these kinds that it has: notes.txt beside CSV files is a stray.
 _KINDS = (
-    {".parquet", ".parq", ".pq", ".csv", ".tsv", ".psv", ".tab", ".jsonl", ".ndjson"},
+    {".parquet", ".parq", ".pq", ".csv", ".tsv", ".psv", ".tab", ".arff", ".jsonl", ".ndjson"},
     {".json", *BASKET_EXTENSIONS},
     {""},
 )
 _DATA = _KINDS[0] | _KINDS[1]
-_UNREADABLE = {".orc", ".avro", ".feather", ".arrow", ".arff", ".tar", ".tgz", ".7z", ".rar", ".lz4", ".snappy"}
+_UNREADABLE = {".orc", ".avro", ".feather", ".arrow", ".tar", ".tgz", ".7z", ".rar", ".lz4", ".snappy"}
 _NOTES = re.compile(r"(readme|licen[cs]e|changelog|notice|manifest)(\.|$)", re.IGNORECASE)
 _LITTER = re.compile(r"_SUCCESS|_(committed|started)_.*|_(common_)?metadata|\..*\.crc|\.DS_Store|~\$.*")
 _WILDCARD = re.compile(r"[*?\[{]")
@@ -64,7 +64,6 @@ class _Lister:
             files = self._without_strays(self.lakes.current(self._search(address, info.type == fs.FileType.Directory)))
             require(files, f"There are no Parquet, CSV, JSON Lines, workbook or basket files in {address}.")
         for file in files:
-            require(file.extension != ".arff", f"{file.path} is ARFF, which needs --attributes. That is not built yet.")
             require(
                 file.extension not in (*_UNREADABLE, ".pdf", ".zip"),
                 f"{file.path} is not Parquet, CSV, JSON Lines, a workbook or a basket file. Save it as one, "

@@ -21,7 +21,7 @@ _PANDAS_INDEX = {"unnamed: 0", "index level 0"}
 class Request:
     columns: tuple[str, ...] = ()
     # What holds the items, if no named column does. "lines" are baskets unless they look like a table.
-    layout: Literal["columns", "one-hot", "wide", "baskets", "lines"] = "columns"
+    layout: Literal["columns", "one-hot", "attributes", "wide", "baskets", "lines"] = "columns"
     ignore: tuple[str, ...] = ()
     has_header: bool = True
     sheet: str | None = None
@@ -37,9 +37,14 @@ class Request:
     def is_baskets(self) -> bool:
         return self.layout in ("baskets", "lines")
 
+    @property
+    def takes_all_columns(self) -> bool:
+        """Whether each column that no option names is read under its own title."""
+        return self.layout in ("one-hot", "attributes")
+
     def item_positions(self, titles: Sequence[str]) -> list[int]:
-        """The columns that hold items in a wide or one-hot table. The index that pandas or R saves is not one."""
-        if self.layout not in ("one-hot", "wide"):
+        """The columns that hold items though no option names them. The index that pandas or R saves is not one."""
+        if not (self.takes_all_columns or self.layout == "wide"):
             return []
         taken = {*map(column_key, self.columns + self.ignore), *_PANDAS_INDEX}
         keys = enumerate(map(column_key, titles))

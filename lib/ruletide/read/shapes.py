@@ -24,7 +24,7 @@ _TITLE = re.compile(r"(?i)\b(reports?|export(ed)?|baskets|transactions|sales|ord
 _UNIT = re.compile(r"[-=–$€£¥%#]*|\(?(EUR|USD|GBP|JPY|kg|pcs|[$€£¥%])\)?")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _AS_BASKETS = "If every cell is an item, pass --baskets."
-_ATTRIBUTES = "--attributes will read such a table, but is not built yet"
+_ATTRIBUTES = "If each cell is a value of its column, pass --attributes"
 
 
 def is_header(row: Sequence[str], below: Cells) -> bool:
@@ -46,10 +46,9 @@ def check_baskets(rows: Cells, gaps: Sequence[int], is_spaced: bool, path: str) 
     is_table = bool(rows) and _heads_a_table(rows[0], rows[1:])
     headers = (row for at, row in enumerate(rows[:8]) if is_table or is_header(row, rows[at + 1 :]))
     if header := next(headers, None):
-        otherwise = f"{_ATTRIBUTES}. {_AS_BASKETS}" if is_table else _AS_BASKETS
         raise InputError(
             f"{path} seems to have a header: {', '.join(filter(None, header[:40]))}. Say which columns hold the items, "
-            f"with --items, --record and --item, --text, --one-hot or --wide. {otherwise}"
+            f"with --items, --record and --item, --text, --one-hot or --wide. {_ATTRIBUTES}. {_AS_BASKETS}"
         )
     _refuse_title(rows, gaps, path, _AS_BASKETS)
     for body in (rows, rows[1:]):
@@ -73,8 +72,9 @@ def check_table(titles: Sequence[str], rows: Cells, gaps: Sequence[int], request
     is_pandas = [title for title in titles if title] == [str(number) for number in range(sum(map(bool, titles)))]
     if request.has_header and not is_pandas and cells:
         numbers = [at for at in named if titles[at].isdecimal() and all(map(_NUMBER.fullmatch, _column(rows, at)))]
+        is_data = request.layout == "attributes" and _is_like_rows(titles, rows)
         require(
-            not numbers and not any(titles[at] in cells for at in items),
+            not (numbers or is_data or any(titles[at] in cells for at in items)),
             f"The first row of {path} looks like data, not a header: {', '.join(titles[:20])}. If so, pass "
             "--no-header, which calls the columns 1, 2 and so on. If not, give its columns names of their own.",
         )
@@ -98,6 +98,18 @@ def check_wide(titles: Sequence[str], path: str) -> None:
     for title in filter(None, titles):
         is_odd = _NO_ITEMS.fullmatch(column_key(title)) if stem is None else _stem(title) != stem
         require(not is_odd, _not_items(title, path))
+
+
+def _is_like_rows(titles: Sequence[str], rows: Cells) -> bool:
+    """Whether most titles are numbers, or one of their column's values. A tick box has its title as its only value."""
+
+    def is_value(at: int, title: str) -> bool:
+        below = set(_column([row for row in rows if row != titles], at))
+        is_number = _NUMBER.fullmatch(title) and not re.fullmatch(r"(19|20)\d\d", title)
+        return bool(is_number) or (title in below and len(below) > 1)
+
+    repeats = len(set(filter(None, titles))) < sum(map(bool, titles)) / 2
+    return repeats or 2 * sum(is_value(at, title) for at, title in enumerate(titles) if title) >= len(titles)
 
 
 def _not_items(title: str, path: str) -> str:

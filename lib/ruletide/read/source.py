@@ -54,7 +54,7 @@ class Source:
                 source = replace(source, separator=common_separator(list(heads), texts[0].file))
             # All CSV columns are text, so one header tells the types. The others are checked as they are read.
             first = next((one for one in texts if len(texts) == 1 or one.head().strip()), None)
-            unseen = {one.file.path for one in texts if one is not first and request.layout != "one-hot"}
+            unseen = {one.file.path for one in texts if one is not first and not request.takes_all_columns}
             schemas = list(pool.map(lambda one: pa.schema([]) if one.path in unseen else source._schema(one), files))
         seen = [(file, schema) for file, schema in zip(files, schemas, strict=True) if schema.names]
         if not seen:

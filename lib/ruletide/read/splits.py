@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ruletide.read.arff import Arff
 from ruletide.read.baskets import Baskets
 from ruletide.read.delimited import Delimited
 from ruletide.read.json_lines import JsonLines
 from ruletide.read.text import Block
 
-Dialect = Delimited | Baskets | JsonLines
+Dialect = Delimited | Arff | Baskets | JsonLines
 SplitKey = tuple[int, int]
 
 _PIECE_BYTES = 1 << 20

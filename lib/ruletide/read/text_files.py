@@ -4,14 +4,16 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from itertools import tee
+from itertools import chain, tee
 from typing import Any
 
 from ruletide.read import text
+from ruletide.read.arff import is_arff, sniff_arff
 from ruletide.read.baskets import sniff_baskets
 from ruletide.read.delimited import Delimited, sniff_delimited
 from ruletide.read.files import InputFile
 from ruletide.read.json_lines import as_lines, is_array, sniff_json
+from ruletide.read.orange import orange_header
 from ruletide.read.request import Request, column_key
 from ruletide.read.splits import Dialect, Split, own_bytes
 from ruletide.read.text import BadRows, Block, Joined
@@ -63,9 +65,11 @@ class TextFile:
             return sniff_json(ahead, names if request.layout == "columns" else None, bad_rows), texts
         if request.is_baskets:
             return sniff_baskets(next(ahead, ""), file, request, self.common_separator), texts
-        return sniff_delimited(
-            next(ahead, ""), [one for one in names if one in request.columns], request, file.path
-        ), texts
+        if is_arff(head := next(ahead, "")) or file.extension == ".arff":
+            return sniff_arff(chain([head], ahead), file.path), texts
+        if file.extension == ".tab" and request.has_header and (header := orange_header(head)):
+            return Delimited(header.row.cells, "\t", "", header.row.end, request, header.nominal), texts
+        return sniff_delimited(head, [one for one in names if one in request.columns], request, file.path), texts
 
     def skim(self, split: Split, lines: Joined | None = None) -> Block | None:
         """The row that a split leaves unfinished, or None if it has no lines."""

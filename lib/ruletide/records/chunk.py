@@ -1,7 +1,7 @@
 """Records of one period and group, packed as integers: the form in which they cross Spark."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ class Inventory:
     reach: np.ndarray
     labels: pa.Table | None  # item, label, rows
     records_of_length: np.ndarray
+    prefixes: tuple[str, ...] | None = None  # in a table of attributes, what each column's items start with
 
     @classmethod
     def merge(cls, parts: Sequence["Inventory"]) -> tuple["Inventory", list[np.ndarray]]:
@@ -46,7 +47,7 @@ class Inventory:
         of_length = np.zeros(max(len(part.records_of_length) for part in parts), np.int64)
         for part in parts:
             of_length[: len(part.records_of_length)] += part.records_of_length
-        merged = cls(encoded.dictionary.take(order), counts, reach, labels, of_length)
+        merged = cls(encoded.dictionary.take(order), counts, reach, labels, of_length, parts[0].prefixes)
         return merged, np.split(numbers, np.cumsum([len(part.names) for part in parts[:-1]], dtype=int))
 
 
@@ -88,6 +89,13 @@ class Chunk:
         record_of, worths = np.repeat(ids.indices.to_numpy(), lengths), np.concatenate(valued) if valued else None
         rows, worths = Lists.grouped_with(record_of, items, len(ids.dictionary), worths)
         return cls.pack(rows, np.arange(rows.size), inventory.names, inventory.labels, ids.dictionary, worths)
+
+    def of_attributes(self, prefixes: tuple[str, ...] | None) -> "Chunk":
+        return replace(self, inventory=replace(self.inventory, prefixes=prefixes))
+
+    def part(self, chosen: np.ndarray) -> "Chunk":
+        """Some of its records, without labels, ids or worths."""
+        return self.pack(self.records, chosen, self.inventory.names, None, None).of_attributes(self.inventory.prefixes)
 
     def check_lengths(self) -> None:
         if (longest := len(self.inventory.records_of_length) - 1) > limits().items_in_a_record:

@@ -24,6 +24,7 @@ class ItemDictionary:
     labels: pa.Array | None
     records: int
     records_of_length: np.ndarray
+    prefixes: tuple[str, ...] | None = None  # as in `Inventory`
 
     @classmethod
     def of(cls, inventories: Sequence[Inventory]) -> "ItemDictionary":
@@ -33,7 +34,7 @@ class ItemDictionary:
     def of_merged(cls, merged: Inventory) -> "ItemDictionary":
         labels = None if merged.labels is None else _commonest_labels(merged.names, merged.labels)
         of_length = merged.records_of_length
-        return cls(merged.names, merged.counts, merged.reach, labels, int(of_length.sum()), of_length)
+        return cls(merged.names, merged.counts, merged.reach, labels, int(of_length.sum()), of_length, merged.prefixes)
 
     def __len__(self) -> int:
         return len(self.names)

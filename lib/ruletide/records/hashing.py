@@ -21,12 +21,24 @@ def hash_texts(texts: pa.Array) -> np.ndarray:
     return hashes
 
 
+def hash_numbers(numbers: np.ndarray) -> np.ndarray:
+    hashes = (numbers + 0.0).view(np.uint64)  # -0.0 has other bits than 0.0
+    _mix_each(hashes)
+    return hashes
+
+
 @subroutine
 def mix(value: np.uint64) -> np.uint64:
     """The finaliser of SplitMix64."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return value ^ (value >> np.uint64(31))
+
+
+@inner_kernel
+def _mix_each(values: np.ndarray) -> None:
+    for at in range(len(values)):
+        values[at] = mix(values[at])
 
 
 @inner_kernel

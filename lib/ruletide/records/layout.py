@@ -1,5 +1,6 @@
 """Where a table's items are: in arrays, delimited text, one to a row, in articles, or a column each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,7 +17,9 @@ from ruletide.records.one_hot import Marks, marked_items, refuse_totals
 
 if TYPE_CHECKING:
     from ruletide.read.words import WordFinder
+    from ruletide.records.attributes.attribute import Attributes
     from ruletide.records.shaping import Shaping
+    from ruletide.records.watching import Watch
 
 ID_SEPARATOR = "\x1f"
 # What databases, R and pandas write for no value.
@@ -46,6 +49,8 @@ class Layout:
     finder: "NameFinder | WordFinder | None" = None
     one_hot: bool = False
     wide: bool = False
+    has_attributes: bool = False
+    attributes: "Attributes | None" = None  # once a scan has settled them
     label: str | None = None
     fold_case: bool = False
     time: str | None = None
@@ -53,6 +58,7 @@ class Layout:
     period_column: str | None = None
     by: tuple[str, ...] = ()
     shaping: "Shaping | None" = None
+    watch: "Watch | None" = None
     keeps_ids: bool = False  # as text
     gives_examples: bool = False  # Then ids are kept too, and a record that is only numbered keeps a number.
 
@@ -80,13 +86,20 @@ class Layout:
 
     @property
     def is_baskets(self) -> bool:
-        return not (self.items or self.item or self.text or self.one_hot or self.wide)
+        return not (self.items or self.item or self.text or self.one_hot or self.wide or self.has_attributes)
+
+    def unnamed(self, titles: Iterable[str]) -> list[str]:
+        """Among the columns that were read, those that no option names."""
+        named = {*self.columns, FILE}
+        return [title for title in titles if title not in named]
 
     def mentions(self, rows: pa.RecordBatch, marks: Marks) -> Mentions:
         """`marks` gains what the columns of a one-hot table hold."""
         if self.one_hot:
-            columns = {name: _single(rows, name) for name in rows.schema.names if name not in (*self.columns, FILE)}
+            columns = {name: _single(rows, name) for name in self.unnamed(rows.schema.names)}
             return Mentions(*marked_items(columns, marks))
+        if self.attributes:
+            return Mentions(*self.attributes.mentions(rows, self.unnamed(rows.schema.names)))
         if self.item:
             return self.for_each_item(rows, self.item)
         if self.text and self.finder:

@@ -16,7 +16,7 @@ _PRESENT = pa.array(["true", "t", "yes", "y", "x"])
 _ABSENT = pa.array(["false", "f", "no", "n", "?", "-", "na", "nan", "null"])
 _WAYS_OUT = (
     "Name an id with --record, and leave another column out with --ignore. "
-    "--attributes will read a table of values, but is not built yet."
+    "For a table of values, such as ages or answers, pass --attributes in place of --one-hot."
 )
 
 # How many rows give a column the mark ONCE, and how many some OTHER_NUMBER.

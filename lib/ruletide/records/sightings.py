@@ -18,6 +18,7 @@ class Sightings:
     levels: set[str] = field(default_factory=set)
     sides: set[tuple[str, str | None]] = field(default_factory=set)  # what is mined, with its category in --across
     sides_hash: Counter[Unit] = field(default_factory=Counter)  # of the same, where the input gives the categories
+    watched: set[tuple[str, str]] = field(default_factory=set)  # as `Watch.matches` gives them
     negative: int = 0
     unvalued: int = 0
 

@@ -41,7 +41,7 @@ def deal_records(chunk: Chunk, hands: int, pieces: int) -> Iterator[tuple[int, C
     piece_of = (hashes % np.uint64(pieces)).astype(np.min_scalar_type(pieces))
     for piece in range(pieces):
         if len(chosen := np.flatnonzero(piece_of == piece)):
-            yield (task_number() * pieces + piece) % hands, Chunk.pack(chunk.records, chosen, names, None, None)
+            yield (task_number() * pieces + piece) % hands, chunk.part(chosen)
 
 
 def in_batches(chunks: Iterable[Chunk], entries: int) -> Iterator[list[Chunk]]:

@@ -124,9 +124,12 @@ class _Packing:
     def finish(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk] | Note]:
         """The records are whole by now."""
         layout, tally, hash_sums = self.layout, Tally(), Counter[Unit]()
+        prefixes = layout.attributes.prefixes(layout.fold_case) if layout.attributes else None
         for address, (unit, chunk), _ in chunks:
             chunk = layout.shaping.shape_records(chunk, tally) if layout.shaping else chunk
             chunk.check_lengths()
+            chunk = chunk.of_attributes(prefixes) if prefixes else chunk
+            tally.sightings.watched |= layout.watch.matches(chunk.inventory) if layout.watch else set()
             tally.units[unit].add(UnitSize.of(chunk, hashes := chunk.hashes()))
             if layout.gives_examples:  # Then a period must be mined again if its ids change.
                 tally.units[unit].add(UnitSize(fingerprint=int((hashes * _as_numbers(chunk.ids)).sum())))

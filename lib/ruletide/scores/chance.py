@@ -17,6 +17,7 @@ TOLERANCE = 1e-12
 MOST_ROUNDS = 2000
 # Rounds to 33 bits, so that rules which chance rates alike tie, and do not differ by the fit's noise.
 ROUNDER = 2.0**20 + 1
+ENDLESS_PLACES = 2.0**70  # Taking some leaves the same float.
 
 
 class Chance(NamedTuple):
@@ -73,8 +74,17 @@ _fitted: WeakKeyDictionary[ItemDictionary, Chance] = WeakKeyDictionary()
 
 def chance_of(dictionary: ItemDictionary) -> Chance:
     if (chance := _fitted.get(dictionary)) is None:
-        chance = _fitted[dictionary] = _fit(dictionary.records_of_length, dictionary.counts)
+        fit = _fit if dictionary.prefixes is None else _whatever_the_length
+        chance = _fitted[dictionary] = fit(dictionary.records_of_length, dictionary.counts)
     return chance
+
+
+def _whatever_the_length(records_of_length: np.ndarray, item_counts: np.ndarray) -> Chance:
+    """A row of attributes has a place for each column, so no item takes another's, and `expected` is n·m / N."""
+    classes = int(length_classes(np.array([len(records_of_length) - 1]))[0]) + 1
+    counts, level_of = np.unique(item_counts, return_inverse=True)
+    holds = np.repeat(counts[:, None] / records_of_length.sum(), classes, axis=1)
+    return Chance(level_of, holds, np.full(classes, ENDLESS_PLACES))
 
 
 def _fit(records_of_length: np.ndarray, item_counts: np.ndarray) -> Chance:

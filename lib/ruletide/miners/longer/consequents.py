@@ -11,6 +11,7 @@ from ruletide.miners.counting import Count
 from ruletide.miners.gate import Gate
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
+from ruletide.records.dictionary import ItemDictionary
 from ruletide.scores.filters import Thresholds, each_passes
 from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, row_numbers
 
@@ -25,12 +26,14 @@ def with_longer_consequents(period: Shard, query: Query, rules: Rules) -> Rules:
     return Rules.concatenate([level for level, _ in _levels(period, query, rules, is_sample=False)])
 
 
-def with_consequents_counted(rules: Rules, gate: Gate, count: Count) -> Rules:
+def with_consequents_counted(rules: Rules, query: Query, dictionary: ItemDictionary, count: Count) -> Rules:
     """Those that pass the filters, some of which need the consequent's count."""
     consequent_count, uncounted = rules.consequent_count.copy(), rules.consequent_count == UNCOUNTED
     consequent_count[uncounted] = count(rules.consequent[uncounted])
     rules = replace(rules, consequent_count=consequent_count)
-    return rules[gate.admits(rules)]
+    if dictionary.prefixes and rules.expected is not None:  # n·m / N, with the whole consequent's m
+        rules = replace(rules, expected=rules.antecedent_count * (consequent_count / rules.records))
+    return rules[Gate.of(query, dictionary).admits(rules)]
 
 
 def foresee_consequents(period: Shard, query: Query, rules: Rules) -> None:

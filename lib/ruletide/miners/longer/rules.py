@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from ruletide.miners.counting import Count
-from ruletide.miners.gate import Gate
 from ruletide.miners.longer.budget import refuse_endless_search
 from ruletide.miners.longer.consequents import with_consequents_counted
 from ruletide.miners.longer.redundancy import Redundancy
@@ -62,4 +61,4 @@ def for_single_consequents(query: Query, dictionary: ItemDictionary) -> Query:
 
 def completed(rules: Rules, query: Query, dictionary: ItemDictionary, count: Count) -> Rules:
     """What was found under `for_single_consequents`, as `query` itself would have it."""
-    return rules if query.max_consequent == 1 else with_consequents_counted(rules, Gate.of(query, dictionary), count)
+    return rules if query.max_consequent == 1 else with_consequents_counted(rules, query, dictionary, count)

@@ -1,0 +1,140 @@
+"""`--attributes`: settling how each column is read, and telling the user."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+
+import pyarrow as pa
+
+from ruletide.errors import InputError, require
+from ruletide.jobs.job import listing
+from ruletide.jobs.settled import Settled
+from ruletide.read.columns import InputColumns
+from ruletide.read.request import column_key, find_columns
+from ruletide.records.attributes.attribute import Attribute, Attributes
+from ruletide.records.attributes.choosing import Wishes, choose
+from ruletide.records.attributes.facts import ColumnFacts, ColumnScanner
+from ruletide.records.attributes.ranges import numeral
+from ruletide.settings import InputSettings, PeriodSettings
+
+TOPIC = "attributes"
+MOST_COLUMNS = 5000
+COLUMNS_NAMED = 6
+
+
+class AttributeOptions:
+    def __init__(self, settings: InputSettings, settled: Settled) -> None:
+        self._settings, self._settled = settings, settled
+        self._target: str | None = getattr(settings, "target", None)
+        # A complete listing has every item. In a ranking, one that is in every row would crowd out the rest.
+        self._lists_all = getattr(settings, "classic", False) or hasattr(settings, "kind")
+        named = settings.model_dump(include={"bins", "edges", "discrete", "where", "sheet", "no_header"})
+        self._options = named | {"lists_all": self._lists_all}
+        self._is_fresh = False
+
+    @property
+    def chosen(self) -> dict[str, Attribute]:
+        made = self._settled.recall(TOPIC, self._options) or {}
+        return {key: Attribute(**fields) for key, fields in made.items()}
+
+    def settle(
+        self,
+        columns: InputColumns,
+        titles: Sequence[str],
+        scan: Callable[[ColumnScanner], dict[str, ColumnFacts] | None],
+    ) -> Attributes:
+        """Columns that are settled stay as they are. One that has been empty so far is settled when it is filled."""
+        chosen, mines = self.chosen, isinstance(self._settings, PeriodSettings)
+        if chosen and not mines:  # No rule knows any other column.
+            known = [one.title for one in chosen.values() if one.gives_items]
+            cause = f"The input has none of the columns that were mined: {listing(known, COLUMNS_NAMED)}."
+            require(set(map(column_key, known)).intersection(map(column_key, titles)), cause)
+            return Attributes(chosen)
+        wishes, self._is_fresh = self._wishes(columns, titles), self._is_fresh or not chosen
+        new = [title for title in titles if column_key(title) not in chosen]
+        nested = [title for title in new if pa.types.is_nested(columns.requested[title])]
+        single = [title for title in new if title not in nested]
+        facts = (scan(ColumnScanner(single)) or {}) if single else {}
+        found = [choose(title, own, wishes[title]) for title, own in facts.items()]
+        found += [Attribute(title, "nested") for title in nested]
+        chosen |= {column_key(one.title): one for one in found if one}
+        if facts or not single:
+            self._check(list(chosen.values()), mines)
+            self._settled.settle(TOPIC, self._options, {key: asdict(one) for key, one in chosen.items()})
+        return Attributes(chosen)
+
+    def _wishes(self, columns: InputColumns, titles: Sequence[str]) -> dict[str, Wishes]:
+        settings = self._settings
+        require(titles, "--attributes found no columns: every column is named by another option.")
+        require(
+            len(titles) <= MOST_COLUMNS,
+            f"The input has {len(titles):,} columns, and the limit for --attributes is {MOST_COLUMNS:,}. "
+            "Save fewer, or read columns of 0 and 1 with --one-hot.",
+        )
+
+        def title_of(name: str, option: str) -> str:
+            [at] = find_columns([name], everyone := list(columns.available), "the input")
+            own = [title for title in titles if column_key(title) == column_key(everyone[at])]
+            require(own, f"{option} {name} names a column that another option takes, so it gives no items.")
+            return own[0]
+
+        if self._target:
+            title_of(self._target, "--target")
+        edges = {title_of(name, "--edges"): own for name, own in settings.edges_by_column.items()}
+        discrete = {title_of(name, "--discrete") for name in settings.discrete}
+        is_kept, first = self._lists_all or not isinstance(settings, PeriodSettings), next(iter(columns.available))
+        return {
+            title: Wishes(
+                settings.bins,
+                edges.get(title),
+                is_discrete=title in discrete,
+                is_nominal=column_key(title) in columns.nominal,
+                keeps_constant=is_kept or title in discrete,
+                is_first=title == first,
+            )
+            for title in titles
+        }
+
+    def _check(self, chosen: list[Attribute], mines: bool) -> None:
+        if not mines:
+            cut = [one.title for one in chosen if one.kind == "ranges"]
+            cause = f"A DataFrame of rules does not say where {listing(cut)} was cut into ranges."
+            return require(not cut, f"{cause} Recommend from the result, or from its folder.")
+        usable = {column_key(one.title) for one in chosen if one.gives_items and one.constant is None}
+        if not usable:
+            raise InputError(" ".join(["No column gives items.", *_left_out(chosen)]))
+        if self._target and column_key(self._target) not in usable:
+            own = [one for one in chosen if column_key(one.title) == column_key(self._target)]
+            raise InputError(
+                " ".join([f"No rule can end in {self._target}.", *(list(_left_out(own)) or ["It is empty."])])
+            )
+        return None
+
+    def notes(self) -> list[str]:
+        chosen = list(self.chosen.values())
+        notes = list(_left_out(chosen))
+        if cut := [f"{one.title} at {_starts(one)}" for one in chosen if one.kind == "ranges"]:
+            more = f"; and {len(cut) - COLUMNS_NAMED:,} more" * (len(cut) > COLUMNS_NAMED)
+            again = " These are the stored ranges: --recut cuts afresh." * (not self._is_fresh)
+            notes.append(f"Cut into ranges: {'; '.join(cut[:COLUMNS_NAMED])}{more}.{again}")
+        if commas := [one.title for one in chosen if one.comma == "thousands" and one.kind != "words"]:
+            notes.append(f"A comma as in 1,234 was taken to part thousands in {listing(commas, COLUMNS_NAMED)}.")
+        if gapped := [one for one in chosen if one.blanks_met]:
+            marks = " and ".join(map(repr, sorted({mark for one in gapped for mark in one.blanks_met})))
+            notes.append(f"Taken as empty: {marks}, in {listing((one.title for one in gapped), COLUMNS_NAMED)}.")
+        return notes
+
+
+def _left_out(chosen: list[Attribute]) -> Iterator[str]:
+    reasons = {
+        "different in nearly every row": [one.title for one in chosen if one.kind == "unique"],
+        "the same in every row": [f"{one.title}={one.constant}" for one in chosen if one.constant is not None],
+    }
+    for reason, names in reasons.items():
+        if names:
+            yield f"Left out, as {reason}: {listing(names, 20)}. To keep a column, pass --discrete."
+    if nested := [one.title for one in chosen if one.kind == "nested"]:
+        yield f"Left out, as a cell holds several values: {listing(nested, 20)}."
+
+
+def _starts(attribute: Attribute) -> str:
+    return ", ".join(map(numeral, sorted([*attribute.edges, *attribute.points])))

@@ -1,0 +1,105 @@
+"""From what a column holds to how it is read: as words, as numbers, in ranges, or not at all."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from ruletide.errors import require
+from ruletide.read.names import as_text
+from ruletide.records.attributes.attribute import Attribute
+from ruletide.records.attributes.facts import FEW, NO_AMOUNT, NO_NUMBER, NO_VALUE, NOT_AVAILABLE, ColumnFacts
+from ruletide.records.attributes.histogram import Histogram
+from ruletide.records.attributes.ranges import Ranges
+
+NEARLY_ALL = 0.9
+# In fewer rows, any column may happen to be the same or different throughout.
+FEWEST_ROWS = 10
+MOST_STRAY_WORDS = 0.01
+
+# The last word of a title, where whole numbers are names; and also where they are, if they never repeat.
+_NAMES = re.compile(r"(\b(id|code|zip|postcode|zipcode|key|sku|nr)|(user|customer|order|row|item|product)id)$")
+_UNIQUE_NAMES = re.compile(
+    r"\b(no|num|number|index|row|record|case|ref|serial|phone|account|customer|client|user|member|respondent|order"
+    r"|ticket|invoice|timestamp|ts|epoch|at|created|updated|date)$|^$"
+)
+_AMOUNTS = re.compile(r"\b(age|amount|price|cost|income|salary|score|value|total|size|weight|height|spend|x)\b")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the user, or the file's own header, has said of one column."""
+
+    bins: int
+    edges: list[float] | None = None
+    is_discrete: bool = False  # then every value is an item
+    is_nominal: bool = False  # declared so, which only means that its numbers are names
+    keeps_constant: bool = False
+    is_first: bool = False
+
+
+def choose(title: str, facts: ColumnFacts, wishes: Wishes) -> Attribute | None:
+    """None for a column with nothing in it."""
+    numbers = facts.all_numbers
+    if wishes.edges is None and not (facts.words or numbers.total or facts.marks.keys() - {*NO_VALUE, *NOT_AVAILABLE}):
+        return None
+    is_numeric = _is_numeric(facts, numbers)
+    if wishes.edges is not None:
+        require(numbers.total or not facts.words, f"--edges cannot cut {title!r}, which holds no numbers.")
+        is_whole = numbers.is_whole and all(edge.is_integer() for edge in wishes.edges)
+        attribute = Attribute(title, "ranges", edges=wishes.edges, is_whole=is_whole)
+    elif not wishes.is_discrete and _is_unique(title, facts, numbers if is_numeric else None, wishes):
+        return Attribute(title, "unique")
+    elif is_numeric and _is_quantity(title, facts, numbers, wishes):
+        edges, points, is_whole = Ranges.cut(numbers, wishes.bins)
+        attribute = Attribute(title, "ranges", edges=list(edges), points=list(points), is_whole=is_whole)
+    else:
+        attribute = Attribute(title, "numbers" if is_numeric and "unit" not in facts.traits else "words")
+    blanks = _blanks(attribute.kind, facts, wishes)
+    comma = "decimal" if "decimal comma" in facts.traits else "thousands" if facts.doubtful.total else None
+    attribute = replace(attribute, blanks=blanks, blanks_met=sorted(facts.marks.keys() & blanks), comma=comma)  # type: ignore[arg-type]
+    return replace(attribute, constant=None if wishes.keeps_constant else _constant(attribute, facts, numbers))
+
+
+def _is_numeric(facts: ColumnFacts, numbers: Histogram) -> bool:
+    has_few_words = len(facts.first_words) <= FEW or facts.words <= MOST_STRAY_WORDS * numbers.total
+    return bool(numbers.total) and has_few_words and "code" not in facts.traits
+
+
+def _is_quantity(title: str, facts: ColumnFacts, numbers: Histogram, wishes: Wishes) -> bool:
+    """A scale's few numbers repeat. Those of a small table's ages do not."""
+    is_name = wishes.is_discrete or wishes.is_nominal or (numbers.is_whole and _NAMES.search(_in_words(title)))
+    return not is_name and len(numbers.lows) > max(wishes.bins, min(FEW, numbers.total // 2))
+
+
+def _is_unique(title: str, facts: ColumnFacts, numbers: Histogram | None, wishes: Wishes) -> bool:
+    """Amounts differ in every row too, so numbers must also look like ids."""
+    filled, words = facts.words + facts.numbers.total + facts.doubtful.total, _in_words(title)
+    if facts.distinct < NEARLY_ALL * filled or filled < (3 if words.endswith(" id") or words == "id" else FEWEST_ROWS):
+        return False
+    if numbers is None:
+        return True
+    counts_rows = wishes.is_first and numbers.highs[-1] - numbers.lows[0] < 2 * filled and not _AMOUNTS.search(words)
+    return numbers.is_whole and bool(counts_rows or _NAMES.search(words) or _UNIQUE_NAMES.search(words))
+
+
+def _in_words(title: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title))).lower()
+
+
+def _blanks(kind: str, facts: ColumnFacts, wishes: Wishes) -> list[str]:
+    """Among abbreviations such as EU or ZA, NA is North America or Namibia."""
+    if kind != "words":
+        return [*NO_VALUE, *NOT_AVAILABLE, *NO_NUMBER, *NO_AMOUNT * (kind == "ranges")]
+    if wishes.is_discrete or wishes.is_nominal:
+        return [*NO_VALUE]
+    is_abbreviated = facts.words and "no abbreviation" not in facts.traits
+    return [blank for blank in (*NO_VALUE, *NOT_AVAILABLE) if not (blank == "NA" and is_abbreviated)]
+
+
+def _constant(attribute: Attribute, facts: ColumnFacts, numbers: Histogram) -> str | None:
+    if facts.distinct != 1 or facts.rows < FEWEST_ROWS:
+        return None
+    if attribute.kind == "numbers" and numbers.total == facts.rows:
+        return as_text(pa.array(numbers.lows))[0].as_py()
+    return min(facts.first_words) if facts.words == facts.rows else None
