@@ -36,6 +36,8 @@ inner_kernel = partial(kernel, _nrt=False)
 
 # For a function that kernels call. It is compiled into them, with no wrapper or cache of its own; Python runs it as is.
 subroutine: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, **_OPTIONS)
+# The same for one in a tight loop, where handing it arrays would cost as much as its work.
+inlined: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, forceinline=True, **_OPTIONS)
 
 # numba would compile a subroutine once more for a literal such as 0.
 int64: Any = numba.int64

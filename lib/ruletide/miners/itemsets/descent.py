@@ -6,7 +6,7 @@ candidates, and those after it become rivals. So each itemset is reached once, a
 
 import numpy as np
 
-from ruletide.jit import count_ones, inner_kernel, int64, subroutine
+from ruletide.jit import count_ones, inner_kernel, int64, inlined
 from ruletide.miners.itemsets.goal import CLOSED, FREQUENT, MAXIMAL, Goal
 from ruletide.miners.itemsets.trail import (
     CANDIDATES,
@@ -58,7 +58,7 @@ def descend(trail: Trail, goal: Goal, tray: Tray) -> bool:
     return False
 
 
-@subroutine
+@inlined
 def _step_down(trail: Trail, depth: int, goal: Goal) -> bool:
     """Extend the itemset by its next candidate, into the next depth. False if there is nothing to find there."""
     frame, child, bits = trail.frames[depth], trail.frames[depth + 1], trail.bits
@@ -93,7 +93,7 @@ def _step_down(trail: Trail, depth: int, goal: Goal) -> bool:
     return True
 
 
-@subroutine
+@inlined
 def _narrow(trail: Trail, depth: int, row: np.ndarray) -> int:
     """Give the next depth those of this one's records that are in the row. Gives how many words they take."""
     words, places = trail.words[depth], trail.places[depth]
@@ -106,7 +106,7 @@ def _narrow(trail: Trail, depth: int, row: np.ndarray) -> int:
     return int64(filled)
 
 
-@subroutine
+@inlined
 def _count_in(words: np.ndarray, places: np.ndarray, row: np.ndarray) -> int:
     count = 0
     for at in range(len(words)):
@@ -114,7 +114,7 @@ def _count_in(words: np.ndarray, places: np.ndarray, row: np.ndarray) -> int:
     return count
 
 
-@subroutine
+@inlined
 def _keep_common(
     options: np.ndarray, floor: int, words: np.ndarray, places: np.ndarray, bits: np.ndarray, kept: np.ndarray
 ) -> int:
@@ -128,7 +128,7 @@ def _keep_common(
     return filled
 
 
-@subroutine
+@inlined
 def _any_is_common(options: np.ndarray, floor: int, words: np.ndarray, places: np.ndarray, bits: np.ndarray) -> bool:
     at = 0
     while at < len(options) and _count_in(words, places, bits[row_of(options[at])]) < floor:
@@ -136,12 +136,15 @@ def _any_is_common(options: np.ndarray, floor: int, words: np.ndarray, places: n
     return at < len(options)
 
 
-@subroutine
+@inlined
 def _any_holds_all(rivals: np.ndarray, count: int, words: np.ndarray, places: np.ndarray, bits: np.ndarray) -> bool:
     """Such a rival extends every itemset on this branch at no loss, so none of them is closed, or maximal."""
+    first_word, first_place = words[0], np.uint64(places[0])
     for rival in range(len(rivals)):
-        if count_of(rivals[rival]) >= count:
-            row, at = bits[row_of(rivals[rival])], 0
+        row = bits[row_of(rivals[rival])]
+        # One test for both, as either alone cannot be predicted.
+        if (count_of(rivals[rival]) >= count) & (first_word & ~row[first_place] == 0):
+            at = 1
             while at < len(words) and not words[at] & ~row[np.uint64(places[at])]:
                 at += 1
             if at == len(words):
@@ -149,7 +152,7 @@ def _any_holds_all(rivals: np.ndarray, count: int, words: np.ndarray, places: np
     return False
 
 
-@subroutine
+@inlined
 def _look_ahead(trail: Trail, depth: int, extensions: int, count: int, floor: int) -> tuple[int, int]:
     """How many of the first candidates reach the floor all together, and the count to go on with.
 

@@ -28,7 +28,8 @@ from ruletide.miners.itemsets.tray import COMPARISONS, ROWS, ROWS_WANTED, STEPS_
 from ruletide.progress import reached
 from ruletide.records.lists import Lists
 
-ROWS_IN_A_TRAY = 100_000
+ROWS_IN_THE_FIRST_TRAY = 2_000
+MOST_ROWS_IN_A_TRAY = 200_000
 ITEMS_IN_A_ROW = 16  # on average, for which a tray has room
 
 # Reads some records once more, in pieces.
@@ -39,7 +40,8 @@ class ItemsetSearch:
     def __init__(self, harvest: Harvest, items: int, longest: int) -> None:
         self._harvest, self._shop = harvest, Workshop.of(items, longest)
         # The bar rises only as the tray is emptied.
-        self._rows = min(harvest.goal.top // 2 + 1, ROWS_IN_A_TRAY)
+        self._most_rows = min(harvest.goal.top // 2 + 1, MOST_ROWS_IN_A_TRAY)
+        self._rows = min(self._most_rows, ROWS_IN_THE_FIRST_TRAY)
         self._tray = Tray.empty(self._rows, ITEMS_IN_A_ROW * self._rows, longest)
         self._report()
 
@@ -76,10 +78,9 @@ class ItemsetSearch:
     def empty_tray(self) -> None:
         counts, starts, values, totals, _ = self._tray
         if rows := int(totals[ROWS]):
-            self._harvest.add(
-                ItemsetList(counts[:rows].copy(), Lists(starts[: rows + 1].copy(), values[: starts[rows]].copy()))
-            )
-        totals[ROWS] = 0
+            self._harvest.add(ItemsetList(counts[:rows], Lists(starts[: rows + 1], values[: starts[rows]])))
+            self._rows = min(self._most_rows, max(self._rows, 2 * rows))
+            self._tray, totals[ROWS] = self._tray.renewed(self._rows, ITEMS_IN_A_ROW * self._rows), 0
 
     def _search_layer(self, base: Base, records: Lists, candidates: int) -> None:
         holders = records.inverted(np.arange(len(base.names)) < candidates)
@@ -101,14 +102,13 @@ class ItemsetSearch:
             self.empty_tray()
             return
         refuse_too_large(self._harvest.query, bytes_of(rows, values))
-        larger = Tray.empty(max(rows, len(tray.counts)), max(values, len(tray.values)), len(tray.chosen))
-        self._tray = larger._replace(totals=tray.totals)
+        self._tray = tray.renewed(rows + self._rows, values + ITEMS_IN_A_ROW * self._rows)
 
     def _report(self) -> None:
         refuse_too_long(self._harvest.query, self._tray.totals[COMPARISONS])
         if self._tray.totals[STEPS_LEFT] <= 0:
             self._tray.totals[STEPS_LEFT] = limits().pairs_between_reports
-            if self._harvest.query.top:
+            if self._harvest.query.top and 16 * self._tray.totals[ROWS] >= self._rows:
                 self.empty_tray()
         reached()
 

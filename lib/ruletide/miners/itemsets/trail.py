@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import kernel, subroutine
+from ruletide.jit import inlined, kernel, subroutine
 from ruletide.miners.itemsets.goal import FREQUENT, MAXIMAL, Goal
 
 # The columns of a frame.
@@ -78,7 +78,7 @@ def sort(values: np.ndarray) -> None:
         gap //= 3
 
 
-@subroutine
+@inlined
 def settle(frame: np.ndarray, members: np.ndarray, options: np.ndarray, names: np.ndarray, goal: Goal) -> None:
     """Take the perfect candidates in as members, and decide whether the itemset is to be written, and extended.
 
@@ -96,7 +96,7 @@ def settle(frame: np.ndarray, members: np.ndarray, options: np.ndarray, names: n
         frame[NEXT] = frame[CANDIDATES]
 
 
-@subroutine
+@inlined
 def inherit(members: np.ndarray, fixed: int, name: int, heirs: np.ndarray) -> None:
     """Copy the members to `heirs`, with `name` as one more fixed one."""
     for place in range(len(members)):
@@ -104,7 +104,7 @@ def inherit(members: np.ndarray, fixed: int, name: int, heirs: np.ndarray) -> No
     heirs[fixed] = name
 
 
-@subroutine
+@inlined
 def goes_on(frame: np.ndarray, options: np.ndarray, goal: Goal) -> bool:
     """Candidates come by falling count, so the first one under the bar ends them."""
     return frame[NEXT] < frame[CANDIDATES] and count_of(options[frame[NEXT]]) >= goal.bar

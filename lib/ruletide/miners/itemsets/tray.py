@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import subroutine
+from ruletide.jit import inlined
 from ruletide.miners.itemsets.goal import Goal
 from ruletide.miners.itemsets.trail import sort
 
@@ -32,8 +32,12 @@ class Tray(NamedTuple):
         room = np.empty(rows, np.int32), np.zeros(rows + 1, np.uint32), np.empty(values, np.uint32)
         return cls(*room, np.zeros(TOTALS, np.int64), np.empty(longest, np.int64))
 
+    def renewed(self, rows: int, values: int) -> "Tray":
+        """With new room, and the same totals."""
+        return Tray.empty(rows, values, len(self.chosen))._replace(totals=self.totals)
 
-@subroutine
+
+@inlined
 def write_itemsets(fixed: np.ndarray, perfect: np.ndarray, count: int, goal: Goal, tray: Tray) -> bool:
     """Write the fixed items with each choice of the perfect ones. If there is no room, write none and say False.
 
@@ -68,7 +72,7 @@ def write_itemsets(fixed: np.ndarray, perfect: np.ndarray, count: int, goal: Goa
     return True
 
 
-@subroutine
+@inlined
 def _room_for(fixed: int, perfect: int, fewest: int, most: int, top: int) -> tuple[int, int]:
     """How many itemsets take from `fewest` to `most` of the perfect items, up to `top`, and the sum of their sizes."""
     ways = 1
@@ -86,13 +90,13 @@ def _room_for(fixed: int, perfect: int, fewest: int, most: int, top: int) -> tup
     return rows, values
 
 
-@subroutine
+@inlined
 def _choose_first(chosen: np.ndarray) -> None:
     for place in range(len(chosen)):
         chosen[place] = place
 
 
-@subroutine
+@inlined
 def _choose_next(chosen: np.ndarray, among: int) -> bool:
     """Move on to the next choice of as many rising places, if there is one."""
     last = len(chosen) - 1
@@ -106,7 +110,7 @@ def _choose_next(chosen: np.ndarray, among: int) -> bool:
     return True
 
 
-@subroutine
+@inlined
 def _merge(fixed: np.ndarray, perfect: np.ndarray, chosen: np.ndarray, items: np.ndarray) -> None:
     copied = 0
     for taken in range(len(chosen)):
@@ -119,7 +123,7 @@ def _merge(fixed: np.ndarray, perfect: np.ndarray, chosen: np.ndarray, items: np
         items[place + len(chosen)] = fixed[place]
 
 
-@subroutine
+@inlined
 def _comes_after(items: np.ndarray, others: np.ndarray) -> bool:
     for place in range(len(items)):
         if items[place] != others[place]:
