@@ -26,6 +26,14 @@ def spark():
     session.stop()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _settings_apart(tmp_path_factory):
+    """`review` keeps a secret among the user's settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("settings")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _spark_only_if_asked_for(request, monkeypatch):
     """`--engine auto` takes any running session, so a test's engine would depend on the tests before it."""

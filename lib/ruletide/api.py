@@ -117,7 +117,7 @@ class Result:
             manifest |= {"settings": settings | {"estimator": estimators}, "summary": asdict(summary)}
             sink.commit(manifest | details)
             if job.writes_report:
-                from ruletide.explore.report import write_report
+                from ruletide.explore.page.report import write_report
 
                 write_report(ResultFolder(update.folder))
             if publisher:  # under the lock, so that no other run changes the files meanwhile

@@ -95,9 +95,9 @@ def test_browsing_imports_neither_spark_nor_numba(tmp_path):
     program = """
 import sys, ruletide.cli.browsing
 assert not {"numpy", "pyarrow", "flask"} & set(sys.modules), "--help would be slow"
-import ruletide.explore, ruletide.cli.showing, ruletide.explore.review
+import ruletide.explore, ruletide.cli.showing, ruletide.explore.page.app
 result = ruletide.explore.open_result(sys.argv[1])
-result.rules(sort="relevance"), result.report(), ruletide.explore.review.create_app(result)
+result.rules(sort="relevance"), result.report()
 assert not {"pyspark", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, write_shop(tmp_path)], check=True)

@@ -15,10 +15,10 @@ from ruletide.cli.browsing import rate, report, show
 from ruletide.cli.jobs import discover
 from ruletide.explore.contents import Selection
 from ruletide.explore.findings import overview_of
-from ruletide.explore.review import create_app
 from tests.cli.shop import sales
 from tests.cli.test_browsing import lines, run
 from tests.explore.folders import HOSTILE, write_tables
+from tests.explore.page.asking import ask, client_of
 
 
 def write_findings(path, names):
@@ -108,7 +108,7 @@ def test_with_nothing_to_find_it_says_so(tmp_path):
 
 
 def test_the_report_opens_on_the_same_words(discovery):
-    page = html.unescape((discovery / "report.html").read_text()).partition('class="totals"')[0]
+    page = html.unescape((discovery / "report.html").read_text()).partition("</main>")[0]
     told = [
         line.strip() for line in run(show, discovery).splitlines() if line.startswith("  ") and "ruletide" not in line
     ]
@@ -119,5 +119,5 @@ def test_the_report_opens_on_the_same_words(discovery):
 def test_a_discovery_is_rated_and_reviewed(discovery, tmp_path):
     folder = shutil.copytree(discovery, tmp_path / "found")
     run(rate, folder, "--antecedent", "Green tea", "--consequent", "Tea pot", "--relevant")
-    answer = create_app(ruletide.open(folder)).test_client().get("/api/rules", headers={"Host": "127.0.0.1"})
-    assert "tea" in answer.json["rules"][0]["labels"]["antecedent"][0].lower()
+    assert ask(client_of(folder), "ratings")["antecedent_label"] == [["Green tea"]]
+    assert ask(client_of(folder), "ranking", period="latest")["verdict"].count(1) > 0

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import pytest
 
@@ -45,8 +45,11 @@ def test_every_command_runs(installed):
 
     with subprocess.Popen(["ruletide", "review", "rules", "--port", "0"], **installed) as server:
         try:
-            with urlopen(re.search(r"http://\S+", server.stdout.readline())[0]) as page:
-                assert "2024-02" in page.read().decode()
+            address, token = re.search(r"(http://\S+)\?token=(\w+)", server.stdout.readline()).groups()
+            with urlopen(address) as page:
+                assert "page/views/rules.js" in page.read().decode()
+            with urlopen(Request(f"{address}api/catalog", headers={"Authorization": f"token {token}"})) as catalog:
+                assert "2024-02" in catalog.read().decode()
         finally:
             server.kill()
 

@@ -109,19 +109,26 @@ def rate(
 @click.option("--browser/--no-browser", default=True, help="Open the page in a browser.  [default: open it]")
 @weight_option
 def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]) -> None:
-    """Rate rules on a local page, and watch the rest reorder."""
+    """Explore a result on a local page. Rate rules there, and watch the rest reorder."""
     import threading
     import webbrowser
+    from contextlib import ExitStack
 
     from ruletide.explore import open_result
-    from ruletide.explore.review import create_app, serve
+    from ruletide.explore.page.access import Access, forwarding_file
+    from ruletide.explore.page.app import create_app
+    from ruletide.explore.page.server import serve
 
     def announce(address: str) -> None:
         click.echo(f"Review page: {address}  (Ctrl+C stops it; every rating is saved at once)")
         if browser and sys.stdout.isatty():
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            file = while_serving.enter_context(forwarding_file(address))
+            threading.Thread(target=webbrowser.open, args=[file], daemon=True).start()
 
-    serve(create_app(open_result(folder), weights), port, announce)
+    result = open_result(folder)
+    access = Access.to(result.folder.location)
+    with ExitStack() as while_serving:
+        serve(create_app(result, access, weights), access.token, port, announce)
 
 
 @click.command(cls=Command)

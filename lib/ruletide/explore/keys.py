@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,6 +27,12 @@ def as_text(column: Any) -> Any:
 def rule_key(column: ColumnGetter, by: Sequence[str] = ()) -> Any:
     sides = [pc.binary_join(column(side), SEPARATOR) for side in SIDES]
     return pc.binary_join_element_wise(*sides, *(as_text(column(name)) for name in by), SEPARATOR * 2)
+
+
+def each_once(rules: pa.Table, by: Sequence[str]) -> pa.Table:
+    """The first row of each rule in each group."""
+    keys = pc.dictionary_encode(rule_key(rules.column, by).combine_chunks()).indices.to_numpy()
+    return rules.take(np.unique(keys, return_index=True)[1])
 
 
 def joined_key(column: ColumnGetter, names: Sequence[str]) -> Any:

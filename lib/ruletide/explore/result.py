@@ -67,7 +67,7 @@ class StoredResult:
         ratings = self.store.current()
         if rule not in ratings:
             rule = Rule.of(*(map(self.items.find, side) for side in rule))
-        if rule not in ratings and not self._lists(rule):
+        if rule not in ratings and not self.lists(rule):
             raise InputError(
                 f"{self.folder.location} does not list the rule {self.items.describe(rule)}. "
                 "`ruletide show DIR --item ITEM` lists the rules of an item."
@@ -77,20 +77,24 @@ class StoredResult:
 
     def ratings(self) -> "pd.DataFrame":
         """The ratings that stand, oldest first: antecedent, consequent, relevant, time."""
+        return self.arrow_ratings().to_pandas()
+
+    def arrow_ratings(self) -> pa.Table:
+        """`ratings`, as an Arrow table."""
         events = self.store.standing()
         return (
             rules_as_table([event.rule for event in events])
             .append_column("relevant", pa.array([event.relevant for event in events], pa.bool_()))
             .append_column("time", pa.array([event.time for event in events], pa.timestamp("s", "UTC")))
-            .to_pandas()
         )
 
     def report(self, path: str | os.PathLike[str] | None = None) -> str:
         """Write the HTML report, by default as report.html in the folder, and return where it is."""
-        from ruletide.explore.report import write_report  # The report is built on this package.
+        from ruletide.explore.page.report import write_report  # The report is built on this package.
 
         return write_report(self.folder, path)
 
-    def _lists(self, rule: Rule) -> bool:
+    def lists(self, rule: Rule) -> bool:
+        """Whether any period, group or estimator has the rule."""
         key = rule_key(rules_as_table([rule]).column)[0]
         return len(self.folder.read("rules", ["rank"], rule_key(pc.field) == key)) > 0

@@ -11,8 +11,8 @@ from ruletide.explore.feedback.ranker import Ranker, descending
 from ruletide.explore.feedback.reasons import Reason
 from ruletide.explore.feedback.vectors import RuleSpace, Vectors
 from ruletide.explore.feedback.weights import Weights
-from ruletide.explore.histories import read_histories, with_trends
-from ruletide.explore.keys import rule_key, rule_of, rules_as_table
+from ruletide.explore.histories import Histories, read_histories, with_trends
+from ruletide.explore.keys import each_once, rule_key, rule_of, rules_as_table
 from ruletide.explore.ordering import in_reading_order
 from ruletide.store.rule import Rule
 
@@ -41,10 +41,10 @@ class RuleList:
     def __init__(self, contents: Contents, selection: Selection) -> None:
         self._catalog, self._selection = contents, selection
         listed = in_reading_order(contents, "rules", contents.folder.read("rules", where=selection.where))
-        keys = pc.dictionary_encode(rule_key(listed.column, contents.by).combine_chunks()).indices.to_numpy()
-        self.table = with_trends(contents.folder, listed.take(np.unique(keys, return_index=True)[1])).combine_chunks()
+        self.table = with_trends(contents.folder, each_once(listed, contents.by)).combine_chunks()
         self.histories = read_histories(contents, self.table)
         self._keys = rule_key(self.table.column).combine_chunks()
+        self._grouped_keys = rule_key(self.table.column, contents.by).combine_chunks()
         self._space = RuleSpace(self.table, self.histories.confidence, self.histories.support, contents.items.label)
         self.vectors = self._space.listed
         self._series: dict[Rule, tuple[np.ndarray, np.ndarray]] = {}
@@ -73,12 +73,14 @@ class RuleList:
     def rules(self, rows: np.ndarray) -> list[Rule]:
         return [rule_of(row) for row in self.table.take(rows).to_pylist()]
 
-    def related(self, row: int, limit: int) -> np.ndarray:
-        """The other rules that share the most with this one's items."""
-        similarity = self.vectors.take(np.array([row])).similarity(self.vectors, "items")[0]
-        similarity[row] = 0
-        nearest = np.argsort(-similarity, kind="stable")[:limit]
-        return nearest[similarity[nearest] > 0]
+    def histories_of(self, rules: pa.Table) -> Histories:
+        """From memory if this list has them all. `rules` has the group columns."""
+        wanted = rule_key(rules.column, self._catalog.by).combine_chunks()
+        near = np.flatnonzero(pc.is_in(self._grouped_keys, wanted).to_numpy(zero_copy_only=False))
+        found = pc.index_in(wanted, self._grouped_keys.take(near))
+        if found.null_count:
+            return read_histories(self._catalog, rules)
+        return Histories(*(series[near[found.to_numpy()]] for series in self.histories))
 
     def _find_series(self, rated: list[Rule], position: np.ndarray) -> None:
         """`position` gives each row's place in `rated`. A rule rated under another selection counts here too."""

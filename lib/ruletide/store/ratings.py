@@ -25,6 +25,7 @@ class Event(NamedTuple):
     rule: Rule
     relevant: bool | None  # None takes a rating back.
     time: datetime
+    name: str  # of its file
 
 
 class RatingStore:
@@ -32,17 +33,20 @@ class RatingStore:
         self._folder = result / FOLDER
         self._seen: dict[str, Event | None] = {}
 
-    def save(self, rule: Rule, relevant: bool | None) -> None:
+    def save(self, rule: Rule, relevant: bool | None) -> str:
+        """Returns the event's name."""
         event = {**rule._asdict(), "relevant": relevant, "time": datetime.now(UTC).isoformat(timespec="seconds")}
         try:
-            (self._folder / self._next_name()).write(json.dumps(event).encode() + b"\n")
+            name = self._next_name()
+            (self._folder / name).write(json.dumps(event).encode() + b"\n")
         except OSError as error:
             raise RuletideError(
                 f"The rating was not saved: {error}. Make {self._folder} writable, or rate a copy of the result."
             ) from error
+        return name
 
-    def standing(self) -> list[Event]:
-        """The latest event of each rule that is now rated, oldest first."""
+    def latest(self) -> dict[Rule, Event]:
+        """The latest event of each rule that was ever rated, oldest first."""
         latest: dict[Rule, Event] = {}
         for name in self._names():
             if name not in self._seen:
@@ -50,7 +54,11 @@ class RatingStore:
             if event := self._seen[name]:
                 latest.pop(event.rule, None)
                 latest[event.rule] = event
-        return [event for event in latest.values() if event.relevant is not None]
+        return latest
+
+    def standing(self) -> list[Event]:
+        """Those of the rules that are now rated."""
+        return [event for event in self.latest().values() if event.relevant is not None]
 
     def current(self) -> dict[Rule, bool]:
         return {event.rule: bool(event.relevant) for event in self.standing()}
@@ -67,7 +75,7 @@ class RatingStore:
         try:
             event = json.loads((self._folder / name).read())
             rule = Rule.of(event["antecedent"], event["consequent"])
-            return Event(rule, event["relevant"], datetime.fromisoformat(event["time"]))
+            return Event(rule, event["relevant"], datetime.fromisoformat(event["time"]), name)
         except (ValueError, KeyError, TypeError):
             log.warning("%s is not a rating and is ignored. Delete it to silence this.", self._folder / name)
             return None

@@ -1,0 +1,82 @@
+// Which period, group and estimator are in view, and the controls that choose them.
+
+import { address, change } from "page/address.js";
+import { catalog } from "page/data.js";
+import { h, select } from "page/dom.js";
+import { periodName } from "page/format.js";
+import { inScope } from "page/keys.js";
+
+const EVERY = "";
+
+/**
+ * The scope that the address names. Left unnamed are the latest complete period, its largest group and the first
+ * estimator. `span` says what a view makes of the rest: "one" narrows "all" likewise, and "all" starts from all.
+ */
+export function chosenScope(span, prefix = "", usual = {}) {
+  const named = (name, known) => {
+    const value = address().get(prefix + name);
+    if (known.includes(value)) return value;
+    return (value === EVERY && span !== "one") || span === "all" ? null : undefined;
+  };
+  const otherwise = (value, fallback) => (value === undefined ? fallback : value);
+  const period = otherwise(named("period", catalog.periods), usual.period);
+  const group = catalog.by.map((column) => [column, otherwise(named(`group.${column}`, catalog.groups[column]), usual.group?.[column])]);
+  const cell = leadingCell({ period, group: Object.fromEntries(group) }) ?? leadingCell({}) ?? {};
+  return {
+    period: otherwise(period, cell.period) ?? null,
+    group: Object.fromEntries(group.map(([column, value]) => [column, otherwise(value, cell[column])]).filter(([, value]) => value != null)),
+    estimator: named("estimator", catalog.rankings) ?? usual.estimator ?? catalog.rankings[0] ?? null,
+  };
+}
+
+/** What the address names and the result lacks, as after a run on other data. */
+export function unknownChoices() {
+  const groups = catalog.by.map((column) => [`group.${column}`, catalog.groups[column], column]);
+  return [["period", catalog.periods, "period"], ["estimator", catalog.rankings, "estimator"], ...groups]
+    .filter(([name, known]) => address().get(name) && !known.includes(address().get(name)))
+    .map(([name, , noun]) => `${noun} “${address().get(name)}”`);
+}
+
+export function scopeName({ period, group, estimator }, withEstimator = false) {
+  return [
+    catalog.periods.length > 1 ? (period === null ? "all periods" : periodName(period)) : period !== "all" && period,
+    ...catalog.by.map((column) => group[column] ?? `every ${column}`),
+    withEstimator && catalog.rankings.length > 1 && estimator,
+  ].filter(Boolean).join(", ");
+}
+
+/** A list for each choice that the result offers. */
+export function scopeControls(prefix = "", lead = "") {
+  const periods = catalog.periods.toReversed().map((period) => [period, periodName(period)]);
+  const plain = (values) => values.map((value) => [value, value]);
+  const choices = [
+    { name: "period", title: "Period", every: "All periods", options: periods, of: (scope) => scope.period },
+    ...catalog.by.map((column) => ({
+      name: `group.${column}`, title: column, every: `Every ${column}`,
+      options: plain(catalog.groups[column]), of: (scope) => scope.group[column],
+    })),
+    { name: "estimator", title: "Estimator", options: plain(catalog.rankings), of: (scope) => scope.estimator },
+  ].filter(({ options }) => options.length > 1);
+  let shown;
+  // The other choices are written down too, or a new period could bring another largest group.
+  const pinned = () => Object.fromEntries(choices.map(({ name, of }) => [prefix + name, address().get(prefix + name) ?? of(shown) ?? EVERY]));
+  const lists = choices.map(({ name, title, every, options }) =>
+    select(lead + title, every ? [[EVERY, every], ...options] : options, (value) => change({ ...pinned(), [prefix + name]: value })));
+
+  function show(scope, span) {
+    shown = scope;
+    choices.forEach(({ every, of }, place) => {
+      const { control } = lists[place];
+      if (every) control.options[0].disabled = span === "one";
+      if (control.value !== (of(scope) ?? EVERY)) control.value = of(scope) ?? EVERY;
+    });
+  }
+  return { element: h("div.scope", lists.map(({ element }) => element)), show, isEmpty: !choices.length };
+}
+
+function leadingCell(scope) {
+  const cells = inScope(catalog.cells, scope);
+  const present = new Set(Array.from(cells.places(), cells.column("period")));
+  const period = catalog.newestFirst.find((each) => present.has(each));
+  return cells.where("period", (each) => each === period).rows().sort((a, b) => b.records - a.records)[0];
+}

@@ -1,0 +1,143 @@
+// Two periods, groups or estimators side by side.
+
+import { address, change } from "page/address.js";
+import { catalog, has, histories, recordsIn, table } from "page/data.js";
+import { fill, h, heading, select } from "page/dom.js";
+import { capitalized, outOf, plural } from "page/format.js";
+import { inScope, keyAt } from "page/keys.js";
+import { list } from "page/list/list.js";
+import { chosenScope, scopeControls, scopeName } from "page/scope.js";
+import { Table } from "page/table.js";
+import { termOf } from "page/terms.js";
+import { changeBadge } from "page/views/changes.js";
+import { ITEMSETS } from "page/views/items.js";
+import { LINKS } from "page/views/pairs.js";
+import { shareOf } from "page/views/parts.js";
+import { RULES } from "page/views/rules.js";
+
+const VERSUS = "versus.";
+const ABSENT = -1;
+const count = (row, side) => plural(row[`${side}_count`], "record");
+
+// Each kind of row is compared by one share, as the two sides differ in size.
+const kinds = () => [
+  { spec: RULES, share: "confidence", under: (row, side) => outOf(row[`${side}_count`], row[`${side}_antecedent_count`]) },
+  { spec: LINKS, share: "support", under: count },
+  { spec: ITEMSETS, share: "support", under: count },
+].filter(({ spec }) => has(spec.noun));
+
+export async function compareView(scope) {
+  const controls = scopeControls(VERSUS, "Other ");
+  const choice = select("Compare", kinds().map(({ spec }) => [spec.noun, capitalized(spec.noun)]), (of) => change({ of, sort: null }));
+  const body = h("div.stack");
+  let shown = {};
+
+  async function refresh() {
+    const other = chosenScope("one", VERSUS, counterpart(scope));
+    const kind = kinds().find(({ spec }) => spec.noun === address().get("of")) ?? kinds()[0];
+    const about = JSON.stringify([other, kind.spec.noun]);
+    controls.show(other, "one");
+    choice.control.value = kind.spec.noun;
+    const listed = about === shown.about ? shown.listed : await comparison(kind, scope, other);
+    await listed.refresh();
+    if (about !== shown.about) fill(body, listed.element);
+    shown = { about, listed };
+  }
+  const lede = "The period and group chosen above, beside another. A difference here may be chance" +
+    (has("contrasts") ? ": Changes lists those that are not." : ", most of all where the counts are small.");
+  const bar = h("div.choices.screen-only", controls.element, kinds().length > 1 && choice.element);
+  return { content: [heading("Side by side", lede), bar, body], refresh };
+}
+
+/** The period before; else the largest other group; else the next period or estimator. */
+function counterpart(scope) {
+  const periods = inScope(catalog.cells, { group: scope.group }).rows().map(({ period }) => period);
+  const before = periods[periods.indexOf(scope.period) - 1];
+  if (before) return { ...scope, period: before };
+  const [peer] = inScope(catalog.cells, { period: scope.period }).rows()
+    .filter((cell) => catalog.by.some((column) => cell[column] !== scope.group[column])).sort((a, b) => b.records - a.records);
+  if (peer) return { ...scope, group: peer };
+  if (periods[1]) return { ...scope, period: periods[1] };
+  return { ...scope, estimator: catalog.rankings.find((each) => each !== scope.estimator) };
+}
+
+async function comparison({ spec, share, under }, scope, other) {
+  const scopes = { this: scope, other };
+  const rows = sideBySide(await Promise.all([scope, other].map((each) => table(spec.noun, each))), spec.items, share, [scope, other].map(recordsIn));
+  const names = sideNames(scope, other);
+  const isListed = (row, side) => rows.column(`${side}_rank`)(row) !== null;
+  const terms = { change: { title: "Difference", cell: (row) => row.change !== null && changeBadge(row.change), meaning: `${names.this} less ${names.other}, in percentage points.` } };
+  for (const side of ["this", "other"]) {
+    for (const key of ["rank", share, ...COMPARED]) {
+      const { title, ...rest } = termOf(key, { ...spec.terms, count: {}, confidence: {} });
+      terms[`${side}_${key}`] = { ...rest, key: `${side}_${key}`, title: `${title}, ${names[side]}` };
+    }
+    Object.assign(terms[`${side}_${share}`], {
+      isOnShow: () => true,
+      under: (row) => (row[`${side}_rank`] === null ? ["not listed", row.unlisted].filter(Boolean).join(": ") : under(row, side)),
+    });
+  }
+  const options = [
+    { value: "both", title: "In both", test: () => (row) => isListed(row, "this") && isListed(row, "other") },
+    { value: "this", title: `Only in ${names.this}`, test: () => (row) => !isListed(row, "other") },
+    { value: "other", title: `Only in ${names.other}`, test: () => (row) => !isListed(row, "this") },
+  ];
+  const placed = (row) => {
+    const { period, group } = row.this_rank === null ? other : scope;
+    return { ...row, ...group, period };
+  };
+  const own = {
+    noun: spec.noun, subject: spec.subject, items: spec.items, source: spec.noun, isMerged: true, terms,
+    name: (row) => spec.name(placed(row)),
+    shown: [`this_${share}`, `other_${share}`, "change", "this_rank", "other_rank"],
+    tabs: { name: "view", options },
+    annotate: spec === RULES ? (page) => addUnlisted(page, scopes) : undefined,
+  };
+  return list(rows, own, scope);
+}
+
+const COMPARED = ["count", "antecedent_count", "lift", "value"];
+
+/** A row for whatever either side lists, with the figures of both. */
+function sideBySide(sides, items, share, records) {
+  const [firstKey, secondKey] = sides.map((rows) => keyAt(rows, items));
+  const unmatched = new Map(Array.from(sides[1].places(), (row) => [secondKey(row), row]));
+  const pairs = Array.from(sides[0].places(), (row) => {
+    const match = unmatched.get(firstKey(row)) ?? ABSENT;
+    unmatched.delete(firstKey(row));
+    return [row, match];
+  }).concat(Array.from(unmatched.values(), (row) => [ABSENT, row]));
+  const from = (side, name) => (row) => (pairs[row][side] === ABSENT ? null : sides[side].column(name)(pairs[row][side]));
+
+  const columns = new Map();
+  for (const name of items.flatMap((column) => [column, `${column}_label`])) {
+    if (sides[0].has(name)) columns.set(name, (row) => from(0, name)(row) ?? from(1, name)(row));
+  }
+  const shares = ["this", "other"].map((side, place) => {
+    for (const name of ["rank", ...COMPARED]) if (sides[0].has(name)) columns.set(`${side}_${name}`, from(place, name));
+    const counts = from(place, "count");
+    const at = sides[0].has(share) ? from(place, share) : (row) => counts(row) && counts(row) / records[place];
+    columns.set(`${side}_${share}`, at);
+    return at;
+  });
+  columns.set("change", (row) => (pairs[row].includes(ABSENT) ? null : shares[0](row) - shares[1](row)));
+  return new Table(pairs.length, columns);
+}
+
+/** Only what tells the two apart. */
+function sideNames(scope, other) {
+  const [first, second] = [scope, other].map((each) => scopeName(each, true).split(", "));
+  const own = (parts, others, otherwise) => parts.filter((part) => !others.includes(part)).join(", ") || otherwise;
+  return { this: own(first, second, "this side"), other: own(second, first, "the other side") };
+}
+
+/** A rule that missed one side's list may have its counts there in its history. */
+async function addUnlisted(rows, scopes) {
+  for (const [side, scope] of Object.entries(scopes)) {
+    const missing = rows.filter((row) => row[`${side}_rank`] === null);
+    (await histories(missing, scope)).forEach((history, place) => {
+      const point = history?.find(({ period }) => period === scope.period);
+      if (point?.antecedent_count) missing[place].unlisted = shareOf(point.count, point.antecedent_count);
+    });
+  }
+}

@@ -1,0 +1,89 @@
+// The opening of a discovery: a few findings of each kind, in plain words.
+
+import { catalog, countOf, has, recordsIn, table } from "page/data.js";
+import { card, h, heading } from "page/dom.js";
+import { amount, inWords, plural, whole } from "page/format.js";
+import { pairAsRule, ruleLink } from "page/names.js";
+import { term } from "page/terms.js";
+import { bundleEvidence, bundlesIn, members } from "page/views/bundles.js";
+import { changeBadge, contrastsIn, movement, OTHERS, PREVIOUS } from "page/views/changes.js";
+import { substituteName } from "page/views/pairs.js";
+import { entries, evidence, moreLink, seen, within } from "page/views/parts.js";
+
+const [LOOKED_AT, TOLD, MEMBERS_TOLD] = [200, 5, 6];
+const NOTHING = "Nothing was found: no items go together or avoid each other more than chance explains. " +
+  "More records, longer periods or broader items (--level) can show weaker patterns.";
+
+export async function overviewView(scope) {
+  const [bundles, links, substitutes, changes, differences, linkCount, substituteCount] = await Promise.all([
+    bundlesIn(scope), table("links", scope), table("substitutes", scope),
+    contrastsIn(scope, PREVIOUS), contrastsIn(scope, OTHERS), countOf("links", scope), countOf("substitutes", scope),
+  ]);
+  const homes = new Map(bundles.rows().flatMap(({ items, rank }) => items.map((item) => [item, rank])));
+  const pick = (rows) => varied(rows.rows(LOOKED_AT), homes);
+  const linkName = (row) => ruleLink(pairAsRule(row), "+");
+  const contrasts = (rows) => pick(rows).map((row) => [[ruleLink(row), " ", changeBadge(row.change)], movement(row)]);
+  const hasPeriodBefore = catalog.periods.filter((period) => !catalog.partial.includes(period)).indexOf(scope.period) > 0;
+
+  const topics = [
+    {
+      noun: "bundle", title: "Bundles", meaning: "Sets of items that go together.", total: bundles.length, to: { page: "bundles" },
+      told: bundles.rows(TOLD).map((bundle) => [members(bundle, MEMBERS_TOLD), bundleEvidence(bundle)]),
+    },
+    {
+      noun: "link", title: "Links", meaning: "Pairs that are together far more often than by chance.", total: linkCount,
+      to: { page: "links" }, told: pick(links).map((row) => [linkName(row), evidence(row)]),
+    },
+    {
+      noun: "substitute", title: "Substitutes", meaning: "They keep the same company, and avoid each other.", total: substituteCount,
+      to: { page: "substitutes" }, told: pick(substitutes).map((row) => [substituteName(row), evidence(row)]),
+    },
+    has("contrasts") && hasPeriodBefore && {
+      noun: "change", title: "Changes", meaning: "How often the first item comes with the second, against the period before.",
+      total: changes.length, to: { page: "changes", view: "period" }, told: contrasts(changes),
+    },
+    has("contrasts") && catalog.by.length > 0 && {
+      noun: "difference", title: "Differences", meaning: "How often the first item comes with the second, against the other groups.",
+      total: differences.length, to: { page: "changes", view: "groups" }, told: contrasts(differences),
+    },
+  ].filter(Boolean);
+  const found = topics.filter(({ total }) => total);
+  const cards = found.map(({ noun, title, meaning, total, to, told }) => card(title, meaning, entries(told), moreLink(total, noun, to)));
+  if (links.measures("value_beyond_chance")) cards.splice(2, 0, moneyCard(links, linkCount, pick, linkName));
+  return { content: [opening(scope, topics, found), omissionNotice(links, linkCount), h("div.columns", cards)] };
+}
+
+function opening(scope, topics, found) {
+  const records = [whole(recordsIn(scope)), " ", term("record", recordsIn(scope) === 1 ? "record" : "records")];
+  const absent = topics.filter(({ total }) => !total).map(({ noun }) => `${noun}s`);
+  if (!found.length) return heading(`Findings${within(scope)}`, "There are ", records, ". ", NOTHING);
+  return heading(`What goes together${within(scope)}`,
+    records, ` show ${inWords(found.map(({ total, noun }) => plural(total, noun)))}. `,
+    absent.length > 0 && `No ${inWords(absent, "disjunction")} stand out from chance.`);
+}
+
+function moneyCard(links, total, pick, linkName) {
+  const worth = links.numbers("value_beyond_chance");
+  const told = pick(links.take(links.places().toSorted((a, b) => worth[b] - worth[a]))).map((row) =>
+    [linkName(row), [h("strong", `Worth ${amount(row.value)}`), `, of which ${amount(row.value_beyond_chance)} is beyond chance · ${seen(row.count).toLowerCase()}`]]);
+  const meaning = ["The links with the most ", term("value_beyond_chance", "worth beyond chance"), "."];
+  return card("Where the money is", meaning, entries(told), moreLink(total, "link", { page: "links", sort: "value_beyond_chance" }));
+}
+
+const omissionNotice = (links, total) => links.length < total &&
+  h("p.notice", `To stay small enough to mail, this file holds ${whole(links.length)} of these ${whole(total)} links, and perhaps not all bundles and changes.`);
+
+/** The best row, then each time the best of those whose items, or their bundles, were told least. No pair is told twice. */
+function varied(rows, homes) {
+  const itemsOf = (row) => (row.antecedent ? [...row.antecedent, ...row.consequent] : [row.item, row.other]);
+  const families = (row) => itemsOf(row).map((item) => homes.get(item) ?? item);
+  const [times, told] = [new Map(), []];
+  const weariness = (row) => Math.max(...families(row).map((family) => times.get(family) ?? 0));
+  while (rows.length && told.length < TOLD) {
+    const next = rows.reduce((best, row) => (weariness(row) < weariness(best) ? row : best));
+    told.push(next);
+    for (const family of new Set(families(next))) times.set(family, (times.get(family) ?? 0) + 1);
+    rows = rows.filter((row) => !itemsOf(row).every((item) => itemsOf(next).includes(item)));
+  }
+  return told;
+}
