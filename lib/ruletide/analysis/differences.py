@@ -1,9 +1,8 @@
 """Whether two shares differ, where they were picked from among very many. docs/trends.md gives the method."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from ruletide.analysis.shares import Shares
 from ruletide.jit import inner_kernel
 from ruletide.scores.fisher import fisher_p
 
@@ -11,16 +10,6 @@ from ruletide.scores.fisher import fisher_p
 LARGEST_P_VALUE = 0.001
 # Below this chi-square, the exact test is far from that p-value, and is skipped.
 LEAST_CHI_SQUARE = 4
-
-
-class Shares(NamedTuple):
-    events: np.ndarray
-    trials: np.ndarray
-
-    @property
-    def values(self) -> np.ndarray:
-        """0 where there are no trials."""
-        return self.events / np.maximum(self.trials, 1)
 
 
 def p_values(one: Shares, other: Shares) -> np.ndarray:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ruletide.analysis.differences import Shares, p_values
+from ruletide.analysis.differences import p_values
 from ruletide.analysis.false_discoveries import are_discoveries
+from ruletide.analysis.shares import Shares
 from ruletide.analysis.trends import TREND_NAMES, classify
 from ruletide.analysis.watchlist import EARLIER, LATEST, Watchlist
 from ruletide.limits import limits

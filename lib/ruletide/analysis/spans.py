@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.analysis.contrasts import EXPLANATIONS, HARDLY_ON_SALE, Side, explain
-from ruletide.analysis.differences import p_values
-from ruletide.analysis.trends import FEWEST_TRIALS_A_PERIOD
+from ruletide.analysis.causes import EXPLANATIONS, HARDLY_ON_SALE, Side, explain
+from ruletide.analysis.shares import FEWEST_TRIALS_A_PERIOD, Shares
+
+# Standard errors, for a two-sided p of 0.001.
+CLEAR_LEAD = 3.29
 
 
 class Series(NamedTuple):
@@ -30,7 +32,7 @@ class Spans(NamedTuple):
 
 
 def find_spans(series: Series, rises: np.ndarray) -> Spans:
-    """A trend is borne out if its first and last fair period differ in its direction, as a contrast's sides must."""
+    """A trend is borne out if its first and last fair period differ in its direction."""
     is_fair = series.antecedent >= FEWEST_TRIALS_A_PERIOD
     for counts in (series.rarest_antecedent, series.rarest_consequent):
         is_fair &= _on_sale_throughout(counts / series.records)
@@ -42,10 +44,16 @@ def find_spans(series: Series, rises: np.ndarray) -> Spans:
         return Side.of_mean_length(series.both[at], antecedent, series.rarest_consequent[at], series.records[period])
 
     high, low = side(np.where(rises, last, first)), side(np.where(rises, first, last))
-    cause, score = explain(high, low)
-    differs = (high.confidence.values > low.confidence.values) & np.isfinite(p_values(high.confidence, low.confidence))
+    cause, score = explain(high, low, _exceeds)
     is_sold = cause != EXPLANATIONS.index("not on sale")
-    return Spans(first, last, is_fair.any(axis=1) & differs & is_sold, cause, score)
+    return Spans(first, last, is_fair.any(axis=1) & _exceeds(high.confidence, low.confidence) & is_sold, cause, score)
+
+
+def _exceeds(one: Shares, other: Shares) -> np.ndarray:
+    """By the normal test with Yates's correction. The exact one is a kernel, and numba is slow to import."""
+    pooled = Shares(one.events + other.events, one.trials + other.trials).values
+    step = 1 / np.maximum(one.trials, 1) + 1 / np.maximum(other.trials, 1)
+    return one.values - other.values - step / 2 > CLEAR_LEAD * np.sqrt(pooled * (1 - pooled) * step)
 
 
 def _on_sale_throughout(shares: np.ndarray) -> np.ndarray:

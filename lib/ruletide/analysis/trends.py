@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.analysis.false_discoveries import are_discoveries
+from ruletide.analysis.shares import FEWEST_TRIALS_A_PERIOD
 from ruletide.jit import inner_kernel
 
 FALSE_DISCOVERY_RATE = 0.025
@@ -12,8 +13,6 @@ FALSE_DISCOVERY_RATE = 0.025
 FEWEST_PERIODS = 5
 # With fewer than this on average, the chi-square test cannot be trusted.
 FEWEST_EVENTS_A_PERIOD = 2
-# To be called stable, a series needs this many trials a period, or a change could have gone unseen.
-FEWEST_TRIALS_A_PERIOD = 20
 LONGEST_EXACT_SERIES = 60
 TREND_NAMES = ["rising", "falling", "irregular", "stable", "insufficient"]
 

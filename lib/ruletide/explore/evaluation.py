@@ -143,7 +143,7 @@ def _tuning(folder: ResultFolder, group: pc.Expression) -> list[Grid]:
     used = {scored(row): _parameters(row) for row in _rows(folder, "metrics", group)}
 
     def cell(row: TableRow) -> str:
-        return f"{_parameters(row)} ({used.get(scored(row), BLANK)})"
+        return _parameters(row) + (f" ({used[scored(row)]})" if scored(row) in used else "")
 
     note = "The parameter that was best for each period in hindsight. In brackets, the one that was used: "
     if not folder.manifest["settings"].get("truth"):

@@ -6,7 +6,7 @@ candidates, and those after it become rivals. So each itemset is reached once, a
 
 import numpy as np
 
-from ruletide.jit import count_ones, inner_kernel, int64, inlined
+from ruletide.jit import count_ones, inlined, inner_kernel, int64
 from ruletide.miners.itemsets.goal import CLOSED, FREQUENT, MAXIMAL, Goal
 from ruletide.miners.itemsets.trail import (
     CANDIDATES,

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletide.analysis.causes import EXPLANATIONS
+from ruletide.analysis.spans import Series, find_spans
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.histories import listings, read_histories, read_item_counts
 from ruletide.explore.keys import SIDES, as_text, rule_key
@@ -50,9 +52,6 @@ def movers(contents: Contents, selection: Selection) -> pa.Table | None:
 
 def _borne_out(contents: Contents, selection: Selection, rules: pa.Table) -> Iterator[dict[int, Mover]]:
     """Each group's movers by their row in `rules`, in the order of contrasts: first those with no simpler cause."""
-    from ruletide.analysis.contrasts import EXPLANATIONS  # numba is slow to import
-    from ruletide.analysis.spans import Series, find_spans
-
     histories = read_histories(contents, rules, selection.in_group)
     rises = pc.equal(rules["trend"], "rising").to_numpy()
     for group, rows in _rows_by_group(contents, rules).items():
