@@ -85,8 +85,6 @@ ITEM_OPTIONS = ("item_table", "level", "across", "value", "exclude", "max_record
 
 
 class InputSettings(BaseModel):
-    """Input"""
-
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     out: Path | None = option(None, "DIR", "The result folder: a local path or a URI.")
@@ -226,8 +224,6 @@ class InputSettings(BaseModel):
 
 
 class PeriodSettings(InputSettings):
-    """Periods"""
-
     time: Name | None = option(None, "COL", "The date or time of each row.")
     period: PeriodOption | None = option(None, "UNIT", "day, week, month, quarter, half-year or year, with --time.")
     time_format: str | None = option(None, "FORMAT", "How dates are spelled, such as %d/%m/%Y.  [default: detected]")
@@ -243,8 +239,6 @@ class PeriodSettings(InputSettings):
 
 
 class AcrossSettings(PeriodSettings):
-    """Categories"""
-
     across: Name | None = option(None, "COL", "Keep only pairs whose sides differ in this column, such as the aisle.")
 
     @model_validator(mode="after")
@@ -254,14 +248,10 @@ class AcrossSettings(PeriodSettings):
 
 
 class ValueSettings(AcrossSettings):
-    """Money"""
-
     value: Name | None = option(None, "EXPR", "What a row is worth, such as 'Quantity * UnitPrice'.", min_length=1)
 
 
 class RuleSettings(AcrossSettings):
-    """Rules"""
-
     estimator: Annotated[list[Any], BeforeValidator(_as_list)] = option(
         [],
         "NAME[:VALUE]",
@@ -288,20 +278,16 @@ class RuleSettings(AcrossSettings):
 
 
 class RerunSettings(PeriodSettings):
-    """Running again"""
-
     keep_stored: bool = flag("Keep stored periods that the input lacks, wholly or in part.")
     follow_input: bool = flag("Remove or shrink such periods. With --keep-stored, keep those that are wholly absent.")
     recut: bool = flag("Choose afresh what the first run chose from the rows, such as the ranges of --attributes.")
 
 
 class DiscoverSettings(RerunSettings, ValueSettings):
-    """Discovery"""
+    """It has no options of its own."""
 
 
 class MineSettings(RerunSettings, RuleSettings, ValueSettings):
-    """Mining"""
-
     classic: bool = flag("Every rule that reaches a support and a confidence, of any length, ranked by confidence.")
     max_consequent: Limit = option(1, "M|all", "Items on the right of a rule, with --classic.")
     measure: Annotated[list[str], BeforeValidator(_split_commas)] = option(
@@ -322,8 +308,6 @@ class MineSettings(RerunSettings, RuleSettings, ValueSettings):
 
 
 class ItemsetSettings(RerunSettings):
-    """Itemsets"""
-
     kind: Annotated[Literal["frequent", "closed", "maximal"], BeforeValidator(_lower)] = option(
         "closed",
         "frequent|closed|maximal",
@@ -354,15 +338,11 @@ class ItemsetSettings(RerunSettings):
 
 
 class EvaluateSettings(RuleSettings):
-    """Evaluation"""
-
     tune_at: Positive | None = option(None, "K", "The rank at which parameters are tuned.  [default: the middle one]")
     hit_rate_at: Positive = option(10, "N", "Recommendations per record for the hit rate, without --truth.")
 
 
 class RecommendSettings(InputSettings):
-    """Recommendations"""
-
     top: Positive = option(10, "N", "Items to recommend for each record.")
     period: str | None = option(None, "LABEL", "The period whose rules are used.  [default: the latest complete one]")
     estimator: str | None = option(

@@ -2,14 +2,16 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 
 import click
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
-from ruletide.cli import COMMANDS, main
+from ruletide.cli import COMMANDS, main, ruletide
 from tests.mining import table
 
 
@@ -146,3 +148,12 @@ def test_a_wrong_column_in_a_condition_gets_no_stack_trace(sales):
     assert done.returncode == 2
     assert "The columns are: id, item, day" in done.stderr
     assert len(done.stderr) < 600
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+def test_help_groups_the_options_and_ends_with_examples_that_parse(command):
+    assert not (command.sections and "Other" in command.grouped(command.params))
+    examples = CliRunner().invoke(ruletide, [command.name, "--help"]).stdout.partition("\nExamples:\n")[2]
+    assert examples
+    for _, name, *arguments in (shlex.split(line.partition(" > ")[0]) for line in examples.splitlines()):
+        assert command.make_context(name, arguments).info_name == command.name

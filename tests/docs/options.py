@@ -15,18 +15,23 @@ where an option is repeatable. A job file is TOML with the options' names as key
 
 
 def page():
-    sections = {}
-    for command in (jobs.discover, jobs.mine, jobs.itemsets, jobs.evaluate, jobs.recommend):
-        for option in command.params:
-            if getattr(option, "help", None):
-                commands, rows = sections.setdefault(getattr(option, "heading", "Other"), ({}, {}))
-                commands[f"`{command.name}`"] = None
+    commands = (jobs.discover, jobs.mine, jobs.itemsets, jobs.evaluate, jobs.recommend)
+    sections = {heading: {} for heading in jobs.SECTIONS}
+    for command in commands:
+        for heading, options in command.grouped(command.params).items():
+            for option in options:
                 usage = " ".join(filter(None, [option.opts[0], option.metavar])).replace("|", r"\|")
-                rows[usage] = f"| `{usage}` | {' '.join(option.help.split())} |\n"
-    sections["Other"] = sections.pop("Other")
+                row = f"| `{usage}` | {' '.join(option.help.split())} |"
+                sections.setdefault(heading, {}).setdefault(row, []).append(command.name)
+
+    def lines(rows):
+        return "".join(
+            f"{row} {'All' if len(own) == len(commands) else ', '.join(own)} |\n" for row, own in rows.items()
+        )
+
     return INTRODUCTION + "".join(
-        f"\n## {heading}\n\nFor {', '.join(commands)}.\n\n| Option | Meaning |\n|---|---|\n{''.join(rows.values())}"
-        for heading, (commands, rows) in sections.items()
+        f"\n## {heading}\n\n| Option | Meaning | Commands |\n|---|---|---|\n{lines(rows)}"
+        for heading, rows in sections.items()
     )
 
 

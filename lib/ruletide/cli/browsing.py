@@ -26,7 +26,15 @@ weight_option = click.option(
 )
 
 
-@click.command(cls=Command)
+@click.command(
+    cls=Command,
+    sections={
+        "Which rows": "--table --period --group --estimator --item --antecedent --consequent --limit",
+        "Filters": "--min-count --min-support --min-confidence --min-lift",
+        "Order": "--sort --reverse --unrated --weight",
+        "Export": "--format --out",
+    },
+)
 @folder_argument
 @click.option("--table", metavar="NAME", help="Any table of the folder, such as links or bundles.  [default: rules]")
 @click.option(
@@ -67,7 +75,7 @@ def show(folder: str, table: str | None, style: str | None, out: str | None, **c
     It lists the rules, or the table that --table names. Of a discovery, with no option but --period and --group, it
     gives the findings.
 
-    \b
+    Examples:
       ruletide show DIR --table links --item "lunch bag"
       ruletide show DIR --consequent jam --min-count 20 --sort lift
       ruletide show DIR --table companions --format csv > together.csv
@@ -92,6 +100,9 @@ def rate(
     """Rate a rule as relevant or not.
 
     `show --sort relevance` and `review` then reorder the rest.
+
+    Examples:
+      ruletide rate DIR --antecedent tea --consequent jam --relevant
     """
     if relevant + not_relevant + clear != 1:
         raise click.UsageError("Give exactly one of --relevant, --not-relevant and --clear.")
@@ -109,7 +120,12 @@ def rate(
 @click.option("--browser/--no-browser", default=True, help="Open the page in a browser.  [default: open it]")
 @weight_option
 def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]) -> None:
-    """Explore a result on a local page. Rate rules there, and watch the rest reorder."""
+    """Explore a result on a local page. Rate rules there, and watch the rest reorder.
+
+    Examples:
+      ruletide review DIR
+      ruletide review DIR --port 9000 --no-browser
+    """
     import threading
     import webbrowser
     from contextlib import ExitStack
@@ -135,7 +151,11 @@ def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]
 @folder_argument
 @click.option("--out", metavar="FILE", help="Where to write it.  [default: DIR/report.html]")
 def report(folder: str, out: str | None) -> None:
-    """Write one HTML file about a result, which opens offline."""
+    """Write one HTML file about a result, which opens offline.
+
+    Examples:
+      ruletide report DIR --out quarter.html
+    """
     from ruletide.explore import open_result
 
     click.echo(f"Report: {printable(open_result(folder).report(out))}")

@@ -1,7 +1,6 @@
 """The commands that run a job. Their options are made from the settings."""
 
 from collections.abc import Callable
-from inspect import get_annotations
 from typing import Any, get_origin
 
 import click
@@ -17,24 +16,33 @@ from ruletide.settings import (
     spelled,
 )
 
+SECTIONS = {
+    "Where the items are": "--record --item --items --item-separator --one-hot --wide --baskets --ignore",
+    "Tables of attributes": "--attributes --target --bins --edges --discrete",
+    "Text": "--text --words --vocabulary",
+    "Reading": "--from-table --where --sheet --no-header --encoding --skip-bad-rows",
+    "Periods and groups": "--time --period --time-format --time-zone --period-column --by --min-records",
+    "Labels, categories and money": (
+        "--label --fold-case --exclude --max-record-size --item-table --item-key --item-sheet --level --across --value"
+    ),
+    "What to list": (
+        "--kind --estimator --top --top-per-antecedent --min-size --max-size --max-antecedent --keep-redundant "
+        "--classic --max-consequent --combine --no-fill --measure --trends"
+    ),
+    "Filters": "--min-count --min-support --min-confidence --min-lift --significance --antecedents --consequents",
+    "Measuring": "--truth --ranks --tune-at --hit-rate-at",
+    "Running": "--out --to-tables --engine --keep-stored --follow-input --recut --config --json",
+}
+
 
 class _JobCommand(Command):
-    """Lists options under the headings of the settings that declare them."""
-
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         from ruletide.scores.estimators import BUILT_IN
 
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for option in self.get_params(context):
-            if entry := option.get_help_record(context):
-                sections.setdefault(getattr(option, "heading", "Other"), []).append(entry)
-        if "Rules" in sections:
-            sections["Estimators (n records hold the antecedent, c hold the whole rule)"] = [
-                (name, estimator.summary) for name, estimator in BUILT_IN.items()
-            ]
-        for heading, entries in sections.items():
-            with formatter.section(heading):
-                formatter.write_dl(entries)
+        super().format_options(context, formatter)
+        if any(option.name == "max_antecedent" for option in self.params):
+            with formatter.section("Estimators (n records hold the antecedent, c hold the whole rule)"):
+                formatter.write_dl([(name, estimator.summary) for name, estimator in BUILT_IN.items()])
 
 
 def _options(settings: type[InputSettings]) -> list[click.Parameter]:
@@ -51,8 +59,6 @@ def _options(settings: type[InputSettings]) -> list[click.Parameter]:
             metavar=extra.get("metavar"),
             help=f"{field.description}{shown}",
         )
-        owner = next(model for model in settings.__mro__ if name in get_annotations(model))
-        option.heading = owner.__doc__  # type: ignore[attr-defined]
         options.append(option)
     return [
         *options,
@@ -82,6 +88,7 @@ def _job(settings: type[InputSettings], *arguments: str) -> Callable[[Callable[.
             callback=run,
             params=parameters + _options(settings),
             help=function.__doc__,
+            sections=SECTIONS,
             short_help=(function.__doc__ or "").partition("\n")[0],
         )
 
@@ -97,6 +104,11 @@ def discover() -> None:
 
     INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. Where a row is
     one item of a record, give --record and --item. Without such options, each line is a record.
+
+    Examples:
+      ruletide discover baskets.txt --out found
+      ruletide discover sales.xlsx --record invoice --item product --time date --period month --out found
+      ruletide discover tickets.csv --text message --words --out found
     """
 
 
@@ -104,9 +116,13 @@ def discover() -> None:
 def mine() -> None:
     """Find the strongest rules in each period.
 
-    INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. With none of
-    --items, --item, --text, --one-hot and --wide, each line is a record. Run again, it recomputes only the periods
-    that changed.
+    INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. Unless an option
+    says where the items are, each line is a record. Run again, it recomputes only the periods that changed.
+
+    Examples:
+      ruletide mine sales.csv --record invoice --item product --max-antecedent 2 --out rules
+      ruletide mine customers.csv --attributes --target churn --out rules
+      ruletide mine baskets.txt --classic --min-support 0.01 --min-confidence 0.5 --out rules
     """
 
 
@@ -116,6 +132,10 @@ def itemsets() -> None:
 
     By default these are the 10,000 commonest closed itemsets of two or more items in each period, with no support to
     guess. With --min-support or --min-count alone, all that reach it are listed. INPUT is as for `mine`.
+
+    Examples:
+      ruletide itemsets sales.csv --record invoice --item product --min-size 3 --out sets
+      ruletide itemsets baskets.txt --kind maximal --min-support 0.01 --out sets
     """
 
 
@@ -125,9 +145,19 @@ def evaluate() -> None:
 
     With --truth, each estimator is tuned on one period and scored by its recall on the next. Without, rules are
     judged by how well they hold in the next period.
+
+    Examples:
+      ruletide evaluate sales.csv --record invoice --item product --time date --period month --out trial
+      ruletide evaluate news.parquet --text text --truth cities.csv --time date --period half-year --out trial
     """
 
 
 @_job(RecommendSettings, "DIR")
 def recommend() -> None:
-    """Suggest items for each record, from the companions or rules in DIR."""
+    """Suggest items for each record, from the companions or rules in DIR.
+
+    INPUT is read as it was for DIR, unless an option says where the items are.
+
+    Examples:
+      ruletide recommend found carts.csv --top 5 --out offers
+    """

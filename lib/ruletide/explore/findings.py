@@ -47,7 +47,9 @@ def overview_of(contents: Contents, selection: Selection) -> Overview:
     """Of the latest complete period and its largest group, unless `selection` names others."""
     unit = contents.largest(selection)
     reader = _Reader(contents, unit)
-    topics = [reader.bundles(), reader.links(), reader.substitutes()]
+    topics = [reader.bundles(), reader.links()]
+    if not contents.folder.manifest["settings"].get("attributes"):
+        topics.append(reader.substitutes())
     if contents.folder.has("contrasts") and unit.period in contents.complete[1:]:
         topics.append(reader.changes())
     if contents.folder.has("contrasts") and contents.by:
