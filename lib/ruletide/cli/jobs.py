@@ -116,8 +116,8 @@ def discover() -> None:
 def mine() -> None:
     """Find the strongest rules in each period.
 
-    INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. Unless an option
-    says where the items are, each line is a record. Run again, it recomputes only the periods that changed.
+    INPUT is Parquet, CSV, JSON Lines, workbooks, basket files or Delta tables: files, folders or globs. Unless an
+    option says where the items are, each line is a record. Run again, it recomputes only the periods that changed.
 
     Examples:
       ruletide mine sales.csv --record invoice --item product --max-antecedent 2 --out rules

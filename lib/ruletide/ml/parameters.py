@@ -76,7 +76,8 @@ for _name, (_, _converter, _, _meaning) in _PARAMETERS.items():
 def errors_naming_parameters() -> Iterator[None]:
     """Mining's refusals name the command's options, which the stage spells differently."""
     names = {spelled(option): name for name, (_, _, option, _) in _PARAMETERS.items() if option}
+    names |= {"--max-size": "maxAntecedent", "--kind closed, ": ""}
     try:
         yield
     except InputError as error:
-        raise InputError(re.sub(r"--[a-z-]+", lambda found: names.get(found[0], found[0]), str(error))) from None
+        raise InputError(re.sub("--kind closed, |--[a-z-]+", lambda at: names.get(at[0], at[0]), str(error))) from None
