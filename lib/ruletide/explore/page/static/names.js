@@ -23,7 +23,7 @@ export const joiner = (sign) => () => h("span.joiner", ` ${sign} `);
 
 export function ruleLink(row, sign = "→") {
   const [antecedent, consequent] = SIDES.map((side) => joined(labelsOf(row, side), joiner("+")));
-  const sides = [h("span.antecedent", antecedent), joiner(sign)(), h("span.consequent", consequent)];
+  const sides = [h("span.antecedent", antecedent), " ", h("span.consequent", h("span.joiner", `${sign} `), consequent)];
   return h("a.name", { href: ruleHref(row) }, sides);
 }
 

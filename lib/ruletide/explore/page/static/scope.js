@@ -61,7 +61,7 @@ export function scopeControls(prefix = "", lead = "") {
   // The other choices are written down too, or a new period could bring another largest group.
   const pinned = () => Object.fromEntries(choices.map(({ name, of }) => [prefix + name, address().get(prefix + name) ?? of(shown) ?? EVERY]));
   const lists = choices.map(({ name, title, every, options }) =>
-    select(lead + title, every ? [[EVERY, every], ...options] : options, (value) => change({ ...pinned(), [prefix + name]: value })));
+    select(lead ? `${lead} ${name.startsWith("group.") ? title : name}` : title, every ? [[EVERY, every], ...options] : options, (value) => change({ ...pinned(), [prefix + name]: value })));
 
   function show(scope, span) {
     shown = scope;

@@ -27,7 +27,7 @@ const kinds = () => [
 ].filter(({ spec }) => has(spec.noun));
 
 export async function compareView(scope) {
-  const controls = scopeControls(VERSUS, "Other ");
+  const controls = scopeControls(VERSUS, "Other");
   const choice = select("Compare", kinds().map(({ spec }) => [spec.noun, capitalized(spec.noun)]), (of) => change({ of, sort: null }));
   const body = h("div.stack");
   let shown = {};
@@ -70,7 +70,7 @@ async function comparison({ spec, share, under }, scope, other) {
   for (const side of ["this", "other"]) {
     for (const key of ["rank", share, ...COMPARED]) {
       const { title, ...rest } = termOf(key, { ...spec.terms, count: {}, confidence: {} });
-      terms[`${side}_${key}`] = { ...rest, key: `${side}_${key}`, title: `${title}, ${names[side]}` };
+      terms[`${side}_${key}`] = { ...rest, key: `${side}_${key}`, title: `${title}, \n${names[side]}` };
     }
     Object.assign(terms[`${side}_${share}`], {
       isOnShow: () => true,

@@ -42,15 +42,15 @@ export async function itemView(scope) {
   const sets = holding(itemsets, ["items"], item);
 
   const cards = [
-    has("links") && card("What goes with it", ["Its ", term("link", "links"), ", the most surprising first."],
+    has("links") && h("div.stack", card("What goes with it", ["Its ", term("link", "links"), ", the most surprising first."],
       linked.length ? entries(linked.rows(TOLD).map((row) => [[partner(row), " ", pairDetails(row)], evidence(row)])) : none("No item is with it more than chance explains."),
-      linked.length > TOLD && moreLink(linked.length, "link", { page: "links", search })),
+      linked.length > TOLD && moreLink(linked.length, "link", { page: "links", search }))),
     has("substitutes") && h("div.stack",
       card("What stands in for it", ["Its ", term("substitute", "substitutes"), "."],
         standIns.length ? entries(standIns.rows(TOLD).map((row) => [partner(row), evidence(row)])) : none("None stands out from chance.")),
       card("Its bundle", bundle && bundleEvidence(bundle), bundle ? members(bundle) : none("It is in no bundle.")),
       companions.length > 0 && card("What to offer with it", "Its “bought together” list, the best offer first.",
-        h("span.chips", companions.rows().map((row) => itemLinks(row, "other"))))),
+        h("span.chips", companions.rows(TOLD).map((row) => itemLinks(row, "other"))))),
     ruleCard(has("links") ? "Rules from it" : "What goes with it", "Of the records with the left side, the share that also hold the right.", from),
     ruleCard("What leads to it", "Rules that end in this item.", to),
     has("itemsets") && card("What goes with it", ["The commonest ", term("itemset", "itemsets"), " that hold it."],

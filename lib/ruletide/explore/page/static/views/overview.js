@@ -10,7 +10,7 @@ import { changeBadge, contrastsIn, movement, OTHERS, PREVIOUS } from "page/views
 import { substituteName } from "page/views/pairs.js";
 import { entries, evidence, moreLink, seen, within } from "page/views/parts.js";
 
-const [LOOKED_AT, TOLD, MEMBERS_TOLD] = [200, 5, 6];
+const [LOOKED_AT, TOLD, MEMBERS_TOLD] = [200, 6, 6];
 const NOTHING = "Nothing was found: no items go together or avoid each other more than chance explains. " +
   "More records, longer periods or broader items (--level) can show weaker patterns.";
 
@@ -49,8 +49,10 @@ export async function overviewView(scope) {
   ].filter(Boolean);
   const found = topics.filter(({ total }) => total);
   const cards = found.map(({ noun, title, meaning, total, to, told }) => card(title, meaning, entries(told), moreLink(total, noun, to)));
-  if (links.measures("value_beyond_chance")) cards.splice(2, 0, moneyCard(links, linkCount, pick, linkName));
-  return { content: [opening(scope, topics, found), omissionNotice(links, linkCount), h("div.columns", cards)] };
+  if (links.measures("value_beyond_chance")) {
+    cards.splice(found.findIndex(({ noun }) => noun === "link") + 1, 0, moneyCard(links, linkCount, pick, linkName));
+  }
+  return { content: [opening(scope, topics, found), omissionNotice(links, linkCount), h("div.columns.findings", cards)] };
 }
 
 function opening(scope, topics, found) {

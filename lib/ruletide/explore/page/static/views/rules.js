@@ -49,7 +49,7 @@ export const RULES = {
   items: SIDES,
   name: (row) => ruleLink(row),
   rule: (row) => row,
-  remarks: (row) => [...badges(row), row.reason?.text && h("span.reason", { title: row.reason.example }, row.reason.text)],
+  remarks: (row) => [row.reason?.text && h("span.reason", { title: row.reason.example }, row.reason.text)],
   shown: ["rank", "confidence", "count", "lift", "value"],
   terms: {
     confidence: { under: (row) => outOf(row.count, row.antecedent_count) },
@@ -58,7 +58,7 @@ export const RULES = {
       meaning: "How many records hold all of these items, and below, where it is known, how many would by chance.",
     },
     score: { meaning: "What the estimator makes of the rule. It sets the rank." },
-    history: { isPicture: true, isOnShow: () => has("history") && catalog.periods.length > 1, cell: (row) => sparkline(row.history) },
+    history: { isPicture: true, isOnShow: () => has("history") && catalog.periods.length > 1, cell: (row) => [sparkline(row.history), badges(row)] },
     relevance: { isOnShow: (rows) => rows.numbers("relevance").some(Boolean), format: (value) => (value ? decimal(value) : BLANK) },
   },
 };
@@ -107,7 +107,7 @@ async function byRelevance(stored, scope) {
 /** Confidence from 0 to 1, on the same scale in every row. */
 function sparkline(history) {
   if (!history) return BLANK;
-  const [width, height, edge] = [88, 28, 2];
+  const [width, height, edge] = [88, 24, 2];
   const steps = history.map(({ confidence }, place) => {
     if (confidence === null) return "";
     const x = edge + (place * (width - 2 * edge)) / Math.max(history.length - 1, 1);
