@@ -14,9 +14,10 @@ NO_BROWSER = "no Chromium: install Debian's chromium, or run `playwright install
 
 
 @contextmanager
-def review_server(folder):
+def review_server(folder, launcher=()):
     """Gives the page's address. The server is killed at the end, as by a crash."""
-    with subprocess.Popen([*COMMAND, str(folder), "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+    command = [*launcher, *COMMAND, str(folder), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())
             assert address, "the server did not start"

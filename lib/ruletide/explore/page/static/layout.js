@@ -32,7 +32,7 @@ export function layout() {
     // On a phone the pages are a strip that scrolls sideways.
     if (current) current.parentElement.scrollLeft = current.offsetLeft - (innerWidth - current.offsetWidth) / 2;
     bar.hidden = controls.isEmpty || page.span === "none";
-    printed.textContent = bar.hidden ? "" : scopeName(scope, true);
+    printed.textContent = bar.hidden ? "" : scopeName(page.span === "groups" ? { ...scope, group: {} } : scope, true);
     controls.show(scope, page.span);
   }
   return { show };

@@ -7,16 +7,18 @@ import { periodName } from "page/format.js";
 import { inScope } from "page/keys.js";
 
 const EVERY = "";
+const isNarrow = (span) => span === "one" || span === "groups";
 
 /**
  * The scope that the address names. Left unnamed are the latest complete period, its largest group and the first
  * estimator. `span` says what a view makes of the rest: "one" narrows "all" likewise, and "all" starts from all.
+ * A view whose span is "groups" shows them all, for one period.
  */
 export function chosenScope(span, prefix = "", usual = {}) {
   const named = (name, known) => {
     const value = address().get(prefix + name);
     if (known.includes(value)) return value;
-    return (value === EVERY && span !== "one") || span === "all" ? null : undefined;
+    return (value === EVERY && !isNarrow(span)) || span === "all" ? null : undefined;
   };
   const otherwise = (value, fallback) => (value === undefined ? fallback : value);
   const period = otherwise(named("period", catalog.periods), usual.period);
@@ -67,7 +69,8 @@ export function scopeControls(prefix = "", lead = "") {
     shown = scope;
     choices.forEach(({ every, of }, place) => {
       const { control } = lists[place];
-      if (every) control.options[0].disabled = span === "one";
+      lists[place].element.hidden = span === "groups" && choices[place].name.startsWith("group.");
+      if (every) control.options[0].disabled = isNarrow(span);
       if (control.value !== (of(scope) ?? EVERY)) control.value = of(scope) ?? EVERY;
     });
   }

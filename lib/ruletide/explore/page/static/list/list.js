@@ -21,7 +21,7 @@ const USUAL = { facets: [], terms: {}, searchTitle: "Search items", usualOrder: 
  * `held` is a table. For rows that change while on show it is `async () => {stored, table?, order?}`, where `table`
  * is `stored` with more columns. Besides what `grid` takes, `spec` has:
  * - `noun`, for the rows; `items`, the columns that are searched; `shown`, the columns on show; `terms`, its own terms
- * - `source`, the stored table whose rows these are, if they are
+ * - `source`, the stored table behind it; `isMerged`, unless they are row for row; or else its own `omission`
  * - `tabs` and `facets`, which choose among the rows, and `panels` of further controls
  * - `annotate(rows, places)`, which adds to the rows of one page, and `exported(table, places)` to those of an export
  */
@@ -69,7 +69,7 @@ export function list(held, given, scope) {
     });
     fill(terms, glossary(columns));
     explained.hidden = !columns.some(({ meaning }) => meaning);
-    Object.assign(omission, { textContent: left ?? "", hidden: !left });
+    Object.assign(omission, { textContent: left || "", hidden: !left });
   }
 
   async function save() {
@@ -125,7 +125,8 @@ function emptyWords(stored, spec) {
 }
 
 /** A sentence, if the list has fewer rows than the folder. */
-async function leftOut(stored, { source, noun, isMerged }, scope) {
+async function leftOut(stored, { source, noun, isMerged, omission }, scope) {
+  if (omission) return omission;
   if (!source || (catalog.served ? source !== "recommendations" : !catalog.omissions[source])) return null;
   const rest = `“ruletide ${catalog.served ? "show" : "review"}” has them all.`;
   if (isMerged) return `To stay small enough to mail, this file may leave out some of these ${noun}. ${rest}`;

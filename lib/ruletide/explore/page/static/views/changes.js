@@ -40,7 +40,7 @@ export async function changesView(scope) {
     catalog.by.length > 0 && { value: "groups", title: "Against the other groups", test: test("against", (each) => each === OTHERS) },
   ].filter(Boolean);
   const causes = [
-    { value: "", title: "The pairing itself", test: test("explained_by", (cause) => cause === null) },
+    { value: "", title: "No simpler cause", test: test("explained_by", (cause) => cause === null) },
     { value: "simpler", title: "A simpler cause", test: test("explained_by", (cause) => cause !== null) },
     { value: "any", title: "Any cause" },
   ];

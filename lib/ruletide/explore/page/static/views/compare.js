@@ -1,9 +1,9 @@
 // Two periods, groups or estimators side by side.
 
 import { address, change } from "page/address.js";
-import { catalog, has, histories, recordsIn, table } from "page/data.js";
+import { catalog, countOf, has, histories, recordsIn, table } from "page/data.js";
 import { fill, h, heading, select } from "page/dom.js";
-import { capitalized, outOf, plural } from "page/format.js";
+import { capitalized, inWords, outOf, plural } from "page/format.js";
 import { inScope, keyAt } from "page/keys.js";
 import { list } from "page/list/list.js";
 import { chosenScope, scopeControls, scopeName } from "page/scope.js";
@@ -63,7 +63,8 @@ function counterpart(scope) {
 
 async function comparison({ spec, share, under }, scope, other) {
   const scopes = { this: scope, other };
-  const rows = sideBySide(await Promise.all([scope, other].map((each) => table(spec.noun, each))), spec.items, share, [scope, other].map(recordsIn));
+  const sides = await Promise.all([scope, other].map((each) => table(spec.noun, each)));
+  const rows = sideBySide(sides, spec.items, share, [scope, other].map(recordsIn));
   const names = sideNames(scope, other);
   const isListed = (row, side) => rows.column(`${side}_rank`)(row) !== null;
   const terms = { change: { title: "Difference", cell: (row) => row.change !== null && changeBadge(row.change), meaning: `${names.this} less ${names.other}, in percentage points.` } };
@@ -87,7 +88,8 @@ async function comparison({ spec, share, under }, scope, other) {
     return { ...row, ...group, period };
   };
   const own = {
-    noun: spec.noun, subject: spec.subject, items: spec.items, source: spec.noun, isMerged: true, terms,
+    noun: spec.noun, subject: spec.subject, items: spec.items, terms,
+    omission: await omission(spec.noun, sides, [scope, other], Object.values(names)),
     name: (row) => spec.name(placed(row)),
     shown: [`this_${share}`, `other_${share}`, "change", "this_rank", "other_rank"],
     tabs: { name: "view", options },
@@ -122,6 +124,14 @@ function sideBySide(sides, items, share, records) {
   });
   columns.set("change", (row) => (pairs[row].includes(ABSENT) ? null : shares[0](row) - shares[1](row)));
   return new Table(pairs.length, columns);
+}
+
+/** A side that the mailed file has cut short makes rows of the other look unmatched. */
+async function omission(noun, sides, scopes, names) {
+  if (!catalog.omissions[noun]) return null;
+  const totals = await Promise.all(scopes.map((scope) => countOf(noun, scope)));
+  const cut = sides.map(({ length }, side) => length < totals[side] && `${outOf(length, totals[side])} ${noun} in ${names[side]}`);
+  return cut.some(Boolean) && `This file holds only the best ${inWords(cut.filter(Boolean))}, and the rest count as not listed.`;
 }
 
 /** Only what tells the two apart. */

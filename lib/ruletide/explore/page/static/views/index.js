@@ -38,7 +38,7 @@ export function offeredPages() {
     [has("items"), "items", "Items", itemsView],
     [has("rules"), "map", "Map", mapView, "one"],
     [has("trends"), "trends", "Trends", trendsView, "one"],
-    [isListing && catalog.by.length, "groups", "Groups", groupsView, "one"],
+    [isListing && catalog.by.length, "groups", "Groups", groupsView, "groups"],
     [isListing && hasTwoSides, "compare", "Side by side", compareView, "one"],
     [canRate(), "ratings", "Your ratings", ratingsView, "none"],
     [true, "about", "About this run", aboutView, "none"],
