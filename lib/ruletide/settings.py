@@ -107,9 +107,6 @@ class InputSettings(BaseModel):
     one_hot: bool = flag("A column per item.")
     wide: bool = flag("A row under a header is a record, and each cell an item. --record names an id column.")
     attributes: bool = flag("A row is a record, and each cell the item column=value. Numbers are cut into ranges.")
-    bins: int = option(5, "N", "The ranges to cut a column of numbers into, with --attributes.", ge=2, le=100)
-    edges: Names = option([], "COL=N,N", "Cut this column at these numbers, as in age=18,65. Repeatable.")
-    discrete: Names = option([], "COL", "Make every value of this column an item, however many there are. Repeatable.")
     baskets: bool = flag("A line is a record and every cell an item, whatever the file looks like.")
     ignore: Names = option([], "COL", "Leave this column out of --wide, --one-hot or --attributes. Repeatable.")
     no_header: bool = flag("The first row is data. The columns are called 1, 2 and so on.")
@@ -135,10 +132,6 @@ class InputSettings(BaseModel):
     @property
     def uses_catalog(self) -> bool:
         return bool(self.from_table or self.to_tables)
-
-    @property
-    def edges_by_column(self) -> dict[str, list[float]]:
-        return dict(map(_column_and_edges, self.edges))
 
     @classmethod
     def load(cls, options: Mapping[str, Any]) -> Self:
@@ -202,16 +195,6 @@ class InputSettings(BaseModel):
         return self
 
     @model_validator(mode="after")
-    def _check_attributes(self) -> Self:
-        for name in self.model_fields_set.intersection(("bins", "edges", "discrete", "target")):
-            is_default = getattr(self, name) == type(self).model_fields[name].default
-            require(self.attributes or is_default, f"{spelled(name)} needs --attributes, where a cell is column=value.")
-        require(
-            len(self.edges_by_column) == len(self.edges), "--edges names a column twice. Give all its edges at once."
-        )
-        return self
-
-    @model_validator(mode="after")
     def _check_items(self) -> Self:
         given = [] if self.item_table else [name for name, value in self if value]
         for name in given:
@@ -223,7 +206,27 @@ class InputSettings(BaseModel):
         return self
 
 
-class PeriodSettings(InputSettings):
+class AttributeSettings(InputSettings):
+    bins: int = option(5, "N", "The ranges to cut a column of numbers into, with --attributes.", ge=2, le=100)
+    edges: Names = option([], "COL=N,N", "Cut this column at these numbers, as in age=18,65. Repeatable.")
+    discrete: Names = option([], "COL", "Make every value of this column an item, however many there are. Repeatable.")
+
+    @property
+    def edges_by_column(self) -> dict[str, list[float]]:
+        return dict(map(_column_and_edges, self.edges))
+
+    @model_validator(mode="after")
+    def _check_attributes(self) -> Self:
+        for name in self.model_fields_set.intersection(("bins", "edges", "discrete", "target")):
+            is_default = getattr(self, name) == type(self).model_fields[name].default
+            require(self.attributes or is_default, f"{spelled(name)} needs --attributes, where a cell is column=value.")
+        require(
+            len(self.edges_by_column) == len(self.edges), "--edges names a column twice. Give all its edges at once."
+        )
+        return self
+
+
+class PeriodSettings(AttributeSettings):
     time: Name | None = option(None, "COL", "The date or time of each row.")
     period: PeriodOption | None = option(None, "UNIT", "day, week, month, quarter, half-year or year, with --time.")
     time_format: str | None = option(None, "FORMAT", "How dates are spelled, such as %d/%m/%Y.  [default: detected]")
@@ -255,7 +258,7 @@ class RuleSettings(AcrossSettings):
     estimator: Annotated[list[Any], BeforeValidator(_as_list)] = option(
         [],
         "NAME[:VALUE]",
-        "How to score rules. Repeatable.  [default: direct; surprise with --target; all of them for evaluate]",
+        "How to score rules. Repeatable.  [default: direct; least-lift with --target; all of them for evaluate]",
     )
     top: Limit | None = option(None, "K|all", f"Rules per period and estimator.  [default: {DEFAULT_TOP}]")
     top_per_antecedent: Positive | None = option(None, "K", "Rules per antecedent. Alone, it lifts the default --top.")

@@ -38,7 +38,10 @@ def recall_on_news():
 
 def held_out_on_retail(data):
     table = means(data.online_retail(by_month=True), **BY_MONTH)["held_out_confidence"]
-    show("Held-out confidence on Online Retail, month to next month", table.loc[list(BUILT_IN)].T)
+    show(
+        "Held-out confidence on Online Retail, month to next month",
+        table.loc[table.index.intersection(list(BUILT_IN))].T,
+    )
 
 
 def chosen_lambda(data):

@@ -150,7 +150,8 @@ def test_a_target_finds_what_leads_to_its_rare_value():
     rules = ruletide.mine(customers(3000), target="Churn").to_pandas()
     assert {side[0] for side in rules.consequent} == {"churn=yes", "churn=no"}
     assert not any(item.startswith("churn=") for side in rules.antecedent for item in side)
-    assert max(map(len, rules.antecedent)) == 3
+    assert max(map(len, rules.antecedent)) == 2  # A third item adds only luck here.
+    assert max(map(len, ruletide.mine(customers(), target="churn", keep_redundant=True).to_pandas().antecedent)) == 3
     assert {tuple(side) for side in rules.antecedent[:2]} == {("calls=4", "plan=monthly"), ("calls=5", "plan=monthly")}
     others = ruletide.mine(customers(), target="churn", consequents="churn=no", antecedents=["plan"]).to_pandas()
     assert {(*rule.antecedent, *rule.consequent) for rule in others.itertuples()} == {

@@ -37,7 +37,7 @@ def evaluated(news, folder, truth=TRUTH, **options):
 def test_each_period_is_scored_with_the_best_parameter_of_the_one_before(news, tmp_path):
     evaluated(news, tmp_path, ranks="5,20,60")
     tuning, metrics = table(tmp_path / "out", "tuning"), table(tmp_path / "out", "metrics")
-    assert set(metrics.estimator) == set(BUILT_IN)
+    assert set(metrics.estimator) == set(BUILT_IN) - {"least-lift"}
     assert set(metrics.period) == {"w9", "w10", "w11"}
     week = dict(list(news.groupby("week")["items"]))
     for name in ("direct", "apriori", "additive", "lower-bound"):
@@ -50,7 +50,7 @@ def test_each_period_is_scored_with_the_best_parameter_of_the_one_before(news, t
         assert list(scored.hits) == [
             each.hits for each in brute_force.metrics(week["w10"], TRUTH, name, (tuned.parameter,), [5, 20, 60])
         ]
-    assert len(table(tmp_path / "out", "comparison")) == len(BUILT_IN) * (len(BUILT_IN) - 1) * 3
+    assert len(table(tmp_path / "out", "comparison")) == (len(BUILT_IN) - 1) * (len(BUILT_IN) - 2) * 3
     assert (tmp_path / "out" / "report.html").exists()
 
 

@@ -14,7 +14,7 @@ from ruletide.records.attributes.attribute import Attribute, Attributes
 from ruletide.records.attributes.choosing import Wishes, choose
 from ruletide.records.attributes.facts import ColumnFacts, ColumnScanner
 from ruletide.records.attributes.ranges import numeral
-from ruletide.settings import InputSettings, PeriodSettings
+from ruletide.settings import AttributeSettings, InputSettings, ItemsetSettings
 
 TOPIC = "attributes"
 MOST_COLUMNS = 5000
@@ -23,11 +23,12 @@ COLUMNS_NAMED = 6
 
 class AttributeOptions:
     def __init__(self, settings: InputSettings, settled: Settled) -> None:
-        self._settings, self._settled = settings, settled
+        self._mines, self._settled = isinstance(settings, AttributeSettings), settled
+        self._settings = settings if isinstance(settings, AttributeSettings) else AttributeSettings(attributes=True)
         self._target: str | None = getattr(settings, "target", None)
         # A complete listing has every item. In a ranking, one that is in every row would crowd out the rest.
-        self._lists_all = getattr(settings, "classic", False) or hasattr(settings, "kind")
-        named = settings.model_dump(include={"bins", "edges", "discrete", "where", "sheet", "no_header"})
+        self._lists_all = getattr(settings, "classic", False) or isinstance(settings, ItemsetSettings)
+        named = self._settings.model_dump(include={"bins", "edges", "discrete", "where", "sheet", "no_header"})
         self._options = named | {"lists_all": self._lists_all}
         self._is_fresh = False
 
@@ -43,8 +44,7 @@ class AttributeOptions:
         scan: Callable[[ColumnScanner], dict[str, ColumnFacts] | None],
     ) -> Attributes:
         """Columns that are settled stay as they are. One that has been empty so far is settled when it is filled."""
-        chosen, mines = self.chosen, isinstance(self._settings, PeriodSettings)
-        if chosen and not mines:  # No rule knows any other column.
+        if (chosen := self.chosen) and not self._mines:  # No rule knows any other column.
             known = [one.title for one in chosen.values() if one.gives_items]
             cause = f"The input has none of the columns that were mined: {listing(known, COLUMNS_NAMED)}."
             require(set(map(column_key, known)).intersection(map(column_key, titles)), cause)
@@ -58,7 +58,7 @@ class AttributeOptions:
         found += [Attribute(title, "nested") for title in nested]
         chosen |= {column_key(one.title): one for one in found if one}
         if facts or not single:
-            self._check(list(chosen.values()), mines)
+            self._check(list(chosen.values()))
             self._settled.settle(TOPIC, self._options, {key: asdict(one) for key, one in chosen.items()})
         return Attributes(chosen)
 
@@ -81,7 +81,7 @@ class AttributeOptions:
             title_of(self._target, "--target")
         edges = {title_of(name, "--edges"): own for name, own in settings.edges_by_column.items()}
         discrete = {title_of(name, "--discrete") for name in settings.discrete}
-        is_kept, first = self._lists_all or not isinstance(settings, PeriodSettings), next(iter(columns.available))
+        is_kept, first = self._lists_all or not self._mines, next(iter(columns.available))
         return {
             title: Wishes(
                 settings.bins,
@@ -94,11 +94,10 @@ class AttributeOptions:
             for title in titles
         }
 
-    def _check(self, chosen: list[Attribute], mines: bool) -> None:
-        if not mines:
-            cut = [one.title for one in chosen if one.kind == "ranges"]
-            cause = f"A DataFrame of rules does not say where {listing(cut)} was cut into ranges."
-            return require(not cut, f"{cause} Recommend from the result, or from its folder.")
+    def _check(self, chosen: list[Attribute]) -> None:
+        cut = [one.title for one in chosen if one.kind == "ranges"]
+        cause = f"These rules do not say where {listing(cut)} was cut into ranges."
+        require(self._mines or not cut, f"{cause} Recommend from a result of --attributes, or from its folder.")
         usable = {column_key(one.title) for one in chosen if one.gives_items and one.constant is None}
         if not usable:
             raise InputError(" ".join(["No column gives items.", *_left_out(chosen)]))
@@ -107,7 +106,6 @@ class AttributeOptions:
             raise InputError(
                 " ".join([f"No rule can end in {self._target}.", *(list(_left_out(own)) or ["It is empty."])])
             )
-        return None
 
     def notes(self) -> list[str]:
         chosen = list(self.chosen.values())

@@ -47,6 +47,7 @@ class Evaluating(Job):
         is_for_pairs = query_of(settings, ["direct"]).is_for_pairs
         require(is_for_pairs or not settings.truth, "--truth lists pairs, so leave out --max-antecedent.")
         every = [name for name, estimator in BUILT_IN.items() if is_for_pairs or not estimator.splits_records]
+        every = [name for name in every if settings.attributes or name != "least-lift"]
         self.query = replace(query_of(settings, every), tunes=True)
         self.asked_ranks = [*settings.ranks, *filter(None, [settings.tune_at])]
         self.tables(TABLES, dict.fromkeys(self.layout.by, pa.null()))

@@ -36,7 +36,7 @@ class Mining(PeriodJob):
         super().__init__(data, settings)
         self.measures = measures_of([*settings.measure, *[EXPECTED] * bool(settings.value)], settings.classic)
         # By confidence, the target's commonest value would take the whole list.
-        query = query_of(settings, ["surprise" if settings.target else "direct"])
+        query = query_of(settings, ["least-lift" if settings.target else "direct"])
         self.query = replace(query, writes_expected=EXPECTED in self.measures)
         self.ranks = sorted(set(settings.ranks or DEFAULT_RANKS))
         self.truth = (

@@ -41,6 +41,9 @@ def count_classes(left: np.ndarray, right: np.ndarray, class_of: np.ndarray, pro
         profile[kind] = 0
     for word in range(len(left)):
         common = left[word] & right[word]
+        if len(profile) == 1:
+            profile[0] += count_ones(common)  # type: ignore[call-arg]
+            continue
         while common:
             profile[class_of[64 * word + count_ones(~common & (common - 1))]] += 1  # type: ignore[call-arg]
             common &= common - 1

@@ -12,7 +12,6 @@ from ruletide.miners.profiles import item_profiles
 from ruletide.miners.team import Team
 from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
-from ruletide.records.lengths import length_classes
 from ruletide.records.lists import Lists
 from ruletide.scores.rules import PADDING
 
@@ -63,7 +62,7 @@ class Shard:
     @cached_property
     def class_of(self) -> np.ndarray:
         """Each record's class of lengths."""
-        return length_classes(self.records.lengths)
+        return self.dictionary.classes_of(self.records.lengths)
 
     def pair_counts_of(self, heavy: int) -> np.ndarray:
         return self.summed_counts[heavy][: len(self.dictionary)]
@@ -73,6 +72,7 @@ class Shard:
         profiles = item_profiles(self.holders, self.class_of, items, classes)
         for row in np.flatnonzero(np.isin(items, list(self.summed_counts))) if self.summed_counts else ():
             summed = self.summed_counts[items[row]][len(self.dictionary) :]
+            summed = summed.sum(keepdims=True) if classes == 1 else summed
             profiles[row, : len(summed)] = summed
         return profiles
 

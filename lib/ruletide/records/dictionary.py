@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from ruletide.progress import reached
 from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.lengths import length_classes
 from ruletide.records.lists import Lists
 
 RECORDS_AT_ONCE = 16_384
@@ -49,6 +50,10 @@ class ItemDictionary:
             {} if self.labels is None else {f"{name}_label": self.labels.take(own) for name, own in numbers.items()}
         )
         return {name: self.names.take(own) for name, own in numbers.items()} | labels
+
+    def classes_of(self, lengths: np.ndarray) -> np.ndarray:
+        """How many cells a row of attributes fills says nothing, so those are all of one class."""
+        return np.zeros(len(lengths), np.uint8) if self.prefixes else length_classes(lengths)
 
     def among(self, names: pa.Array | None) -> np.ndarray:
         """Which items are among `names`; all of them if there is no list."""

@@ -2,6 +2,7 @@
 
 import math
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
@@ -17,6 +18,10 @@ class MemoryWatch:
         self._process, self._most_bytes = psutil.Process(), most_bytes
         self._held = self._others = 0
 
+    @cached_property
+    def _allowed(self) -> float:
+        return allowed_bytes()
+
     def resume(self) -> None:
         """What the process has gained since the last look is its user's, as in a notebook, and not the job's."""
         self._others = self._process.memory_info().rss - self._held
@@ -26,7 +31,7 @@ class MemoryWatch:
         self._held = max(0, resident - self._others)
         if self._held < min(SMALL_BYTES, self._most_bytes):
             return False
-        return self._held >= min(self._most_bytes, psutil.virtual_memory().available, allowed_bytes() - resident)
+        return self._held >= min(self._most_bytes, psutil.virtual_memory().available, self._allowed - resident)
 
 
 def allowed_bytes(root: Path = Path("/")) -> float:

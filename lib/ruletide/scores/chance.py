@@ -74,17 +74,15 @@ _fitted: WeakKeyDictionary[ItemDictionary, Chance] = WeakKeyDictionary()
 
 def chance_of(dictionary: ItemDictionary) -> Chance:
     if (chance := _fitted.get(dictionary)) is None:
-        fit = _fit if dictionary.prefixes is None else _whatever_the_length
+        fit = _whatever_the_length if dictionary.prefixes else _fit
         chance = _fitted[dictionary] = fit(dictionary.records_of_length, dictionary.counts)
     return chance
 
 
 def _whatever_the_length(records_of_length: np.ndarray, item_counts: np.ndarray) -> Chance:
     """A row of attributes has a place for each column, so no item takes another's, and `expected` is n·m / N."""
-    classes = int(length_classes(np.array([len(records_of_length) - 1]))[0]) + 1
     counts, level_of = np.unique(item_counts, return_inverse=True)
-    holds = np.repeat(counts[:, None] / records_of_length.sum(), classes, axis=1)
-    return Chance(level_of, holds, np.full(classes, ENDLESS_PLACES))
+    return Chance(level_of, counts[:, None] / records_of_length.sum(), np.array([ENDLESS_PLACES]))
 
 
 def _fit(records_of_length: np.ndarray, item_counts: np.ndarray) -> Chance:

@@ -37,6 +37,11 @@ def surprise(count: np.ndarray, _antecedent_count: np.ndarray, damping: float, *
     return count / (expected + damping)
 
 
+def least_lift(count: np.ndarray, _antecedent_count: np.ndarray, caution: float, *, expected: np.ndarray) -> np.ndarray:
+    """The root of a Poisson count has a standard deviation of a half."""
+    return np.maximum(np.sqrt(count) - caution / 2, 0) ** 2 / np.maximum(expected, 1e-12)
+
+
 @once_per_cell
 def lower_bound(count: np.ndarray, antecedent_count: np.ndarray, quantile: float) -> np.ndarray:
     from scipy.special import betaincinv  # slow to import, and most runs never need it
@@ -97,6 +102,13 @@ BUILT_IN = {
             [Parameter("λ", 2, (0.5, 1, 2, 3, 5, 10, 20), 0.001)],
             monotone_in_expected=True,
             summary="c / (expected + λ), where chance allows for the lengths of records",
+        ),
+        Estimator(
+            "least-lift",
+            least_lift,
+            [Parameter("z", 3, (1, 2, 3, 4, 6), 0)],
+            monotone_in_expected=True,
+            summary="(√c − z/2)² / expected: the lift, less z standard deviations",
         ),
     ]
 }

@@ -11,7 +11,7 @@ from ruletide.miners.counting import Profile
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.progress import reached
 from ruletide.scores.chance import chance_of
-from ruletide.scores.rules import PADDING, Rules, pair_keys
+from ruletide.scores.rules import PADDING, Rules, pair_keys, row_numbers
 
 PARTS_AT_ONCE = 200_000
 
@@ -88,7 +88,9 @@ class Redundancy:
         return np.any((scores >= parts.own_scores).reshape(parts.rules, -1), axis=1)
 
     def _counted(self, itemsets: np.ndarray, profile: Profile) -> Rules:
-        dictionary, (whole, profiles) = self.scorer.dictionary, np.split(profile(itemsets), 2)
+        # Rules share parts.
+        _, firsts, number = np.unique(row_numbers(itemsets), return_index=True, return_inverse=True)
+        dictionary, (whole, profiles) = self.scorer.dictionary, np.split(profile(itemsets[firsts])[number], 2)
         count, antecedent_count = (each.sum(axis=1, dtype=np.int32) for each in (whole, profiles))
         antecedent, consequent = np.hsplit(itemsets[: len(count)], [-1])
         expected = None

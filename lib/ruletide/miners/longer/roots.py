@@ -15,7 +15,6 @@ from ruletide.miners.longer.meter import STEPS, count_reading, is_report_due
 from ruletide.miners.pairs.counting import count_together
 from ruletide.miners.shard import Shard
 from ruletide.progress import passed, reached
-from ruletide.records.lengths import length_classes
 from ruletide.records.lists import Lists
 
 
@@ -115,7 +114,8 @@ class RootSearch:
         if not self._weighs_chance:
             return NO_CLASSES
         pieces = self.shard.visit(root)
-        return np.hstack([classes_of_bits(length_classes(records.lengths), visits) for records, visits in pieces])
+        classes_of = self.shard.dictionary.classes_of
+        return np.hstack([classes_of_bits(classes_of(records.lengths), visits) for records, visits in pieces])
 
     def _bits(self, root: int, items: np.ndarray) -> np.ndarray:
         scratch = scratch_rows(len(self.scope.item_counts))
