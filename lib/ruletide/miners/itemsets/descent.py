@@ -81,7 +81,7 @@ def _step_down(trail: Trail, depth: int, goal: Goal) -> bool:
         if goal.kind == MAXIMAL and not has_choice:
             if _any_is_common(rivals, goal.floor, words, places, bits):
                 return False
-        elif goal.kind == MAXIMAL or (goal.kind == CLOSED and has_choice):
+        elif goal.kind == MAXIMAL or (goal.kind == CLOSED and has_choice and frame[SIZE] + 1 < goal.max_size):
             listed += _keep_common(rivals, goal.floor, words, places, bits, kept[extensions:])
 
     members = trail.members[depth + 1]

@@ -20,7 +20,7 @@ class Goal(NamedTuple):
     top: int
     # Items that fewer of an itemset's records hold neither extend it nor bear on its kind.
     floor: int
-    # The count and the items of the last of the top so far. Until there is one, the threshold and no items.
+    # The count and the items of the last of the top so far. Until there is one, a least count and no items.
     bar: int
     last: np.ndarray
 

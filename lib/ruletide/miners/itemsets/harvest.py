@@ -30,6 +30,12 @@ class Harvest:
                 self._lead(top)
             refuse_too_large(self.query, self._bytes)
 
+    def raise_bar(self, count: int) -> None:
+        """To a count that the whole top is known to reach."""
+        with self._lock:
+            if count > self.goal.bar:
+                self.goal = self.goal.raised_to(count, np.empty(0, np.uint32))
+
     def hand_over(self) -> list[ItemsetList]:
         """What may be in the listing, and has not been handed over before."""
         with self._lock:

@@ -23,8 +23,9 @@ class Layer(NamedTuple):
     holders: Lists  # of the candidates that are searched here
 
 
-def reduced(records: Lists, visits: np.ndarray, kept: np.ndarray, items: int) -> Lists:
-    """The visited records with only the `kept` ones of all the items, each numbered by its place there."""
+def reduced(records: Lists, kept: np.ndarray, items: int, visits: np.ndarray | None = None) -> Lists:
+    """The records, or the visited ones, with only the `kept` ones of all the items, numbered by their places there."""
+    visits = np.arange(records.size, dtype=np.uint32) if visits is None else visits
     numbers = np.full(items, len(kept), np.uint32)
     numbers[kept] = np.arange(len(kept))
     # Room that is not filled takes no memory.

@@ -26,6 +26,7 @@ from ruletide.miners.itemsets.trail import (
 )
 from ruletide.miners.itemsets.tray import COMPARISONS, ROWS, ROWS_WANTED, STEPS_LEFT, VALUES_WANTED, Tray
 from ruletide.progress import reached
+from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
 
 ROWS_IN_THE_FIRST_TRAY = 2_000
@@ -37,8 +38,9 @@ Pieces = Callable[[], Iterable[Lists]]
 
 
 class ItemsetSearch:
-    def __init__(self, harvest: Harvest, items: int, longest: int) -> None:
-        self._harvest, self._shop = harvest, Workshop.of(items, longest)
+    def __init__(self, harvest: Harvest, first: Base, dictionary: ItemDictionary) -> None:
+        longest = len(dictionary.records_of_length)
+        self._harvest, self._shop = harvest, Workshop.of(len(first.names), longest)
         # The bar rises only as the tray is emptied.
         self._most_rows = min(harvest.goal.top // 2 + 1, MOST_ROWS_IN_A_TRAY)
         self._rows = min(self._most_rows, ROWS_IN_THE_FIRST_TRAY)
@@ -55,7 +57,7 @@ class ItemsetSearch:
                 if len(trail.frames) == 1 and self._stem_goes_on():
                     base, kept, candidates = self._read_stem()
                     visits = layer.holders.values[layer.holders.starts[branch] : layer.holders.starts[branch + 1]]
-                    self._search_layer(base, reduced(layer.records, visits, kept, len(layer.base.names)), candidates)
+                    self.search_layer(base, reduced(layer.records, kept, len(layer.base.names), visits), candidates)
 
     def search_streamed(self, base: Base, branch: int, pieces: Pieces) -> None:
         """A branch whose records are too many to gather. Without their rare items they may fit, or else as bits."""
@@ -68,7 +70,7 @@ class ItemsetSearch:
         own, kept, candidates = self._read_stem()
         own_pieces = partial(reduced_pieces, pieces, kept, len(base.names))
         if (entries := int(own.counts.sum())) <= limits().entries_in_a_task:
-            self._search_layer(own, Lists.joined(own_pieces(), entries), candidates)
+            self.search_layer(own, Lists.joined(own_pieces(), entries), candidates)
         elif fits_in_bits(self._shop):
             self._follow(deepened(self._shop.stem, self._bits_of(pieces, words), self._shop.longest))
         else:
@@ -82,7 +84,7 @@ class ItemsetSearch:
             self._rows = min(self._most_rows, max(self._rows, 2 * rows))
             self._tray, totals[ROWS] = self._tray.renewed(self._rows, ITEMS_IN_A_ROW * self._rows), 0
 
-    def _search_layer(self, base: Base, records: Lists, candidates: int) -> None:
+    def search_layer(self, base: Base, records: Lists, candidates: int) -> None:
         holders = records.inverted(np.arange(len(base.names)) < candidates)
         self._tray.totals[COMPARISONS] += limits().cost_of_a_layer
         self.search(Layer(base, records, holders), np.arange(candidates))
@@ -148,7 +150,7 @@ class ItemsetSearch:
 
 
 def reduced_pieces(pieces: Pieces, kept: np.ndarray, items: int) -> Iterator[Lists]:
-    return (reduced(piece, np.arange(piece.size, dtype=np.uint32), kept, items) for piece in pieces())
+    return (reduced(piece, kept, items) for piece in pieces())
 
 
 def _holding(pieces: Pieces, wanted: np.ndarray) -> Iterator[Lists]:
