@@ -16,7 +16,7 @@ import psutil
 
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import CHECKOUT, Datasets, MissingDataError
-from tests.benchmarks.suites import discovery, experiment, features, longer, pairs, scale, starting
+from tests.benchmarks.suites import discovery, experiment, features, itemsets, longer, pairs, scale, starting
 from tests.benchmarks.table import GIGABYTE, Row, header
 
 WITH_TARGETS = [
@@ -35,6 +35,9 @@ WITH_TARGETS = [
     longer.dense,
     longer.classic,
     longer.recommend,
+    itemsets.itemsets,
+    itemsets.itemsets_call,
+    itemsets.itemsets_spark,
     experiment.evaluate_newspaper,
     experiment.evaluate_retail,
     scale.nightly,
@@ -67,7 +70,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def describe_machine() -> str:
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("pyspark", "duckdb", "fastapriori", "pyfim"))
+    libraries = ", ".join(
+        f"{name} {version(name)}" for name in ("pyspark", "duckdb", "fastapriori", "pyfim", "mlxtend")
+    )
     memory = psutil.virtual_memory().total / GIGABYTE
     hardware = f"{os.cpu_count()} cores ({platform.machine()}), {memory:.0f} GB"
     return f"{hardware}, Python {platform.python_version()}, {libraries}"

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from tests.benchmarks.held import Digest
 from tests.oracles.brute_force import Rule, in_total_order, without_redundant
 
 COUNTED = ["antecedent", "consequent", "count", "antecedent_count"]
@@ -56,6 +57,12 @@ def same_top(ours: pa.Table, candidates: Iterable[dict], top: int, penalty: floa
     theirs = [{"rank": rank, **rule._asdict()} for rank, rule in enumerate(best, start=1)]
     columns = ["rank", *COUNTED, "score"]
     return same_rules(ours, pa.Table.from_pylist(theirs, ours.select(columns).schema), columns)
+
+
+def same_itemsets(ours: Digest, theirs: Digest) -> str:
+    if ours != theirs:
+        raise MismatchError(f"The itemsets or their counts differ: {ours} against {theirs}.")
+    return f"the same {ours.itemsets:,} itemsets"
 
 
 def same_counts(ours: pa.Table, baskets: Path) -> str:

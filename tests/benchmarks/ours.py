@@ -70,6 +70,22 @@ def search_alone(data: Path, top: int, max_antecedent: int) -> pa.Table:
     return top_rules(_in_memory(data), estimator=DIRECT, top=top, max_antecedent=max_antecedent)
 
 
+def itemsets(data: Path, out: Path, **options: Any) -> Path:
+    ruletide.itemsets(str(data), out=str(out), engine=_on("spark"), items="items", **options)
+    return out
+
+
+def itemsets_in_pandas(data: Path, **options: Any) -> Any:
+    return ruletide.itemsets(str(data), engine="embedded", items="items", **options).to_pandas()
+
+
+def itemsets_alone(data: Path, **query: Any) -> pa.Table:
+    """On every core, as the embedded runner searches."""
+    from tests.searching import listed_itemsets
+
+    return listed_itemsets(_in_memory(data), shards=pa.cpu_count(), top=None, **query)
+
+
 @cache
 def _in_memory(data: Path) -> pa.ListArray:
     """Read by the warm-up, so that the timed runs start from memory as the peer's do."""

@@ -1,6 +1,8 @@
 """Christian Borgelt's C miners, on records that are already in memory."""
 
-from functools import cache
+import gc
+import sys
+from functools import cache, lru_cache
 from pathlib import Path
 
 import fim
@@ -9,6 +11,9 @@ import pyarrow.parquet as pq
 from tests.benchmarks.peers.thresholds import Thresholds
 
 ALGORITHMS = ("fpgrowth", "eclat")
+# Its other algorithms and variants were never clearly quicker than the best of these, on the benchmarks' data.
+ITEMSET_ALGORITHMS = ("eclat", "fpgrowth", "fpgrowth:c", "fpgrowth:t", "relim")
+TARGETS = {"frequent": "s", "closed": "c", "maximal": "m"}
 
 
 def rules(algorithm: str, data: Path, thresholds: Thresholds) -> list[tuple]:
@@ -25,6 +30,14 @@ def rules(algorithm: str, data: Path, thresholds: Thresholds) -> list[tuple]:
     )
 
 
+def itemsets(algorithm: str, data: Path, kind: str, thresholds: Thresholds) -> list[tuple]:
+    """The worker's garbage collector is turned off, as it would take longer over the tuples than the search does."""
+    name, _, variant = algorithm.partition(":")
+    options = {"algo": variant} if variant else {}
+    gc.disable()
+    return getattr(fim, name)(_interned(data), target=TARGETS[kind], supp=-thresholds.count, zmin=2, **options)
+
+
 def as_rows(found: list[tuple]) -> list[dict]:
     return [
         {"antecedent": antecedent, "consequent": [consequent], "count": count, "antecedent_count": antecedent_count}
@@ -35,3 +48,9 @@ def as_rows(found: list[tuple]) -> list[dict]:
 @cache
 def _in_memory(data: Path) -> list[list[str]]:
     return pq.read_table(data)["items"].to_pylist()
+
+
+@lru_cache(1)
+def _interned(data: Path) -> list[list[str]]:
+    """One object for each name, which pyfim looks up soonest."""
+    return [list(map(sys.intern, items)) for items in pq.read_table(data)["items"].to_pylist()]

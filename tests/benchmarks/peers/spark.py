@@ -57,6 +57,12 @@ def fpgrowth_rules(data: Path, out: Path, thresholds: Thresholds) -> Path:
     return out
 
 
+def fpgrowth_itemsets(data: Path, out: Path, thresholds: Thresholds) -> Path:
+    found = _model(data, thresholds).freqItemsets
+    found.withColumnRenamed("freq", "count").write.parquet(str(out / "itemsets"))
+    return out
+
+
 def fpgrowth_transform(trained_on: Path, thresholds: Thresholds, data: Path, out: Path) -> Path:
     baskets = session().read.parquet(str(data)).repartition(PARTITIONS)
     _ready_model(trained_on, thresholds).transform(baskets).select("id", "prediction").write.parquet(str(out))
@@ -71,10 +77,14 @@ def _ready_model(data: Path, thresholds: Thresholds) -> FPGrowthModel:
     return model
 
 
-def _fit(data: Path, thresholds: Thresholds) -> FPGrowthModel:
+def _model(data: Path, thresholds: Thresholds) -> FPGrowthModel:
     baskets = session().read.parquet(str(data)).select("items")
     miner = FPGrowth(minSupport=thresholds.support, minConfidence=thresholds.confidence, numPartitions=PARTITIONS)
-    model = miner.fit(baskets)
+    return miner.fit(baskets)
+
+
+def _fit(data: Path, thresholds: Thresholds) -> FPGrowthModel:
+    model = _model(data, thresholds)
     # The rules join the itemsets with themselves, which would otherwise grow every tree twice.
     model.freqItemsets.cache()
     return model
