@@ -35,11 +35,11 @@ def folder_of(path, means, p_values, periods=4):
 @pytest.mark.parametrize(
     ("direct", "p_values", "periods", "said"),
     [
-        (0.6, {"direct": 0.01, "mle": 0.001}, 4, "shared is the best estimator, by more than chance"),
-        (0.6, {"direct": 0.04, "mle": 0.001}, 4, "shared scores best, but its lead over direct could be chance"),
-        (0.6, {"direct": 0.3, "mle": None}, 4, "shared scores best, but its lead could well be chance"),
-        (0.6, {"direct": None, "mle": None}, 1, "shared scores best, but one period cannot show"),
-        (0.8, {"direct": None, "mle": 0.001}, 4, "direct ties for best with shared"),
+        (0.6, {"direct": 0.01, "mle": 0.001}, 4, "“shared” is the best estimator, and beats every other"),
+        (0.6, {"direct": 0.04, "mle": 0.001}, 4, "“shared” scores best, and beats 1 of the 2 other"),
+        (0.6, {"direct": 0.3, "mle": None}, 4, "“shared” scores best, but its lead over each other"),
+        (0.6, {"direct": None, "mle": None}, 1, "“shared” scores best, but one period cannot show"),
+        (0.8, {"direct": None, "mle": 0.001}, 4, "“direct” ties for best with “shared”"),
     ],
 )
 def test_the_verdict_is_as_sure_as_the_tests(tmp_path, direct, p_values, periods, said):
@@ -47,7 +47,7 @@ def test_the_verdict_is_as_sure_as_the_tests(tmp_path, direct, p_values, periods
     first = verdict(folder, EVERYTHING)[0]
     assert first.startswith(said)
     assert "its top 50 rules find 80.0% of the true rules" in first
-    assert comparison_grids(folder)[0].title == f"Is {said.split()[0]} better?"
+    assert comparison_grids(folder)[0].title == f"Is {said.split()[0][1:-1]} better?"
 
 
 def test_tuned_parameters_show_hindsight_beside_what_mine_uses(tmp_path):

@@ -30,7 +30,7 @@ def verdict(folder: ResultFolder, group: pc.Expression) -> list[str]:
     means = standings(folder, group)
     if not means:
         return ["No estimator could be scored here, so none can be called the best."]
-    best, name = means[0], text(means[0]["estimator"])
+    best, name = means[0], _quoted(means[0]["estimator"])
     average = f", on average over {best['periods']:,} periods" * (best["periods"] > 1)
     outcome = OUTCOMES[best["measure"]].format(**best) + average
     if len(means) == 1:
@@ -56,30 +56,24 @@ def _lead(folder: ResultFolder, group: pc.Expression, means: list[Mean]) -> tupl
     best, *others = means
     if tied := [row["estimator"] for row in others if row["mean"] == best["mean"]]:
         return f"ties for best with {_listed(tied)}", "These scores cannot tell them apart."
-    runner_up = f"Next is {text(others[0]['estimator'])}, with {others[0]['mean']:.1%}."
+    runner_up = f"Next is {_quoted(others[0]['estimator'])}, with {others[0]['mean']:.1%}."
     if best["periods"] < 2:
         return "scores best, but one period cannot show whether that is chance", runner_up
     own = (pc.field("estimator") == best["estimator"]) & (pc.field("rank") == best["rank"])
     p_values = {row["baseline"]: row["p_value"] for row in folder.read("comparison", None, group & own).to_pylist()}
-    clear = {name: p_value for name, p_value in p_values.items() if p_value is not None and p_value < CLEAR_P_VALUE}
+    clear = {name for name, p_value in p_values.items() if p_value is not None and p_value < CLEAR_P_VALUE}
     close = [row["estimator"] for row in others if row["estimator"] not in clear]
     if not close:
-        bound = max(*clear.values(), 0.001)
-        return (
-            "is the best estimator, by more than chance",
-            f"{runner_up} Its lead over each other has p ≤ {bound:.3f}.",
-        )
+        return "is the best estimator, and beats every other by more than chance", runner_up
     if not clear:
-        return "scores best, but its lead could well be chance", f"{runner_up} It beats none of the others clearly."
-    return (
-        f"scores best, but its lead over {_listed(close)} could be chance",
-        f"{runner_up} It clearly beats {_listed(list(clear))}.",
-    )
+        return "scores best, but its lead over each other estimator could be chance", runner_up
+    lead = f"scores best, and beats {len(clear)} of the {len(others)} other estimators by more than chance"
+    return lead, f"{runner_up} The lead over {_listed(close)} could be chance."
 
 
 def _on_recommending(folder: ResultFolder, group: pc.Expression) -> list[str]:
     return [
-        f"For recommending, {text(best['estimator'])} scores best: an item hidden from a record is among its "
+        f"For recommending, {_quoted(best['estimator'])} scores best: an item hidden from a record is among its "
         f"{best['rank']:,} suggestions {best['mean']:.1%} of the time. That lead is not tested."
         for best in _means(folder, group & (pc.field("measure") == "hit_rate"))[:1]
         if best["mean"]
@@ -87,5 +81,10 @@ def _on_recommending(folder: ResultFolder, group: pc.Expression) -> list[str]:
 
 
 def _listed(names: list[str]) -> str:
-    *others, last = map(text, names)
+    *others, last = map(_quoted, names)
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def _quoted(name: str) -> str:
+    """Most estimators are named by plain words."""
+    return f"“{text(name)}”"

@@ -6,10 +6,13 @@ import { SIZES, layOut } from "page/pictures/layout.js";
 import { boxLines, bridgeLine, drawnInside, roomForLines } from "page/pictures/lines.js";
 import { seriesColour } from "page/pictures/plot.js";
 
+// The last of the series is grey, which is kept for pairs in no bundle.
+const COLOURS = 7;
+
 /** Gives the `element`, its `width` and `height`, and the links or rules that are `drawn`. */
 export function drawBoard({ boxes, bridges }) {
   const { width, height, boxOf, bridges: kept } = layOut(boxes, bridges);
-  boxes.forEach((box, place) => (box.colour = box.isLone ? "var(--muted)" : seriesColour(place)));
+  boxes.forEach((box, place) => (box.colour = box.isLone ? "var(--muted)" : seriesColour(place % COLOURS)));
   const joints = [...boxes.flatMap((box) => box.inside), ...bridges];
   const rows = new Map();
   const light = (item) => {

@@ -51,7 +51,7 @@ export function ruleBoxes(ruleRows, wanted) {
       hasMore = true;
       continue;
     }
-    if (!homes.size) boxes.push({ title: `From rank ${rule.row.rank}`, labels: new Map(), inside: [] });
+    if (!homes.size) boxes.push({ title: `Rule ${rule.row.rank} and its neighbours`, labels: new Map(), inside: [] });
     const [box = boxes.at(-1)] = homes;
     if (homes.size && (box.inside.length === RULES_A_BOX || box.labels.size + fresh.length > ITEMS_A_BOX)) continue;
     box.inside.push(rule);

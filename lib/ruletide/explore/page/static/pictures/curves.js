@@ -25,21 +25,23 @@ function curveCard(measure, rows, scope) {
   const [title, meaning] = MEASURES[measure];
   const lines = catalog.rankings
     .map((name, place) => ({ name, place, means: meanCurve(rows.filter((row) => row.ranking === name), measure) }))
-    .filter((line) => line.means.size);
+    .filter((line) => line.means.size)
+    .sort((one, other) => meanOf(other.means) - meanOf(one.means));
   const figure = (width) => ({
     data: lines.map((line) => trace(line, line.name === scope.estimator)),
     layout: {
       hovermode: "x unified",
+      hoverlabel: { namelength: -1 },
       xaxis: { title: { text: "Rules read, from the top" }, tickformat: ",.8~r", nticks: Math.floor(width / 80) },
       yaxis: { title: { text: title }, tickformat: SHARE_TICKS, hoverformat: ".1%", rangemode: "tozero" },
     },
   });
   const ends = lines.map(({ name, means }) => [name, ...[...means].at(-1)]);
   const told = ends.map(([name, rank, mean]) => `${name} ends at ${percent(mean)} after ${whole(rank)} rules`);
-  const over = scope.period ? "" : ", as a mean over all that were scored";
+  const over = scope.period ? "" : ", averaged over the periods";
   return card(
     `${title} by rank`,
-    `${meaning}${inScope(scope)}${over}. Higher is better.`,
+    `${meaning}${inScope(scope)}${over}. Higher is better, and the key starts with the highest curve.`,
     h("ul.key", lines.map(keyEntry)),
     plot(`${title} by rank: ${told.join("; ")}`, 380, figure),
   );
@@ -52,11 +54,12 @@ function meanCurve(rows, measure) {
   const inOrder = rows.filter((row) => row[measure] !== null).sort((one, other) => one.rank - other.rank);
   for (const [rank, own] of Map.groupBy(inOrder, (row) => row.rank)) {
     for (const row of own) latest.set(JSON.stringify([row.period, catalog.by.map((name) => row[name])]), row[measure]);
-    means.set(rank, [...latest.values()].reduce((sum, value) => sum + value) / latest.size);
+    means.set(rank, meanOf(latest));
   }
   return means;
 }
 
+const meanOf = (map) => [...map.values()].reduce((sum, value) => sum + value) / map.size;
 const isDashed = (place) => place >= COLOURS;
 
 function trace({ name, place, means }, isChosen) {

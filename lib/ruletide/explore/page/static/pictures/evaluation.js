@@ -1,6 +1,7 @@
 // What `evaluate` or `mine --truth` measured: the verdict first, then the curves and the tables behind it.
 import { catalog, table } from "page/data.js";
 import { card, h } from "page/dom.js";
+import { groupName } from "page/names.js";
 import { curveCards } from "page/pictures/curves.js";
 import { figureTable } from "page/pictures/figures.js";
 
@@ -25,8 +26,7 @@ export async function evaluation(scope) {
 
 function verdict(row) {
   const [first, ...rest] = row.sentences;
-  const name = catalog.by.map((column) => row[column]).join(", ");
-  return h("div", h("h2", name || "Which estimator to trust"), h("p.lead", first), rest.map((more) => h("p", more)));
+  return h("div", catalog.by.length > 0 && h("h2", groupName(row)), h("p.lead", first), rest.map((more) => h("p", more)));
 }
 
 function foldedGrid(grid) {

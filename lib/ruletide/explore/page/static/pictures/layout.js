@@ -5,6 +5,7 @@ import { boxesByItem } from "page/pictures/boxes.js";
 export const SIZES = { box: 304, gutter: 64, gap: 18, head: 30, row: 28, foot: 6 };
 const COLUMNS = 3;
 const BRIDGES_A_BOX = 3;
+const LONGEST_BRIDGE = 320;
 // A box may go this much further down than the shortest column, to stand beside one that it is linked with.
 const SLACK = 120;
 
@@ -43,7 +44,8 @@ function strongest(bridges, ends) {
   for (const bridge of bridges) {
     const [one, other] = ends(bridge);
     const hasRoom = !keptAt(one, other) && Math.max(keptAt(one), keptAt(other)) < BRIDGES_A_BOX;
-    if (hasRoom && Math.abs(one.column - other.column) <= 1) kept.push(bridge);
+    const drop = Math.abs(one.y + rowMiddle(one, bridge.items[0]) - other.y - rowMiddle(other, bridge.items[1]));
+    if (hasRoom && Math.abs(one.column - other.column) <= 1 && drop <= LONGEST_BRIDGE) kept.push(bridge);
   }
   return kept;
 }

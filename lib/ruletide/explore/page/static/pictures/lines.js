@@ -2,7 +2,7 @@
 import { ruleHref } from "page/address.js";
 import { svg } from "page/dom.js";
 import { amount, plural, whole } from "page/format.js";
-import { ruleText } from "page/names.js";
+import { pairAsRule, ruleText } from "page/names.js";
 import { SIZES, rowMiddle } from "page/pictures/layout.js";
 
 const ARC_ROOM = 48;
@@ -27,10 +27,7 @@ export function describe(joint) {
   return `${labels.join(" + ")}: together ${plural(row.count, "time")}, ${amount(row.expected)} expected`;
 }
 
-export function hrefOfJoint(joint) {
-  const [item, other] = joint.items;
-  return ruleHref(isRule(joint) ? joint.row : { ...joint.row, antecedent: [item], consequent: [other] });
-}
+export const hrefOfJoint = (joint) => ruleHref(isRule(joint) ? joint.row : pairAsRule(joint.row));
 
 /** Out of the order of tabs, as the list under the map has the same links. */
 function line(joint, path, ...marks) {

@@ -1,5 +1,5 @@
 // The map: a discovery's bundles and links, or the best rules of `mine`.
-import { catalog, countOf, table } from "page/data.js";
+import { countOf, has, table } from "page/data.js";
 import { card, h } from "page/dom.js";
 import { plural, whole } from "page/format.js";
 import { drawBoard } from "page/pictures/board.js";
@@ -13,7 +13,7 @@ const BOXES_AT_ONCE = 12;
 const RULES_READ = 2000;
 
 export async function itemMap(scope) {
-  const kind = await (catalog.tables.includes("links") ? findings : rules)(scope);
+  const kind = await (has("links") ? findings : rules)(scope);
   if (!kind.total) return card(kind.title, `There are no ${kind.noun}s${inScope(scope)} to draw.`);
   const body = h("div");
   const show = (wanted) => {

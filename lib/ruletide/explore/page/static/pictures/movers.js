@@ -19,6 +19,7 @@ const TALLIES = {
   new: ["New", "Of the two latest complete periods, only the later lists it, and its counts show a change."],
   gone: ["Gone", "Of the two latest complete periods, only the earlier lists it, and its counts show a change."],
 };
+const FAIR = `A period counts if it is complete, the rule's items are on sale, and ${FEW_RECORDS} or more records hold its left side.`;
 // Plotly answers only near a point, so a line gets unseen ones this many pixels apart.
 const POINTING_STEP = 5;
 
@@ -38,25 +39,24 @@ function talliesCard(rulesThatAre, scope) {
     h("div", h("dt", term(null, name, meaning)), h("dd", whole(rulesThatAre(word)))),
   );
   const partial = catalog.partial.length ? ` Partial periods take no part: ${catalog.partial.join(", ")}.` : "";
-  const note = `Every rule that was ever listed${inScope(scope)} is followed through all the periods.${partial}`;
-  return card("Trends", note, h("dl.tallies", tallies));
+  const note = `How the confidence of each rule that was followed${inScope(scope)} moves over the periods.${partial}`;
+  return card("Rules by trend", note, h("dl.tallies", tallies));
 }
 
 function side(trend, rows, moving, scope) {
   const title = SIDES[trend];
-  const fair = `complete periods in which its items were on sale and ${FEW_RECORDS} or more records held its left side`;
   if (!moving) return card(title, `No rule is ${trend} by more than chance${inScope({ ...scope, period: null })}.`);
   const tally = `${plural(moving, "rule")} ${moving === 1 ? "is" : "are"} ${trend}.`;
-  if (!rows.length) return card(title, `${tally} None that this estimator lists clearly moved between ${fair}.`);
+  if (!rows.length) return card(title, `${tally} None is drawn, as none that this estimator lists clearly changes from its first period to its last. ${FAIR}`);
   const periods = catalog.periods.filter((period) => rows.some((row) => row.periods.includes(period)));
   const figure = (width) => ({
     data: rows.flatMap((row, place) => traces(row, seriesColour(place), periods, width)),
     layout: periodLayout(periods, scope.period, width, "Confidence"),
   });
-  const shown = rows.length < rows[0].borne_out ? ` These ${rows.length} stand for them.` : "";
+  const shown = rows.length < rows[0].borne_out ? ` ${whole(rows.length)} of those are drawn.` : "";
   return card(
     title,
-    `${tally} For ${whole(rows[0].borne_out)}, the change holds between the first and the last of the ${fair}.${shown}`,
+    `${tally} For ${whole(rows[0].borne_out)}, the first and the last period clearly differ.${shown} ${FAIR}`,
     h(
       "div.beside",
       plot(`The confidence of ${plural(rows.length, "rule")} by period. Their figures follow.`, 320, figure),
@@ -71,7 +71,7 @@ function reading(row, place) {
 }
 
 function entry(row, place) {
-  const sales = row.explained_by && h("div.muted", "This follows the sales of the right side in general.");
+  const sales = row.explained_by && h("div.muted", `${labelsOf(row, "consequent").join(" + ")} is ${row.trend} in other records too.`);
   const key = { style: `--colour: ${seriesColour(place)}` };
   return h("li", key, ruleLink(row), h("div", `From ${reading(row, 0)} to ${reading(row, -1)}`), sales);
 }

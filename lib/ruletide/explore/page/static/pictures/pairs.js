@@ -15,7 +15,7 @@ export function pairsOf(rows) {
   return [...Map.groupBy(pairs, ({ items }) => pairKey(...items)).values()].map(([best]) => best);
 }
 
-/** `names` are the categories with the most pairs, and `between` gives the pairs of two of them. */
+/** `names` are the categories with the most pairs, `between` gives the pairs of two, and `typicalOf` an item of one. */
 export function crossed(pairs, categoryOf, most) {
   const categoriesOf = ({ items }) => items.map((item) => categoryOf.get(item));
   const placed = pairs.filter((pair) => !categoriesOf(pair).includes(undefined));
@@ -31,5 +31,9 @@ export function crossed(pairs, categoryOf, most) {
     const shares = left.map((name) => between(names.at(-1), name).length / total(name));
     names.push(...left.splice(shares.indexOf(Math.max(...shares)), 1));
   }
-  return { names, between, namesLeftOut: uses.size - names.length, pairsLeftOut: pairs.length - placed.length };
+  const typicalOf = (name) => {
+    const own = placed.toSorted((one, other) => other.row.count - one.row.count).find((pair) => categoriesOf(pair).includes(name));
+    return own.labels[categoriesOf(own).indexOf(name)];
+  };
+  return { names, between, typicalOf, namesLeftOut: uses.size - names.length, pairsLeftOut: pairs.length - placed.length };
 }

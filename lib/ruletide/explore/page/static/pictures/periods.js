@@ -24,11 +24,15 @@ export function periodLayout(periods, chosen, width, title) {
       fixedrange: true,
     },
     yaxis: { title: { text: title }, tickformat: SHARE_TICKS, rangemode: "tozero", fixedrange: true },
-    shapes: periods.includes(chosen) ? [band(periods.indexOf(chosen))] : [],
+    ...(periods.includes(chosen) && band(periods.indexOf(chosen))),
   };
 }
 
 function band(place) {
   const box = { x0: place - 0.5, x1: place + 0.5, yref: "paper", y0: 0, y1: 1 };
-  return { type: "rect", layer: "below", fillcolor: token("tint"), line: { width: 0 }, ...box };
+  const label = { x: place, yref: "paper", y: 1, yanchor: "bottom", showarrow: false, font: { size: 11 } };
+  return {
+    shapes: [{ type: "rect", layer: "below", fillcolor: token("tint"), line: { width: 0 }, ...box }],
+    annotations: [{ text: "chosen", ...label }],
+  };
 }

@@ -52,6 +52,11 @@ class Plot extends HTMLElement {
     this.#width = 0;
   }
 
+  /** Shows the label of a point of the first trace, as pointing would. */
+  pointAt(pointNumber) {
+    if (this.#width) this.#library.Fx.hover(this.#canvas, [{ curveNumber: 0, pointNumber }]);
+  }
+
   draw(width = this.clientWidth) {
     if (!this.#library || !width || width === this.#width) return;
     const isFirst = !this.#width;

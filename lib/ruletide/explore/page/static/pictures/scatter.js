@@ -14,12 +14,13 @@ export async function ruleScatter(scope) {
   const rules = (await table("rules", scope)).rows(PLOTTED);
   if (!rules.length) return null;
   const spots = spotsOf(rules);
-  const list = new SpotList(spots);
+  const list = new SpotList(spots, (place) => chart.pointAt(place));
   const events = {
     plotly_hover: ({ points }) => list.pointAt(covered(spots, points[0])),
     plotly_click: ({ points }) => list.pin(covered(spots, points[0])),
   };
-  const shown = `best ${whole(rules.length)} of ${plural(await countOf("rules", scope), "rule")}${inScope(scope)}`;
+  const total = await countOf("rules", scope);
+  const shown = `${rules.length < total ? `best ${whole(rules.length)} of ` : ""}${plural(total, "rule")}${inScope(scope)}`;
   const note = [
     `The ${shown}. Further right, more records hold the rule (`,
     term("support", "support"),
@@ -74,8 +75,9 @@ class SpotList {
   #rules = h("ol");
   #release = h("button", { hidden: true, onclick: () => this.#setPinned(false) }, "Follow the pointer");
 
-  constructor(spots) {
-    this.spots = spots;
+  /** `onStep` gets the place among `spots` that a button leads to. */
+  constructor(spots, onStep) {
+    Object.assign(this, { spots, onStep });
     const step = (name, by) => h("button", { onclick: () => this.#step(by) }, name);
     const buttons = h("div.buttons", step("Previous dot", -1), step("Next dot", 1), this.#release);
     this.element = h("div.spot.screen-only", this.#heading, buttons, this.#rules);
@@ -96,7 +98,9 @@ class SpotList {
   }
 
   #step(by) {
-    this.#show([this.spots.at((this.spots.indexOf(this.shown) + by) % this.spots.length)]);
+    const place = (this.spots.indexOf(this.shown) + by + this.spots.length) % this.spots.length;
+    this.#show([this.spots[place]]);
+    this.onStep(place);
   }
 
   #show(spots) {
