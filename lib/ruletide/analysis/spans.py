@@ -9,6 +9,8 @@ from ruletide.analysis.shares import FEWEST_TRIALS_A_PERIOD, Shares
 
 # Standard errors, for a two-sided p of 0.001.
 CLEAR_LEAD = 3.29
+# The last of a withdrawn item sell for months.
+FEWEST_SALES = 5
 
 
 class Series(NamedTuple):
@@ -35,7 +37,7 @@ def find_spans(series: Series, rises: np.ndarray) -> Spans:
     """A trend is borne out if its first and last fair period differ in its direction."""
     is_fair = series.antecedent >= FEWEST_TRIALS_A_PERIOD
     for counts in (series.rarest_antecedent, series.rarest_consequent):
-        is_fair &= _on_sale_throughout(counts / series.records)
+        is_fair &= _on_sale_throughout(counts, series.records)
     first, last = is_fair.argmax(axis=1), is_fair.shape[1] - 1 - is_fair[:, ::-1].argmax(axis=1)
 
     def side(period: np.ndarray) -> Side:
@@ -56,7 +58,9 @@ def _exceeds(one: Shares, other: Shares) -> np.ndarray:
     return one.values - other.values - step / 2 > CLEAR_LEAD * np.sqrt(pooled * (1 - pooled) * step)
 
 
-def _on_sale_throughout(shares: np.ndarray) -> np.ndarray:
+def _on_sale_throughout(counts: np.ndarray, records: np.ndarray) -> np.ndarray:
     """An item is launched or withdrawn within a period, so the one beside a period without it does not count either."""
-    on_sale = np.pad(shares > HARDLY_ON_SALE * shares.max(axis=1, keepdims=True), [(0, 0), (1, 1)], "edge")
+    shares = counts / records
+    is_sold = (counts >= FEWEST_SALES) & (shares > HARDLY_ON_SALE * shares.max(axis=1, keepdims=True))
+    on_sale = np.pad(is_sold, [(0, 0), (1, 1)], "edge")
     return on_sale[:, :-2] & on_sale[:, 1:-1] & on_sale[:, 2:]

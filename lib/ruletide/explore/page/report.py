@@ -39,6 +39,7 @@ ROOM = {
     "items": 100_000,
     "recommendations": 10_000,
     "categories": 200_000,
+    "curves": 100_000,
 }
 HISTORY_ROOM, DERIVED_ROOM = 500_000, 100_000  # Rules × periods, and rows of a picture's table.
 SHARES = (1, 1 / 2, 1 / 8, 1 / 64, 1 / 1024)

@@ -4,6 +4,8 @@ import { itemsOf } from "page/pictures/pairs.js";
 
 const ITEMS_A_BOX = 7;
 const RULES_A_BOX = 8;
+// Once the last box is started, rules are read to this multiple of its rank. Weaker ones would fill the boxes with noise.
+const DEPTH = 3;
 // Every so many boxes, one is a link that no bundle holds.
 const LONE_LINK_EVERY = 6;
 
@@ -39,8 +41,9 @@ export function bundleBoxes(bundleRows, linkRows, wanted) {
 /** From the best rule down, each whole rule joins the box that holds some of its items, or starts one. */
 export function ruleBoxes(ruleRows, wanted) {
   const [boxes, bridges, boxOf] = [[], [], new Map()];
-  let hasMore = false;
+  let [hasMore, lastRank] = [false, Infinity];
   for (const rule of ruleRows.map(itemsOf)) {
+    if (hasMore && rule.row.rank > lastRank) break;
     const homes = new Set(rule.items.filter((item) => boxOf.has(item)).map((item) => boxOf.get(item)));
     const fresh = rule.items.filter((item) => !boxOf.has(item));
     if (homes.size > 1) {
@@ -52,6 +55,7 @@ export function ruleBoxes(ruleRows, wanted) {
       continue;
     }
     if (!homes.size) boxes.push({ title: `Rule ${rule.row.rank} and its neighbours`, labels: new Map(), inside: [] });
+    if (!homes.size && boxes.length === wanted) lastRank = DEPTH * rule.row.rank;
     const [box = boxes.at(-1)] = homes;
     if (homes.size && (box.inside.length === RULES_A_BOX || box.labels.size + fresh.length > ITEMS_A_BOX)) continue;
     box.inside.push(rule);

@@ -72,8 +72,9 @@ function reading(row, place) {
 
 function entry(row, place) {
   const sales = row.explained_by && h("div.muted", `${labelsOf(row, "consequent").join(" + ")} is ${row.trend} in other records too.`);
+  const ends = [h("span.end", `From ${reading(row, 0)}`), " ", h("span.end", `to ${reading(row, -1)}`)];
   const key = { style: `--colour: ${seriesColour(place)}` };
-  return h("li", key, ruleLink(row), h("div", `From ${reading(row, 0)} to ${reading(row, -1)}`), sales);
+  return h("li", key, ruleLink(row), h("div", ends), sales);
 }
 
 /** The line through the periods with records enough, and the unseen points along it. */

@@ -4,7 +4,7 @@ import { h } from "page/dom.js";
 
 // In pixels. It fits A4 and Letter within margins of an inch.
 const PAPER_WIDTH = 570;
-const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, showAxisRangeEntryBoxes: false };
+const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, showAxisRangeEntryBoxes: false, doubleClick: "reset" };
 // With as many digits as it takes, so that the labels of a zoomed axis differ.
 export const SHARE_TICKS = ".6~p";
 
@@ -61,10 +61,14 @@ class Plot extends HTMLElement {
     if (!this.#library || !width || width === this.#width) return;
     const isFirst = !this.#width;
     this.#width = width;
-    const { data, layout } = this.figure(width);
-    const framed = { template: { layout: houseStyle() }, uirevision: true, width, height: this.height, ...layout };
-    this.#library.react(this.#canvas, data, framed, CONFIG);
+    this.redraw();
     for (const [name, handler] of isFirst ? Object.entries(this.events) : []) this.#canvas.on(name, handler);
+  }
+
+  redraw() {
+    const { data, layout } = this.figure(this.#width);
+    const frame = { template: { layout: houseStyle() }, uirevision: true, width: this.#width, height: this.height };
+    this.#library.react(this.#canvas, data, { ...frame, ...layout }, CONFIG);
   }
 }
 

@@ -5,17 +5,28 @@ import { percent, plural, whole } from "page/format.js";
 import { ruleLink } from "page/names.js";
 import { SHARE_TICKS, plot, seriesColour, token } from "page/pictures/plot.js";
 import { inScope } from "page/pictures/text.js";
+import { logTicks } from "page/pictures/ticks.js";
 import { term } from "page/terms.js";
 
 const PLOTTED = 2000;
 const DOT = 7;
+const MARGIN = 0.06; // Beside the outermost dots, in powers of ten.
+const AXIS_ROOM = 80;
 
 export async function ruleScatter(scope) {
   const rules = (await table("rules", scope)).rows(PLOTTED);
   if (!rules.length) return null;
   const spots = spotsOf(rules);
   const list = new SpotList(spots, (place) => chart.pointAt(place));
+  const supports = spots.map((spot) => Math.log10(spot.x));
+  const all = [Math.min(...supports) - MARGIN, Math.max(...supports) + MARGIN];
+  let range = all;
   const events = {
+    plotly_relayout: (change) => {
+      if ("xaxis.range[0]" in change) range = [change["xaxis.range[0]"], change["xaxis.range[1]"]];
+      else if (Object.keys(change).some((name) => name.startsWith("xaxis."))) range = all;
+      chart.redraw();
+    },
     plotly_hover: ({ points }) => list.pointAt(covered(spots, points[0])),
     plotly_click: ({ points }) => list.pin(covered(spots, points[0])),
   };
@@ -30,7 +41,7 @@ export async function ruleScatter(scope) {
     h("span.screen-only", " Point at a dot to list its rules, and click to keep them."),
     h("span.screen-only.with-mouse", " Drag to zoom, and double-click to return."),
   ];
-  const chart = plot(`Support and confidence of the ${shown}`, 400, (width) => figure(spots, width), events);
+  const chart = plot(`Support and confidence of the ${shown}`, 400, (width) => figure(spots, range, width), events);
   return card("Support and confidence", note, h("div.beside", chart, list.element));
 }
 
@@ -40,16 +51,16 @@ function spotsOf(rules) {
   return [...alike.values()].map((own) => ({ x: own[0].support, y: own[0].confidence, rules: own }));
 }
 
-/** The spot pointed at, and those that its dot hides. */
+/** The spot pointed at, and those whose dots hide it or are hidden by it. */
 function covered(spots, { pointIndex, xaxis, yaxis }) {
   const own = spots[pointIndex];
   const gap = (spot) => Math.hypot(xaxis.d2p(spot.x) - xaxis.d2p(own.x), yaxis.d2p(spot.y) - yaxis.d2p(own.y));
-  return [own, ...spots.filter((spot) => spot !== own && gap(spot) <= size(own) / 2)];
+  return [own, ...spots.filter((spot) => spot !== own && gap(spot) <= Math.max(size(own), size(spot)) / 2)];
 }
 
 const size = (spot) => DOT + 2 * Math.log2(spot.rules.length);
 
-function figure(spots, width) {
+function figure(spots, range, width) {
   const dots = {
     x: spots.map((spot) => spot.x),
     y: spots.map((spot) => spot.y),
@@ -58,13 +69,11 @@ function figure(spots, width) {
     mode: "markers",
     marker: { size: spots.map(size), color: seriesColour(0), opacity: 0.55, line: { color: token("paper"), width: 0.5 } },
   };
-  // One scale is crowded at the left, and the other has too few round values in a narrow range.
-  const type = Math.max(...dots.x) > 20 * Math.min(...dots.x) ? "log" : "linear";
-  const ticks = { tickformat: SHARE_TICKS, nticks: Math.floor(width / 90), minorloglabels: "complete" };
+  const ticks = { tickvals: logTicks(range, width - AXIS_ROOM), tickformat: SHARE_TICKS, tickangle: 0 };
   return {
     data: [dots],
     layout: {
-      xaxis: { title: { text: "Support" }, type, ...ticks },
+      xaxis: { title: { text: "Support" }, type: "log", range: [...range], ...ticks },
       yaxis: { title: { text: "Confidence" }, tickformat: SHARE_TICKS },
     },
   };
@@ -108,7 +117,7 @@ class SpotList {
     const counts = (rule) => h("span.muted", ` ${whole(rule.count)} of ${whole(rule.antecedent_count)}`);
     this.shown = spots[0];
     const place = `support ${percent(this.shown.x)}, confidence ${percent(this.shown.y)}`;
-    this.#heading.textContent = `${plural(rules.length, "rule")} at ${place}`;
+    this.#heading.textContent = `${plural(rules.length, "rule")} ${spots.length > 1 ? "around" : "at"} ${place}`;
     this.#rules.replaceChildren(...rules.map((rule) => h("li", ruleLink(rule), counts(rule))));
   }
 }

@@ -33,7 +33,7 @@ export function zoomFrame({ element, width, height }, name) {
   const opening = new ResizeObserver(() => {
     if (!frame.clientWidth) return;
     opening.disconnect();
-    zoomTo(fitting() < LEGIBLE * 0.7 ? 1 : Math.max(fitting(), LEGIBLE), 0);
+    zoomTo(Math.max(fitting(), LEGIBLE), 0);
     frame.style.setProperty("--tallest", `${Math.ceil(height * scale) + 20}px`);
   });
   opening.observe(frame);
