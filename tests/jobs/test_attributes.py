@@ -126,6 +126,14 @@ def test_cells(cells, options, wanted):
     assert column(cells, **options) == wanted
 
 
+def test_a_german_export_with_a_row_of_totals(tmp_path):
+    (path := tmp_path / "in.csv").write_text(
+        "nr;preis;lohn\n1;2,5;987\n2;1,250;1.234\n3;#DIV/0!;1.000.000\nTotal;3,75;\n"
+    )
+    wanted = {"preis=2.5": 1, "preis=1.25": 1, "lohn=under 1000": 1, "lohn=1000 or more": 2}
+    assert items_of(path, edges="lohn=1000") == wanted | {"nr=1": 1, "nr=2": 1, "nr=3": 1}
+
+
 def test_chance_ignores_how_many_cells_a_row_fills(lower_limits):
     data = customers()
     data.loc[::2, ["plan", "region", "spend"]] = None

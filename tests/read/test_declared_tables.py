@@ -86,5 +86,9 @@ def test_oranges_headers(mine, header):
     assert items_of(result) == {"age=20": 2, "lens=hard": 1, "lens=soft": 1}
 
 
+def test_oranges_row_of_roles_may_be_empty(mine):
+    assert items_of(mine("a\tb / d\tc / \t / x\t1", "in.tab", attributes=True)) == {"a=x": 1, "b=1": 1}
+
+
 def test_a_plain_tab_file_loses_no_row(mine):
-    assert items_of(mine("a\tb / x\ty / x\tz / w\tz", "in.tab", attributes=True))["a=x"] == 2
+    assert items_of(mine("a\tb / s\td / s\tz / w\tz", "in.tab", attributes=True))["a=s"] == 2

@@ -1,6 +1,6 @@
 """`--attributes`: settling how each column is read, and telling the user."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ from ruletide.read.columns import InputColumns
 from ruletide.read.request import column_key, find_columns
 from ruletide.records.attributes.attribute import Attribute, Attributes
 from ruletide.records.attributes.choosing import Wishes, choose
-from ruletide.records.attributes.facts import ColumnFacts, ColumnScanner
+from ruletide.records.attributes.facts import Scan, facts_of
 from ruletide.records.attributes.ranges import numeral
 from ruletide.settings import AttributeSettings, InputSettings, ItemsetSettings
 
@@ -41,7 +41,7 @@ class AttributeOptions:
         self,
         columns: InputColumns,
         titles: Sequence[str],
-        scan: Callable[[ColumnScanner], dict[str, ColumnFacts] | None],
+        scan: Scan,
     ) -> Attributes:
         """Columns that are settled stay as they are. One that has been empty so far is settled when it is filled."""
         if (chosen := self.chosen) and not self._mines:  # No rule knows any other column.
@@ -53,7 +53,7 @@ class AttributeOptions:
         new = [title for title in titles if column_key(title) not in chosen]
         nested = [title for title in new if pa.types.is_nested(columns.requested[title])]
         single = [title for title in new if title not in nested]
-        facts = (scan(ColumnScanner(single)) or {}) if single else {}
+        facts = facts_of(single, scan) if single else {}
         found = [choose(title, own, wishes[title]) for title, own in facts.items()]
         found += [Attribute(title, "nested") for title in nested]
         chosen |= {column_key(one.title): one for one in found if one}
@@ -114,7 +114,8 @@ class AttributeOptions:
             more = f"; and {len(cut) - COLUMNS_NAMED:,} more" * (len(cut) > COLUMNS_NAMED)
             again = " These are the stored ranges: --recut cuts afresh." * (not self._is_fresh)
             notes.append(f"Cut into ranges: {'; '.join(cut[:COLUMNS_NAMED])}{more}.{again}")
-        if commas := [one.title for one in chosen if one.comma == "thousands" and one.kind != "words"]:
+        in_doubt = (one for one in chosen if one.has_doubtful_commas and one.kind != "words")
+        if commas := [one.title for one in in_doubt if not one.comma_is_decimal]:
             notes.append(f"A comma as in 1,234 was taken to part thousands in {listing(commas, COLUMNS_NAMED)}.")
         if gapped := [one for one in chosen if one.blanks_met]:
             marks = " and ".join(map(repr, sorted({mark for one in gapped for mark in one.blanks_met})))

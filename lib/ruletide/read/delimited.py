@@ -14,7 +14,9 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ruletide.errors import require
+from ruletide.read.files import InputFile
 from ruletide.read.header import find_header, numbered_header, rows_of
+from ruletide.read.orange import orange_header
 from ruletide.read.request import Request, column_key
 from ruletide.read.shapes import check_table, is_units
 from ruletide.read.text import LONGEST_ROW, BadRows, Block
@@ -136,11 +138,14 @@ class Delimited:
         return pa.table([*columns, pa.array(rows, TEXT_LIST)], [*map(str, named), "items"])
 
 
-def sniff_delimited(head: str, names: Sequence[str], request: Request, path: str) -> Delimited:
+def sniff_delimited(head: str, names: Sequence[str], request: Request, file: InputFile) -> Delimited:
     is_wide = request.layout == "wide"
     header = find_header(head, names, is_wide) if request.has_header else numbered_header(head, is_wide)
     if not header:
         return Delimited([])
+    header, nominal = (
+        orange_header(head, header) if file.extension == ".tab" and request.has_header else (header, frozenset())
+    )
     below = list(
         islice(rows_of(head, header.separator, header.end), 60 if is_wide or request.layout == "attributes" else 5)
     )
@@ -149,8 +154,8 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, path: str
         body, rows = below[0].end, rows[1:]
     if rows and not any(rows[0][len(titles) :]):  # Some programs end every row but the header with a separator.
         titles = titles + rows[0][len(titles) :]
-    check_table(titles, rows, [at for at, row in enumerate(below) if at and row.follows_gap(head)], request, path)
-    return Delimited(titles, header.separator, head[header.start : header.end].lstrip("\n"), body, request)
+    check_table(titles, rows, [at for at, row in enumerate(below) if at and row.follows_gap(head)], request, file.path)
+    return Delimited(titles, header.separator, head[header.start : header.end].lstrip("\n"), body, request, nominal)
 
 
 def _is_plainly_quoted(text: str, separator: str) -> bool:

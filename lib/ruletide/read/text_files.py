@@ -13,7 +13,6 @@ from ruletide.read.baskets import sniff_baskets
 from ruletide.read.delimited import Delimited, sniff_delimited
 from ruletide.read.files import InputFile
 from ruletide.read.json_lines import as_lines, is_array, sniff_json
-from ruletide.read.orange import orange_header
 from ruletide.read.request import Request, column_key
 from ruletide.read.splits import Dialect, Split, own_bytes
 from ruletide.read.text import BadRows, Block, Joined
@@ -67,9 +66,7 @@ class TextFile:
             return sniff_baskets(next(ahead, ""), file, request, self.common_separator), texts
         if is_arff(head := next(ahead, "")) or file.extension == ".arff":
             return sniff_arff(chain([head], ahead), file.path), texts
-        if file.extension == ".tab" and request.has_header and (header := orange_header(head)):
-            return Delimited(header.row.cells, "\t", "", header.row.end, request, header.nominal), texts
-        return sniff_delimited(head, [one for one in names if one in request.columns], request, file.path), texts
+        return sniff_delimited(head, [one for one in names if one in request.columns], request, file), texts
 
     def skim(self, split: Split, lines: Joined | None = None) -> Block | None:
         """The row that a split leaves unfinished, or None if it has no lines."""

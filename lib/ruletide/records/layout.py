@@ -126,10 +126,13 @@ class Layout:
         columns = (_single(rows, name) for name in self.record)
         return [getattr(column, "storage", column).dictionary_encode() for column in columns]
 
-    def totals(self, id_parts: list[pa.DictionaryArray], rows: int) -> np.ndarray:
+    def totals(self, id_parts: list[pa.DictionaryArray], rows: pa.RecordBatch) -> np.ndarray:
         """Which rows a spreadsheet has added as sums."""
-        is_total = np.zeros(rows, bool)
-        for name, part in zip(self.record, id_parts, strict=True):
+        is_total, parts = np.zeros(len(rows), bool), dict(zip(self.record, id_parts, strict=True))
+        if self.attributes and not parts:
+            first = filter(self.attributes.names_rows, self.unnamed(rows.schema.names)[:1])
+            parts = {name: rows[name].dictionary_encode() for name in first}
+        for name, part in parts.items():
             if self.one_hot:
                 refuse_totals(part.dictionary, name)
             elif part.dictionary.type == pa.string():

@@ -95,7 +95,7 @@ class Packer:
             layout.ids(parts, rows, first_number) if layout.item or layout.keeps_ids or layout.gives_examples else None
         )
         self.tally.rows += len(rows)
-        rows, ids = self._without(rows, ids, layout.totals(parts, len(rows)), "rows of totals")
+        rows, ids = self._without(rows, ids, layout.totals(parts, rows), "rows of totals")
         if layout.item and ids is not None:
             rows, ids = self._without(rows, ids, ids.is_null().to_numpy(zero_copy_only=False), "rows with no record id")
         if layout.shaping:

@@ -24,7 +24,8 @@ class Attribute:
     blanks: list[str] = field(default_factory=list)  # spellings of no value
     blanks_met: list[str] = field(default_factory=list)
     constant: str | None = None  # the value that every row had
-    comma: Literal["decimal", "thousands"] | None = None  # what it is in 1,234, if the column showed any
+    comma_is_decimal: bool = False
+    has_doubtful_commas: bool = False  # as in 1,234
     edges: list[float] = field(default_factory=list)
     points: list[float] = field(default_factory=list)
     is_whole: bool = False
@@ -39,7 +40,7 @@ class Attribute:
 
     def values(self, column: pa.Array) -> tuple[pa.Array, np.ndarray]:
         """Some values, and each row's place among them, or -1."""
-        if self.kind == "ranges" and (numbers := plain_numbers(column)) is not None:
+        if self.kind == "ranges" and (numbers := plain_numbers(column, self.comma_is_decimal)) is not None:
             return pa.array(self.ranges.names()), self.ranges.places(numbers)
         cells = DistinctCells.of(column)
         values = self._values_of(cells.texts)
@@ -51,7 +52,7 @@ class Attribute:
         """A word among numbers, such as "refused", is a value of its own."""
         if self.kind == "words":
             return texts
-        numbers = Numerals.of(texts).read(self.comma == "decimal")
+        numbers = Numerals.of(texts, self.comma_is_decimal).numbers
         if self.kind == "numbers":
             return pc.coalesce(as_text(pa.array(numbers)), texts)
         places = self.ranges.places(numbers)
@@ -66,6 +67,11 @@ class Attributes:
         """What the names of each column's items start with."""
         prefixes = [f"{one.title}=" for one in self.by_key.values() if one.gives_items]
         return tuple(clean_names(pa.array(prefixes, pa.string()), fold_case).to_pylist())
+
+    def names_rows(self, title: str) -> bool:
+        """Whether a column has ids or numbers, so that Total in it cannot be a category."""
+        own = self.by_key.get(column_key(title))
+        return bool(own and own.kind in ("unique", "numbers", "ranges"))
 
     def mentions(self, rows: pa.RecordBatch, titles: Sequence[str]) -> tuple[np.ndarray, pa.Array]:
         """How many items each row holds in these columns, and those items in turn."""

@@ -1,6 +1,7 @@
 """A column's cells as numbers and words, alike whether the column is typed or text."""
 
 from contextlib import suppress
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,21 @@ CODE = r"^(0\d+|\d{16,})$"
 _LARGEST = 1e15
 _UNIT = r"\pZ*[%$€£¥]\pZ*"
 _NUMERAL = r"^[-+−$€£¥\pZ]*[\d.][-+\d.,eE'\pZ]*[%$€£¥]?$"
-_ONE_COMMA_THREE_DIGITS = r"^[-+]?[1-9]\d?\d?,\d{3}$"
+_BY_A_COMMA, _BY_POINTS = r"^[-+]?[1-9]\d?\d?,\d{3}$", r"^[-+]?[1-9]\d?\d?(\.\d{3})+$"
 _BOOLEANS = pa.array(["True", "TRUE", "False", "FALSE"])
 _CELLS_TRIED = 64
+
+
+class Trait(Enum):
+    """What some cell of a column has."""
+
+    DECIMAL_COMMA = auto()
+    DECIMAL_POINT = auto()
+    DOUBTFUL_COMMA = auto()  # as in 1,234
+    POINT = auto()  # of either kind
+    UNIT = auto()
+    CODE = auto()
+    NO_ABBREVIATION = auto()
 
 
 class DistinctCells(NamedTuple):
@@ -38,32 +51,35 @@ class Numerals(NamedTuple):
     """Some texts as numbers, and NaN for the others."""
 
     numbers: np.ndarray
-    is_doubtful: np.ndarray  # 1,234 is read as thousands, and may be 1.234
-    has_decimal_comma: np.ndarray
-    has_unit: np.ndarray
+    traits: set[Trait]
 
     @classmethod
-    def of(cls, texts: pa.Array) -> "Numerals":
-        found = cls(np.full(len(texts), np.nan), *np.zeros((3, len(texts)), bool))
+    def of(cls, texts: pa.Array, comma_is_decimal: bool) -> "Numerals":
+        """Only 1,234 and 1.234 depend on what the comma is."""
         places = np.flatnonzero(matching(texts, _NUMERAL))
         places = places[~matching(texts.take(places), CODE)]
         bare = pc.replace_substring_regex(written := texts.take(places), _UNIT, "")
-        is_doubtful = matching(bare, _ONE_COMMA_THREE_DIGITS)
-        plain = pc.if_else(is_doubtful, pc.replace_substring(bare, ",", ""), bare)
-        numbers = parse_numbers(plain)[0].to_numpy(zero_copy_only=False)
-        is_number = np.isfinite(numbers)
-        found.numbers[places[is_number]] = numbers[is_number]
-        found.is_doubtful[places] = is_doubtful
-        found.has_decimal_comma[places] = is_number & matching(plain, r"^[^,]*,\d+$")
-        found.has_unit[places] = is_number & matching(written, _UNIT)
-        return found
+        by_comma, by_points = matching(bare, _BY_A_COMMA), matching(bare, _BY_POINTS)
+        plain = pc.if_else(by_comma, pc.replace_substring(bare, ",", "." if comma_is_decimal else ""), bare)
+        plain = pc.if_else(by_points & comma_is_decimal, pc.replace_substring(bare, ".", ""), plain)
+        own, numbers = parse_numbers(plain)[0].to_numpy(zero_copy_only=False), np.full(len(texts), np.nan)
+        is_number = np.isfinite(own)
+        numbers[places[is_number]] = own[is_number]
+        is_clear = is_number & ~by_comma & ~by_points
+        holders = {
+            Trait.DECIMAL_COMMA: is_clear & matching(bare, r"^[^,]*,\d+$"),
+            Trait.DECIMAL_POINT: is_clear & matching(bare, r"\.\d+$"),
+            Trait.DOUBTFUL_COMMA: by_comma,
+            Trait.POINT: matching(bare, r"\."),
+            Trait.UNIT: is_number & matching(written, _UNIT),
+        }
+        return cls(numbers, {trait for trait, own in holders.items() if own.any()})
 
-    def read(self, comma_is_decimal: bool) -> np.ndarray:
-        return np.where(self.is_doubtful, self.numbers / 1000, self.numbers) if comma_is_decimal else self.numbers
 
-
-def plain_numbers(column: pa.Array) -> np.ndarray | None:
+def plain_numbers(column: pa.Array, comma_is_decimal: bool) -> np.ndarray | None:
     """Each row's number or NaN, if the column holds nothing else. It is the quick way to what `Numerals` would give."""
+    if comma_is_decimal and has_point(column):
+        return None
     if column.type == pa.float32() or pa.types.is_decimal(column.type):
         column = as_text(column)  # The float 0.1 is more than the double 0.1.
     is_text = column.type == pa.string()
@@ -74,6 +90,10 @@ def plain_numbers(column: pa.Array) -> np.ndarray | None:
             is_odd = is_text and (np.isnan(numbers).sum() > column.null_count or _is_padded(column))
             return None if is_odd or (np.abs(numbers) >= _LARGEST).any() else numbers
     return None
+
+
+def has_point(column: pa.Array) -> bool:
+    return column.type == pa.string() and bool((text_buffers(column)[1] == ord(".")).any())
 
 
 def matching(texts: pa.Array, pattern: str) -> np.ndarray:

@@ -8,6 +8,7 @@ import pyarrow as pa
 from ruletide.errors import require
 from ruletide.read.names import as_text
 from ruletide.records.attributes.attribute import Attribute
+from ruletide.records.attributes.cells import Trait
 from ruletide.records.attributes.facts import FEW, NO_AMOUNT, NO_NUMBER, NO_VALUE, NOT_AVAILABLE, ColumnFacts
 from ruletide.records.attributes.histogram import Histogram
 from ruletide.records.attributes.ranges import Ranges
@@ -40,33 +41,38 @@ class Wishes:
 
 def choose(title: str, facts: ColumnFacts, wishes: Wishes) -> Attribute | None:
     """None for a column with nothing in it."""
-    numbers = facts.all_numbers
+    numbers = facts.numbers
     if wishes.edges is None and not (facts.words or numbers.total or facts.marks.keys() - {*NO_VALUE, *NOT_AVAILABLE}):
         return None
-    is_numeric = _is_numeric(facts, numbers)
+    is_numeric = _is_numeric(facts)
     if wishes.edges is not None:
         require(numbers.total or not facts.words, f"--edges cannot cut {title!r}, which holds no numbers.")
         is_whole = numbers.is_whole and all(edge.is_integer() for edge in wishes.edges)
         attribute = Attribute(title, "ranges", edges=wishes.edges, is_whole=is_whole)
     elif not wishes.is_discrete and _is_unique(title, facts, numbers if is_numeric else None, wishes):
         return Attribute(title, "unique")
-    elif is_numeric and _is_quantity(title, facts, numbers, wishes):
+    elif is_numeric and _is_quantity(title, numbers, wishes):
         edges, points, is_whole = Ranges.cut(numbers, wishes.bins)
         attribute = Attribute(title, "ranges", edges=list(edges), points=list(points), is_whole=is_whole)
     else:
-        attribute = Attribute(title, "numbers" if is_numeric and "unit" not in facts.traits else "words")
+        attribute = Attribute(title, "numbers" if is_numeric and Trait.UNIT not in facts.traits else "words")
     blanks = _blanks(attribute.kind, facts, wishes)
-    comma = "decimal" if "decimal comma" in facts.traits else "thousands" if facts.doubtful.total else None
-    attribute = replace(attribute, blanks=blanks, blanks_met=sorted(facts.marks.keys() & blanks), comma=comma)  # type: ignore[arg-type]
-    return replace(attribute, constant=None if wishes.keeps_constant else _constant(attribute, facts, numbers))
+    return replace(
+        attribute,
+        blanks=blanks,
+        blanks_met=sorted(facts.marks.keys() & blanks),
+        constant=None if wishes.keeps_constant else _constant(attribute, facts),
+        comma_is_decimal=facts.comma_is_decimal,
+        has_doubtful_commas=Trait.DOUBTFUL_COMMA in facts.traits,
+    )
 
 
-def _is_numeric(facts: ColumnFacts, numbers: Histogram) -> bool:
-    has_few_words = len(facts.first_words) <= FEW or facts.words <= MOST_STRAY_WORDS * numbers.total
-    return bool(numbers.total) and has_few_words and "code" not in facts.traits
+def _is_numeric(facts: ColumnFacts) -> bool:
+    has_few_words = len(facts.first_words) <= FEW or facts.words <= MOST_STRAY_WORDS * facts.numbers.total
+    return bool(facts.numbers.total) and has_few_words and Trait.CODE not in facts.traits
 
 
-def _is_quantity(title: str, facts: ColumnFacts, numbers: Histogram, wishes: Wishes) -> bool:
+def _is_quantity(title: str, numbers: Histogram, wishes: Wishes) -> bool:
     """A scale's few numbers repeat. Those of a small table's ages do not."""
     is_name = wishes.is_discrete or wishes.is_nominal or (numbers.is_whole and _NAMES.search(_in_words(title)))
     return not is_name and len(numbers.lows) > max(wishes.bins, min(FEW, numbers.total // 2))
@@ -74,7 +80,7 @@ def _is_quantity(title: str, facts: ColumnFacts, numbers: Histogram, wishes: Wis
 
 def _is_unique(title: str, facts: ColumnFacts, numbers: Histogram | None, wishes: Wishes) -> bool:
     """Amounts differ in every row too, so numbers must also look like ids."""
-    filled, words = facts.words + facts.numbers.total + facts.doubtful.total, _in_words(title)
+    filled, words = facts.words + facts.numbers.total, _in_words(title)
     if facts.distinct < NEARLY_ALL * filled or filled < (3 if words.endswith(" id") or words == "id" else FEWEST_ROWS):
         return False
     if numbers is None:
@@ -93,13 +99,13 @@ def _blanks(kind: str, facts: ColumnFacts, wishes: Wishes) -> list[str]:
         return [*NO_VALUE, *NOT_AVAILABLE, *NO_NUMBER, *NO_AMOUNT * (kind == "ranges")]
     if wishes.is_discrete or wishes.is_nominal:
         return [*NO_VALUE]
-    is_abbreviated = facts.words and "no abbreviation" not in facts.traits
+    is_abbreviated = facts.words and Trait.NO_ABBREVIATION not in facts.traits
     return [blank for blank in (*NO_VALUE, *NOT_AVAILABLE) if not (blank == "NA" and is_abbreviated)]
 
 
-def _constant(attribute: Attribute, facts: ColumnFacts, numbers: Histogram) -> str | None:
+def _constant(attribute: Attribute, facts: ColumnFacts) -> str | None:
     if facts.distinct != 1 or facts.rows < FEWEST_ROWS:
         return None
-    if attribute.kind == "numbers" and numbers.total == facts.rows:
-        return as_text(pa.array(numbers.lows))[0].as_py()
+    if attribute.kind == "numbers" and facts.numbers.total == facts.rows:
+        return as_text(pa.array(facts.numbers.lows))[0].as_py()
     return min(facts.first_words) if facts.words == facts.rows else None

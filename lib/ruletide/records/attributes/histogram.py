@@ -34,10 +34,6 @@ class Histogram(NamedTuple):
         both = Histogram(lows, highs, counts, max(self.shift, other.shift), self.is_whole and other.is_whole)
         return both._sorted()._coarsened()
 
-    def thousandths(self) -> "Histogram":
-        lows, highs = self.lows / 1000, self.highs / 1000
-        return Histogram(lows, highs, self.counts, self.shift, self.is_whole and not (lows % 1).any())
-
     def _sorted(self) -> "Histogram":
         order = self.lows.argsort()
         return self._replace(lows=self.lows[order], highs=self.highs[order], counts=self.counts[order])
