@@ -77,7 +77,7 @@ def _prepare(shard: Shard, harvest: Harvest) -> tuple[Base, Lists]:
 def _scout(shard: Shard, names: np.ndarray, harvest: Harvest) -> int:
     """A count that the top closed itemsets reach. Under a low bar each has thousands of rivals, but here it has few.
 
-    What is closed among some items and records is part of one that is closed among all, and in at least as many records.
+    What is closed among some items and records is part of one that is closed among all, in as many records or more.
     No two share that one, so there are no fewer of them at any count.
     """
     base, records = _with_only(shard, names)
