@@ -1,9 +1,10 @@
 import errno
 import json
 import random
+import re
 import shutil
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 
 import duckdb
 import pandas as pd
@@ -16,6 +17,7 @@ from ruletide.jobs.sinks import FolderSink
 from ruletide.location import Location
 from ruletide.runners.parts import Tables
 from ruletide.schema import FORMAT_VERSION
+from ruletide.store.folder import ResultFolder
 from ruletide.store.ratings import RatingStore
 from ruletide.store.rule import Rule
 from ruletide.store.update import updating
@@ -134,6 +136,60 @@ def test_a_failure_at_any_step_leaves_whole_periods_and_the_next_run_finishes(
         store(folder, NEW)
         assert files(folder) == files(tmp_path / "scratch") | ratings
     assert kinds >= {"write", "flush_to_disk", "move_to"}
+
+
+def recommend(folder, records_of_task):
+    with updating(Location.of(folder), "recommend") as update:
+        sink = FolderSink(None, update)
+        sink.tables = Tables({"recommendations": SCHEMA}, {})
+        for task, records in enumerate(records_of_task):
+            rows = pa.table([["all"] * len(records), records], schema=SCHEMA)
+            sink.put_table("recommendations", rows, f"part-{task}.parquet")
+        sink.commit({"command": "recommend"})
+
+
+def recommended(folder):
+    """The records as each reader has them, or None if it refuses."""
+    table = folder / "recommendations"
+    for read in (
+        lambda: pd.read_parquet(table),
+        lambda: duckdb.read_parquet(f"{table}/*.parquet").df(),
+        lambda: ResultFolder(Location.of(folder)).read("recommendations").to_pandas(),
+    ):
+        try:
+            yield sorted(read()["value"])
+        except (pa.ArrowInvalid, duckdb.Error, InputError) as error:
+            assert re.search("half.replaced", str(error)) or not (folder / "manifest.json").exists()
+            yield None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "failure", "moves_in_two_steps"),
+    [
+        ([[1, 2], [3], [4]], [[1], [2, 3, 4, 5]], Killed, False),
+        ([[1, 2], [3], [4]], [[1], [2, 3, 4, 5]], OSError, False),
+        ([[1, 2, 3]], [[1], [2], [3, 4]], Killed, True),
+        ([[1, 2]], [[1, 2, 3]], Killed, False),
+    ],
+    ids=["killed", "disk full", "killed on an object store", "one file"],
+)
+def test_a_failure_at_any_step_never_shows_a_record_twice_or_leaves_it_out(
+    tmp_path, old, new, failure, moves_in_two_steps
+):
+    recommend(tmp_path / "start", old)
+    recommend(tmp_path / "scratch", new)
+    whole = [sorted(chain(*old)), sorted(chain(*new))]
+    allowed = whole if len(old) == len(new) == 1 else [*whole, None]
+    for step in count():
+        folder = shutil.copytree(tmp_path / "start", tmp_path / str(step))
+        for failing_step in (step, random.Random(step).randrange(6)):  # the mending can fail too
+            with failing_at(failing_step, failure, moves_in_two_steps) as failed:
+                recommend(folder, new)
+            assert all(records in allowed for records in recommended(folder))
+            if not failed and failing_step == step:
+                return
+        recommend(folder, new)
+        assert files(folder) == files(tmp_path / "scratch")
 
 
 def test_mine_reports_a_full_disk_and_then_ends_equal_to_a_run_from_scratch(spark, tmp_path):

@@ -14,6 +14,8 @@ from ruletide.location import Location
 from ruletide.schema import FORMAT_VERSION, TEXT
 
 MANIFEST = "manifest.json"
+# It lies among a table's files while they are replaced. Other tools fail on it, and show its name.
+BAR = "half-replaced-run-the-job-again.parquet"
 # Arrow's defaults decode far ahead, and fresh memory for that costs more than the reading.
 _LITTLE_AT_ONCE = {"batch_size": 32_768, "batch_readahead": 2, "fragment_readahead": 2}
 
@@ -77,4 +79,6 @@ class ResultFolder:
         if not self.has(table):
             tables = ", ".join(self.manifest["tables"]) or "none yet: run the job again to finish it"
             raise InputError(f"{self.location} has no {table} table. Its tables are: {tables}.")
+        if (self.location / table / BAR).exists():
+            raise InputError(f"The {table} of {self.location} are half replaced. Let the job finish, or run it again.")
         return ds.dataset((self.location / table).path, filesystem=self.location.filesystem, format="parquet")

@@ -1,10 +1,11 @@
 """Changing a result folder so that a run killed at any moment leaves every file whole.
 
 New files are staged, a journal records where they go, and each then replaces its old self in one move.
-A journal that is found later is simply carried out.
+A journal that is found later is simply carried out. A table whose files make sense only together is barred meanwhile.
 """
 
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -13,11 +14,13 @@ from uuid import uuid4
 from ruletide.errors import InputError, RuletideError
 from ruletide.location import Location, is_draft
 from ruletide.schema import FORMAT_VERSION, TABLES
-from ruletide.store.folder import MANIFEST, ResultFolder
+from ruletide.store.folder import BAR, MANIFEST, ResultFolder
 from ruletide.store.lock import LOCK, locked
 
 STAGING = "_staging"
 JOURNAL = "_journal.json"
+# A record can be in another file after each run, so old files beside new ones would double it or leave it out.
+SPLIT_BY_TASK = ("recommendations",)
 
 
 def check_destination(folder: Location, command: str) -> None:
@@ -87,11 +90,17 @@ class Update:
                 (self.folder / name).delete()
 
     def _carry_out(self, journal: dict[str, Any]) -> None:
+        changes = Counter(name.partition("/")[0] for name in (*journal["moves"], *journal["removals"]))
+        bars = [self.folder / table / BAR for table in SPLIT_BY_TASK if changes[table] > 1]
+        for bar in bars:
+            bar.write(b"This is no Parquet file, so that nothing reads the files of two runs as one table.\n")
         for name, source in journal["moves"].items():
             if (self.folder / source).exists():
                 (self.folder / source).move_to(self.folder / name)
         for name in journal["removals"]:
             (self.folder / name).delete()
+        for bar in bars:
+            bar.delete()
         self._write_manifest(journal["manifest"])
         (self.folder / JOURNAL).delete()
 
