@@ -159,7 +159,8 @@ def recommended(folder):
         try:
             yield sorted(read()["value"])
         except (pa.ArrowInvalid, duckdb.Error, InputError) as error:
-            assert re.search("half.replaced", str(error)) or not (folder / "manifest.json").exists()
+            if not re.search("half.replaced|has no manifest", str(error)):
+                raise
             yield None
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from ruletide.records.chunk import numbered_by_name
 from ruletide.schema import TEXT, Columns
 from ruletide.scores.rules import PADDING, as_names, as_rows, row_numbers, stack
 
@@ -36,7 +36,7 @@ class Watchlist:
     def of(cls, antecedents: pa.Array, consequents: pa.Array, marks: int, merit: np.ndarray) -> "Watchlist":
         """Each side is an array of items, or of lists of them."""
         sides = [_flattened(side) for side in (antecedents, consequents)]
-        names, numbers = _numbered([items for _, items in sides])
+        names, numbers = numbered_by_name([items for _, items in sides])
         left, right = (as_rows(lengths, own) for (lengths, _), own in zip(sides, numbers, strict=True))
         return cls(names, left, right, np.full(len(merit), marks, np.int8), merit)
 
@@ -50,7 +50,7 @@ class Watchlist:
     @classmethod
     def merge(cls, parts: Sequence["Watchlist"]) -> "Watchlist":
         """A rule gets all its marks, and its highest merit."""
-        names, numbers = _numbered([part.names for part in parts])
+        names, numbers = numbered_by_name([part.names for part in parts])
         left, right = map(stack, zip(*map(cls._sides_as, parts, numbers), strict=True))
         rule = row_numbers(np.hstack([left, right]))
         rules = rule.max(initial=-1) + 1
@@ -67,12 +67,9 @@ class Watchlist:
 
     def only(self, chosen: np.ndarray) -> "Watchlist":
         """These rules, and no names but theirs."""
-        left, right = self.antecedent[chosen], self.consequent[chosen]
-        is_used = np.zeros(len(self.names) + 1, bool)
-        is_used[left] = is_used[right] = True
-        some = Watchlist(self.names.filter(is_used[:-1]), left, right, self.marks[chosen], self.merit[chosen])
-        left, right = some._sides_as(is_used[:-1].cumsum() - 1)
-        return replace(some, antecedent=left, consequent=right)
+        names, rows = without_unused(self.names, np.hstack([self.antecedent[chosen], self.consequent[chosen]]))
+        left, right = np.hsplit(rows, [self.antecedent.shape[1]])
+        return Watchlist(names, left, right, self.marks[chosen], self.merit[chosen])
 
     def best(self, most: int) -> "Watchlist":
         """Among equals, the first by name."""
@@ -82,7 +79,7 @@ class Watchlist:
         return {side: as_names(getattr(self, side)[rules], self.names) for side in ("antecedent", "consequent")}
 
     def _sides_as(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        numbers = np.append(numbers, PADDING).astype(np.int32)
+        numbers = np.append(numbers.astype(np.int32), np.int32(PADDING))
         return numbers[self.antecedent], numbers[self.consequent]
 
 
@@ -92,11 +89,8 @@ def _flattened(side: pa.Array) -> tuple[np.ndarray, pa.Array]:
     return np.ones(len(side), np.int32), side
 
 
-def _numbered(columns: list[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
-    """The distinct names in order, and each column as numbers into them."""
-    encoded = pa.concat_arrays(columns).dictionary_encode()
-    order = pc.sort_indices(encoded.dictionary).to_numpy()
-    place = np.empty(len(order), np.int32)
-    place[order] = np.arange(len(order))
-    ends = np.cumsum([len(column) for column in columns])
-    return encoded.dictionary.take(order), np.split(place[encoded.indices.to_numpy()], ends[:-1])
+def without_unused(names: pa.Array, rows: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    """The names that these padded rows use, and the rows in their numbers."""
+    is_used = np.zeros(len(names) + 1, bool)
+    is_used[rows] = True
+    return names.filter(is_used[:-1]), np.append(is_used[:-1].cumsum() - 1, PADDING).astype(np.int32)[rows]

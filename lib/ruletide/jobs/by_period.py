@@ -28,6 +28,7 @@ _NOT_DIGESTED = {
     "keep_stored",
     "follow_input",
     "recut",
+    "store_records",
     "trends",
     "estimator",
     "truth",
@@ -58,9 +59,13 @@ class PeriodJob(Job):
         raise NotImplementedError
 
     @property
-    def compares_units(self) -> bool:
-        """Then a rule that is newly listed anywhere needs its counts everywhere, so all the input is read."""
-        return "history" in self.table_names or "contrasts" in self.table_names
+    def compared_tables(self) -> list[str]:
+        """For these, a rule that is newly listed anywhere needs its counts everywhere."""
+        return [name for name in self.table_names if name in ("history", "trends", "contrasts")]
+
+    @property
+    def stores_records(self) -> bool:
+        return False
 
     def search(self, reading: Reading, sizes: dict[Unit, UnitSize], sink: Sink) -> Notes:
         """Mine these units into `sink`. Each leaves a `UnitReport` and a `Found`."""
@@ -75,7 +80,8 @@ class PeriodJob(Job):
         return []
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
-        changes = find_changes(self, self.settings, self._digest(), sink.stored, self.compares_units)
+        compared, stores_records = self.compared_tables, self.stores_records
+        changes = find_changes(self, self.settings, self._digest(), sink.stored, compared, stores_records)
         reading, untouched = changes.input.reading, {*changes.unchanged, *changes.kept}
         summary = self.summary_of(reading)
         summary.notes += changes.notes

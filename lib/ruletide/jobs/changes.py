@@ -13,8 +13,9 @@ from ruletide.read.filtering import is_volatile
 from ruletide.read.source import READER_VERSION
 from ruletide.records.packing import Tally
 from ruletide.records.units import Unit, UnitSize, natural_order, rows_by_key
-from ruletide.runners.parts import period_file
+from ruletide.runners.parts import EMPTY_TABLE, WHOLE_TABLE, period_file
 from ruletide.settings import RerunSettings
+from ruletide.store.aids import RECORDS
 from ruletide.store.folder import ResultFolder
 from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry, Stamps, files_by_period
 
@@ -58,16 +59,24 @@ class Changes:
 
 
 def find_changes(
-    job: Job, settings: RerunSettings, digest: str, folder: ResultFolder | None, needs_all: bool
+    job: Job,
+    settings: RerunSettings,
+    digest: str,
+    folder: ResultFolder | None,
+    compared: list[str],
+    stores_records: bool,
 ) -> Changes:
+    """The `compared` tables rest on the records of every period, which come from the input unless they are stored."""
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     stale = _with_files_missing(stored, folder) | stored.outdated() if folder else set()
     job.settled.offer({} if settings.recut else stored.settled)
-    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not (needs_all or settings.recut)
-    state = _look_at_input(job, stored, stale, may_skip_files)
+    may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.recut
+    if compared and folder:
+        may_skip_files &= _has_comparisons(folder, compared, stores_records)
+    state = _look_at_input(job, stored, stale, may_skip_files, is_all_or_none=bool(compared) and not stores_records)
     is_same = (stored.settings, stored.reading) == (digest, state.context) and job.settled.upholds(stored.settled)
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
-    _check_keeping(kept, job.command, needs_all, is_same)
+    _check_keeping(kept, job.command, bool(compared), is_same)
     if early := sorted(stored.outdated().intersection(kept), key=natural_order):
         by_fisher = ", and passed Fisher's test in place of today's" * bool(getattr(settings, "significance", None))
         notes.append(f"The rules of {listing(early)} are an earlier release's: they have no `expected`{by_fisher}.")
@@ -94,6 +103,17 @@ def find_changes(
         kept_files={period: sources.get(period, {}) for period in kept if not stored.has_forgotten_files(period)},
         notes=notes,
     )
+
+
+def _has_comparisons(folder: ResultFolder, tables: list[str], with_records: bool) -> bool:
+    """Releases that left no aids may have compared by another method."""
+    has_tables = "aids" in folder.manifest and all(whole_table_files(folder, table) for table in tables)
+    return has_tables and (not with_records or bool(folder.aid_files(RECORDS)))
+
+
+def whole_table_files(folder: ResultFolder, table: str) -> set[str]:
+    """The one file of a table that is not split by period, if it is there."""
+    return {WHOLE_TABLE, EMPTY_TABLE}.intersection((folder.location / table).names()) if folder.has(table) else set()
 
 
 def _with_files_missing(stored: Ledger, folder: ResultFolder) -> set[Period]:
@@ -138,7 +158,7 @@ def _differences(job: Job, stored: Ledger, state: InputState, folder: ResultFold
     least = job.settings.min_records  # type: ignore[attr-defined]
     # periods/ has no row for a group under --min-records.
     new_groups = by_period({unit: size.records for unit, size in state.sizes.items() if size.records >= least})
-    old_groups = by_period(_stored_groups(folder)) if folder.by == list(job.layout.by) else new_groups
+    old_groups = by_period(stored_units(folder)) if folder.by == list(job.layout.by) else new_groups
     return [
         Difference(
             period,
@@ -151,7 +171,8 @@ def _differences(job: Job, stored: Ledger, state: InputState, folder: ResultFold
     ]
 
 
-def _stored_groups(folder: ResultFolder) -> dict[Unit, int]:
+def stored_units(folder: ResultFolder) -> dict[Unit, int]:
+    """With the records of each."""
     if not folder.has("periods"):
         return {}
     table = folder.read("periods")
@@ -168,7 +189,9 @@ def _entry_from(job: Job, state: InputState, period: Period, paths: list[str]) -
     return _period_entries(reading.intake.tally).get(period)
 
 
-def _look_at_input(job: Job, stored: Ledger, stale: set[Period], may_skip_files: bool) -> InputState:
+def _look_at_input(
+    job: Job, stored: Ledger, stale: set[Period], may_skip_files: bool, is_all_or_none: bool
+) -> InputState:
     """Read the files that changed, and the others that share a period with them or with a `stale` one."""
     current = {file.path: file for file in job.files}
     unchanged = {
@@ -182,6 +205,8 @@ def _look_at_input(job: Job, stored: Ledger, stale: set[Period], may_skip_files:
     touched |= stale | set(stored.kept)
     evidence = [entry.date_evidence for entry in unchanged.values()]
     changed = [file for file in job.files if file.path not in unchanged]
+    if is_all_or_none and (changed or touched):
+        return _look_at_all(job, stored)
     reading = job.read(changed, evidence) if changed else None
     if reading:
         touched |= {unit.period for unit in reading.intake.tally.units}

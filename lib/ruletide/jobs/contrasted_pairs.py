@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ruletide.analysis.watchlist import Watchlist
 from ruletide.jobs.following import beyond_chance
 from ruletide.jobs.sinks import Sink
+from ruletide.miners.gate import are_across, categories_of
 from ruletide.miners.miner import Note
 from ruletide.runners.runner import Message
 
@@ -43,17 +44,12 @@ def contrasted_pairs(sink: Sink, most: int, across: pa.Table | None) -> Contrast
     chosen = rules.union(companions).exchange(2).map(chooser.settle).collect().of(Watchlist)
     left, right = _commonest_pairs(counts, third)
     pairs = Watchlist.merge([*chosen, Watchlist.of_pairs(names.take(left), names.take(right), np.zeros(len(left)))])
-    pairs = pairs if across is None else _crossing(pairs, across)
+    if across is not None:
+        pairs = pairs.only(are_across(categories_of(pairs.names, across), pairs.antecedent, pairs.consequent))
 
     labels = uses["label"].take(pc.index_in(pairs.names, uses["item"].combine_chunks())).combine_chunks()
     shares = counts[pc.index_in(pairs.names, names).to_numpy()] / max(counts.sum(), 1)
     return ContrastedPairs(pairs, labels, shares, math.comb(len(names), 2) > third)
-
-
-def _crossing(pairs: Watchlist, across: pa.Table) -> Watchlist:
-    category = across["category"].take(pc.index_in(pairs.names, across["item"].combine_chunks()))
-    differs = pc.not_equal(category.take(pairs.antecedent[:, 0]), category.take(pairs.consequent[:, 0]))
-    return pairs.only(differs.fill_null(True).to_numpy())
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,20 @@
 """contrasts/: each unit against its previous period, and against the other groups of its period."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from ruletide.analysis.contrasts import PairTally, find_contrasts
+from ruletide.analysis.watchlist import CONTRASTED
 from ruletide.jobs.contrasted_pairs import ContrastedPairs
+from ruletide.jobs.stored_counts import GroupCounts
 from ruletide.miners.miner import Rows
-from ruletide.records.units import Unit
+from ruletide.records.units import Unit, UnitChunk, UnitSize, by_group
 from ruletide.runners.parts import WHOLE_TABLE, Part
 from ruletide.runners.runner import Message
 from ruletide.scores.rules import as_names
@@ -38,15 +41,55 @@ def comparisons_among(units: list[Unit], complete: list[str | None]) -> list[Com
     ]
 
 
+class _PairsCounted(NamedTuple):
+    unit: Unit
+    counts: np.ndarray
+
+
+class _ItemsCounted(NamedTuple):
+    """Of some records of the unit."""
+
+    unit: Unit
+    counts_and_reach: np.ndarray
+
+
 @dataclass(frozen=True)
 class Contraster:
-    """Works in one task, as false discoveries are controlled over the whole table."""
+    """It `tell`s in one task, as false discoveries are controlled over the whole table."""
 
     pairs: ContrastedPairs
     comparisons: list[Comparison]
+    sizes: dict[Unit, UnitSize]
 
-    def tell(self, messages: Iterator[Message[dict[Unit, PairTally]]]) -> Iterator[Message[Part]]:
-        if not (tallies := {unit: tally for message in messages for unit, tally in message.content.items()}):
+    def tally_pairs(self, counted: Iterator[Message[GroupCounts]]) -> Iterator[Message[_PairsCounted]]:
+        units = by_group(self.sizes)
+        for _, (group, counts, recount), _ in counted:
+            of_pairs = counts[recount.rule_row[recount.watchlist.marked(CONTRASTED)]]
+            yield from (Message(0, _PairsCounted(*own)) for own in zip(units[group], of_pairs.T, strict=True))
+
+    def tally_items(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[_ItemsCounted]]:
+        names = self.pairs.watchlist.names
+        # The last column takes the items that are in no pair.
+        sums: defaultdict[Unit, np.ndarray] = defaultdict(lambda: np.zeros((2, len(names) + 1), np.int64))
+        for _, (unit, chunk), _ in chunks:
+            if unit in self.sizes:
+                items = pc.index_in(chunk.inventory.names, names).fill_null(len(names)).to_numpy()
+                sums[unit][:, items] += [chunk.inventory.counts, chunk.inventory.reach]
+        return (Message(0, _ItemsCounted(unit, own[:, :-1])) for unit, own in sums.items())
+
+    def _tallies(self, messages: Iterator[Message[_PairsCounted | _ItemsCounted]]) -> dict[Unit, PairTally]:
+        of_pairs: dict[Unit, np.ndarray] = {}
+        of_items: dict[Unit, np.ndarray] = {}
+        for _, counted, _ in messages:
+            if isinstance(counted, _PairsCounted):
+                of_pairs[counted.unit] = counted.counts
+            else:
+                of_items[counted.unit] = of_items.get(counted.unit, 0) + counted.counts_and_reach
+        totals = {unit: np.array([size.records, size.entries]) for unit, size in self.sizes.items()}
+        return {unit: PairTally._make([counts, *of_items[unit], totals[unit]]) for unit, counts in of_pairs.items()}
+
+    def tell(self, messages: Iterator[Message[_PairsCounted | _ItemsCounted]]) -> Iterator[Message[Part]]:
+        if not (tallies := self._tallies(messages)):
             return
         watchlist, labels, shares, _ = self.pairs
         pairs = np.vstack([watchlist.antecedent[:, 0], watchlist.consequent[:, 0]])

@@ -9,20 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.analysis.contrasts import PairTally
 from ruletide.analysis.history import History, Timeline
 from ruletide.analysis.trends import FEWEST_PERIODS
-from ruletide.analysis.watchlist import CONTRASTED, LISTED, Watchlist
+from ruletide.analysis.watchlist import LISTED, Watchlist
 from ruletide.jobs.contrasted_pairs import contrasted_pairs
 from ruletide.jobs.contrasts import Contraster, comparisons_among
 from ruletide.jobs.following import Lister, Shortened
 from ruletide.jobs.recounting import Recount
 from ruletide.jobs.sinks import Sink
+from ruletide.jobs.stored_counts import GroupCounts, count_in_groups, counts_to_store
 from ruletide.limits import limits
 from ruletide.miners.miner import Rows
 from ruletide.progress import begin_stage
 from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group
-from ruletide.runners.counting import Counted, CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
 from ruletide.runners.runner import Flow, Message, Runner
 from ruletide.schema import Columns
@@ -37,6 +36,7 @@ def put_histories(
     chunks: Flow[UnitChunk],
     sizes: Mapping[Unit, UnitSize],
     incomplete: set[str | None],
+    unchanged: set[str | None],
     sink: Sink,
     across: pa.Table | None = None,
 ) -> list[str]:
@@ -62,11 +62,15 @@ def put_histories(
     historian = _Historian(timelines, pairs.watchlist if pairs else Watchlist.empty())
 
     tasks = min(len(groups), runner.cores)
-    requests = watchlists.exchange(tasks, ordered=True).map(historian.request)
-    counts, notes = count_itemsets_in(runner, chunks, groups, requests).keep()
+    recounts = watchlists.exchange(tasks, ordered=True).map(historian.recount)
+    counts, notes = count_in_groups(runner, chunks, groups, recounts, unchanged, sink).keep()
     parts = counts.map(historian.histories).union(counts.map(historian.trends))
+    if has_history and sink.takes_aids:
+        parts = parts.union(counts.map(counts_to_store))
     if pairs:
-        parts = parts.union(counts.map(historian.tally).exchange(1).map(Contraster(pairs, comparisons).tell))
+        contraster = Contraster(pairs, comparisons, dict(sizes))
+        tallies = counts.map(contraster.tally_pairs).union(chunks.map(contraster.tally_items))
+        parts = parts.union(tallies.exchange(1).map(contraster.tell))
     sink.put(parts)
     is_cut = most_pairs < PAIRS and pairs and pairs.are_some
     return remarks + _remark_on_room(notes.of(Shortened), len(historian.pairs) if is_cut else None, len(units))
@@ -117,47 +121,33 @@ class _Historian:
     pairs: Watchlist  # to contrast, the same for every group
 
     @cached_property
-    def _pairs_alone(self) -> tuple[Itemsets, Recount]:
+    def _pairs_alone(self) -> Recount:
         return Recount.of(self.pairs)
 
-    def request(self, watchlists: Iterator[Message[Watchlist]]) -> Iterator[Message[CountRequest[Group, Recount]]]:
-        groups = list(self.timelines)
+    def recount(self, watchlists: Iterator[Message[Watchlist]]) -> Iterator[Message[Recount]]:
         for number, parts in groupby(watchlists, lambda message: message.address):
             own = [part.content for part in parts if len(part.content)]
             if own or len(self.pairs):
                 recount = Recount.of(Watchlist.merge([*own, self.pairs])) if own else self._pairs_alone
-                yield Message(number, CountRequest(groups[number], *recount))
+                yield Message(number, recount, number)
 
-    def histories(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[Part]]:
+    def histories(self, counted: Iterator[Message[GroupCounts]]) -> Iterator[Message[Part]]:
         for group, history in self._read(counted):
             yield from _as_parts("history", group, history.history_rows())
 
-    def trends(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[Part]]:
+    def trends(self, counted: Iterator[Message[GroupCounts]]) -> Iterator[Message[Part]]:
         for group, history in self._read(counted):
             yield from _as_parts("trends", group, history.trend_rows())
 
-    def _read(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[tuple[Group, History]]:
+    def _read(self, counted: Iterator[Message[GroupCounts]]) -> Iterator[tuple[Group, History]]:
         for _, (group, counts, recount), _ in counted:
             if not (is_listed := recount.watchlist.marked(LISTED)).any():
                 continue
             listed = recount.watchlist.only(is_listed)
-            rows = recount.rule_row[is_listed], recount.antecedent_row[is_listed], _places(listed.names, recount)
+            items = pc.index_in(listed.names, recount.watchlist.names).to_numpy()
+            rows = recount.rule_row[is_listed], recount.antecedent_row[is_listed], recount.item_row[items]
             yield group, History(listed, self.timelines[group], *(counts[each] for each in rows))
-
-    def tally(self, counted: Iterator[Message[Counted[Group, Recount]]]) -> Iterator[Message[dict[Unit, PairTally]]]:
-        for _, (group, counts, recount), _ in counted:
-            timeline, of_pairs = self.timelines[group], counts[recount.rule_row[recount.watchlist.marked(CONTRASTED)]]
-            of_items = recount.of_items(counts, _places(self.pairs.names, recount))
-            columns = (each.T for each in (of_pairs, *of_items, np.vstack([timeline.records, timeline.entries])))
-            yield Message(
-                0,
-                {Unit(period, group): PairTally(*own) for period, *own in zip(timeline.periods, *columns, strict=True)},
-            )
 
 
 def _as_parts(table: str, group: Group, slices: Iterator[Columns]) -> Iterator[Message[Part]]:
     return (Message(0, Part(Unit(None, group), WHOLE_TABLE, Rows(table, columns))) for columns in slices)
-
-
-def _places(names: pa.Array, recount: Recount) -> np.ndarray:
-    return pc.index_in(names, recount.watchlist.names).to_numpy()

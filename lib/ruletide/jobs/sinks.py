@@ -3,7 +3,7 @@
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +16,9 @@ from ruletide.jobs.rows import with_later_columns
 from ruletide.location import Location
 from ruletide.miners.miner import Note
 from ruletide.runners.choosing import Engine
-from ruletide.runners.parts import WHOLE_TABLE, Part, Tables, Written, write_parts
+from ruletide.runners.parts import EMPTY_TABLE, WHOLE_TABLE, Part, Tables, Written, write_parts
 from ruletide.runners.runner import Flow, Message, Notes
+from ruletide.store.aids import AIDS
 from ruletide.store.folder import ResultFolder
 from ruletide.store.update import Update
 
@@ -29,6 +30,7 @@ class Sink(ABC):
     """A job sets `tables` before it puts anything in."""
 
     stored: ResultFolder | None = None
+    takes_aids = False  # Only a folder has a next run.
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.tables = engine, Tables({}, {})
@@ -106,6 +108,8 @@ class _Spelling:
 class FolderSink(Sink):
     """Its files are committed together."""
 
+    takes_aids = True
+
     def __init__(self, engine: Engine, update: Update) -> None:
         super().__init__(engine)
         self.update, self.stored = update, update.stored
@@ -114,14 +118,15 @@ class FolderSink(Sink):
         self._stored_columns: dict[str, set[str]] = {}
 
     def put(self, parts: Flow[Part]) -> Notes:
+        tables = replace(self.tables, schemas=self.tables.schemas | AIDS)
         if not self.update.folder.is_local:
             from ruletide.runners.spark.writing import write_remotely
 
-            staged_files, notes = write_remotely(parts, self.tables, self.update.staging)
+            staged_files, notes = write_remotely(parts, tables, self.update.staging)
             self._staged |= staged_files
             return notes
         # Writing where the rows are made saves Spark a job for each table, and the rows' trip through the JVM.
-        notes = parts.map(partial(write_parts, self.tables, self.update.staging.path)).collect()
+        notes = parts.map(partial(write_parts, tables, self.update.staging.path)).collect()
         for table, file in notes.of(Written):
             self._staged[f"{table}/{file}"] = staged = self.update.staging / table / file
             if not staged.exists():
@@ -139,7 +144,7 @@ class FolderSink(Sink):
 
     def keep(self, table: str, file: str) -> None:
         """Leave a stored file as it is. One of an earlier release gains the later columns, to match the rest."""
-        if self.stored and self._lacks_columns(self.stored, table):
+        if self.stored and table not in AIDS and self._lacks_columns(self.stored, table):
             rows = pq.read_table(pa.BufferReader((self.stored.location / table / file).read()))
             self.put_table(table, with_later_columns(rows, self.tables.schemas[table]), file)
         else:
@@ -150,16 +155,18 @@ class FolderSink(Sink):
             self._stored_columns[table] = set(stored.dataset(table).schema.names)
         return not self._stored_columns[table].issuperset(self.tables.schemas[table].names)
 
-    def _files(self, table: str) -> list[Location]:
+    def _files(self, table: str) -> dict[str, Location]:
+        """By the names that they will have."""
         files = {name: self.update.folder / name for name in self._kept} | self._staged
-        return [file for name, file in files.items() if name.startswith(f"{table}/")]
+        return {name.partition("/")[2]: file for name, file in files.items() if name.startswith(f"{table}/")}
 
     def rows(self, table: str, columns: Sequence[str]) -> Flow[pa.RecordBatch]:
         runner, schema = self.engine.runner, pa.schema(map(self.tables.schemas[table].field, columns))
-        return runner.read_stored(files, schema) if (files := self._files(table)) else runner.send([])
+        return runner.read_stored(files, schema) if (files := [*self._files(table).values()]) else runner.send([])
 
     def commit(self, manifest: dict[str, Any]) -> None:
         for table, schema in self.tables.schemas.items():
             if not self._files(table):
-                self.put_table(table, schema.empty_table(), "empty.parquet")
-        self.update.commit(self._staged, self._kept, {**manifest, "tables": list(self.tables.schemas)})
+                self.put_table(table, schema.empty_table(), EMPTY_TABLE)
+        aids = {aid: sorted(files) for aid in AIDS if (files := self._files(aid))}
+        self.update.commit(self._staged, self._kept, {**manifest, "tables": list(self.tables.schemas), "aids": aids})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.miners.query import Query
@@ -15,17 +16,12 @@ from ruletide.scores.rules import PADDING, Rules
 @dataclass(frozen=True)
 class Gate:
     least: Thresholds
-    # With --across, each item's category. An item with none has one of its own. The last place is for padding.
-    category_of: np.ndarray | None
+    category_of: np.ndarray | None  # with --across, as `categories_of` gives it
 
     @classmethod
     def of(cls, query: Query, dictionary: ItemDictionary) -> "Gate":
-        if query.across is None:
-            return cls(query.thresholds(dictionary), None)
-        categories = query.across["category"].combine_chunks().dictionary_encode().indices
-        known = categories.take(pc.index_in(dictionary.names, query.across["item"].combine_chunks())).fill_null(-1)
-        category_of = np.where(known.to_numpy() < 0, len(categories) + np.arange(len(dictionary)), known.to_numpy())
-        return cls(query.thresholds(dictionary), np.append(category_of, PADDING))
+        across = query.across
+        return cls(query.thresholds(dictionary), None if across is None else categories_of(dictionary.names, across))
 
     @property
     def tests_chance(self) -> bool:
@@ -47,8 +43,19 @@ class Gate:
         return passed
 
     def cross(self, antecedent: np.ndarray, consequent: np.ndarray) -> np.ndarray:
-        """Which of these padded rules have no category on both sides."""
         if self.category_of is None:
             return np.ones(len(antecedent), bool)
-        left, right = self.category_of[antecedent][:, :, None], self.category_of[consequent][:, None, :]
-        return ~((left == right) & (left != PADDING)).any(axis=(1, 2))
+        return are_across(self.category_of, antecedent, consequent)
+
+
+def categories_of(names: pa.Array, across: pa.Table) -> np.ndarray:
+    """A number for each item's category. An item with none has one of its own. The last place is for padding."""
+    categories = across["category"].combine_chunks().dictionary_encode().indices
+    known = categories.take(pc.index_in(names, across["item"].combine_chunks())).fill_null(-1).to_numpy()
+    return np.append(np.where(known < 0, len(categories) + np.arange(len(names)), known), PADDING)
+
+
+def are_across(category_of: np.ndarray, antecedent: np.ndarray, consequent: np.ndarray) -> np.ndarray:
+    """Which of these padded rules have no category on both sides."""
+    left, right = category_of[antecedent][:, :, None], category_of[consequent][:, None, :]
+    return ~((left == right) & (left != PADDING)).any(axis=(1, 2))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,16 @@ from ruletide.limits import limits
 from ruletide.records.hashing import hash_records, hash_texts
 from ruletide.records.lists import Lists
 from ruletide.records.worths import summed_worths
+
+
+def numbered_by_name(columns: Sequence[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
+    """The distinct names in order, and each column as numbers into them."""
+    encoded = pa.concat_arrays(columns).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    place = np.empty(len(order), np.uint32)
+    place[order] = np.arange(len(order))
+    numbers, edges = place[encoded.indices.to_numpy()], accumulate(map(len, columns), initial=0)
+    return encoded.dictionary.take(order), [numbers[start:end] for start, end in pairwise(edges)]
 
 
 @dataclass(frozen=True)
@@ -30,14 +41,11 @@ class Inventory:
     @classmethod
     def merge(cls, parts: Sequence["Inventory"]) -> tuple["Inventory", list[np.ndarray]]:
         """One inventory with its names in order, and for each part the new numbers of its items."""
-        encoded = pa.concat_arrays([part.names for part in parts]).dictionary_encode()
-        order = pc.sort_indices(encoded.dictionary).to_numpy()
-        place = np.empty(len(order), np.uint32)
-        place[order] = np.arange(len(order))
-        numbers = place[encoded.indices.to_numpy()]
+        names, numbers_of_part = numbered_by_name([part.names for part in parts])
+        numbers = np.concatenate(numbers_of_part)
 
         def total(columns: list[np.ndarray]) -> np.ndarray:
-            return np.bincount(numbers, np.concatenate(columns), len(order)).astype(np.int64)
+            return np.bincount(numbers, np.concatenate(columns), len(names)).astype(np.int64)
 
         labels = None
         if parts[0].labels is not None:
@@ -47,8 +55,7 @@ class Inventory:
         of_length = np.zeros(max(len(part.records_of_length) for part in parts), np.int64)
         for part in parts:
             of_length[: len(part.records_of_length)] += part.records_of_length
-        merged = cls(encoded.dictionary.take(order), counts, reach, labels, of_length, parts[0].prefixes)
-        return merged, np.split(numbers, np.cumsum([len(part.names) for part in parts[:-1]], dtype=int))
+        return cls(names, counts, reach, labels, of_length, parts[0].prefixes), numbers_of_part
 
 
 @dataclass(frozen=True)

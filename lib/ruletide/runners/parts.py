@@ -18,7 +18,7 @@ from ruletide.records.units import Unit
 from ruletide.runners.runner import Message
 from ruletide.schema import TEXT, Columns, build_table
 
-WHOLE_TABLE = "all.parquet"
+WHOLE_TABLE, EMPTY_TABLE = "all.parquet", "empty.parquet"
 
 
 class Part(NamedTuple):

@@ -52,6 +52,12 @@ class ResultFolder:
     def has(self, table: str) -> bool:
         return table in self.manifest["tables"]
 
+    def aid_files(self, aid: str) -> dict[str, Location]:
+        """By name. None at all, unless the last run left them and all are still there."""
+        names = self.manifest.get("aids", {}).get(aid, [])
+        is_whole = names and set(names) <= set((self.location / aid).names())
+        return {name: self.location / aid / name for name in names} if is_whole else {}
+
     def read(self, table: str, columns: list[str] | None = None, where: pc.Expression | None = None) -> pa.Table:
         return self.dataset(table).to_table(columns=columns, filter=where)
 

@@ -14,6 +14,7 @@ from uuid import uuid4
 from ruletide.errors import InputError, RuletideError
 from ruletide.location import Location, is_draft
 from ruletide.schema import FORMAT_VERSION, TABLES
+from ruletide.store.aids import AIDS
 from ruletide.store.folder import BAR, MANIFEST, ResultFolder
 from ruletide.store.lock import LOCK, locked
 
@@ -62,11 +63,13 @@ class Update:
         for file in staged.values():
             file.flush_to_disk()
         wanted = kept | staged.keys()
-        stored = [f"{table}/{name}" for table in manifest["tables"] for name in (self.folder / table).names()]
-        dropped_tables = set(self.stored.manifest["tables"] if self.stored else ()) - set(manifest["tables"])
+        tables = [*manifest["tables"], *manifest.get("aids", ())]
+        stored = [f"{table}/{name}" for table in tables for name in (self.folder / table).names()]
+        earlier = TABLES.keys() & (self.stored.manifest["tables"] if self.stored else ())
+        dropped_tables = earlier.union(AIDS.keys() & self.folder.names()).difference(tables)
         journal = {
             "moves": {name: file.path.removeprefix(self.folder.path + "/") for name, file in staged.items()},
-            "removals": [*(name for name in stored if name not in wanted), *sorted(dropped_tables & TABLES.keys())],
+            "removals": [*(name for name in stored if name not in wanted), *sorted(dropped_tables)],
             "manifest": manifest,
         }
         if not self.stored:
