@@ -75,6 +75,7 @@ def test_an_old_period_is_counted_only_for_new_itemsets(tmp_path, monkeypatch):
     shop.feed("2024-01-01")
     shop.feed("2024-02-01")
     shop.run()
+    followed = [{*rule.antecedent, *rule.consequent} for rule in table(shop.out, "history").itertuples()]
     shop.feed("2024-02-02", planted=["new"])
 
     def noted(itemsets, batch):
@@ -84,8 +85,8 @@ def test_an_old_period_is_counted_only_for_new_itemsets(tmp_path, monkeypatch):
 
     monkeypatch.setattr(Itemsets, "count_in", noted)
     shop.run()
-    assert counted
-    assert all("new" in items for items in counted)
+    assert {"new"} in counted
+    assert not any(items in followed for items in counted)
 
 
 @pytest.mark.parametrize("lost", ["_records/*01*", "_counts/*", "history/*", "aids"])

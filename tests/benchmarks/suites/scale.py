@@ -1,17 +1,21 @@
-"""Very large inputs, and the nightly update of one."""
+"""Very large inputs, the nightly update of one, and very many groups."""
 
 import os
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+import duckdb
+
 from tests.benchmarks import event_log, ours
-from tests.benchmarks.answers import rules_in, same_counts, same_rules
+from tests.benchmarks.answers import MismatchError, rules_in, same_counts
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import count_records
 from tests.benchmarks.generate import SHAPES
-from tests.benchmarks.table import GIGABYTE, Row, Verdict, at_most, time_share
-from tests.benchmarks.timing import REPEATS, Timing
+from tests.benchmarks.processes import Run
+from tests.benchmarks.table import GIGABYTE, Row, Verdict, at_most, speed_up, time_share
+from tests.benchmarks.timing import REPEATS, Timing, peer, repeated
 
 MEGABYTE = 1e6
 
@@ -62,10 +66,21 @@ def _giant(bench: Bench, work: str, **options: object) -> Iterator[Row]:
 
 def nightly(bench: Bench) -> Iterator[Row]:
     """10M generated records in daily files over 24 months: adding one day, against a run from scratch."""
+    yield _one_more_day(bench, "", 0.2, ["rules"])
+
+
+def nightly_trends(bench: Bench) -> Iterator[Row]:
+    """The same with `--trends`: by default, and with `--store-records`. The run from scratch stores none."""
+    tables = ["rules", "history", "trends"]
+    yield _one_more_day(bench, " with `--trends`", 1 / 3, tables, trends=True)
+    yield _one_more_day(bench, " with `--trends --store-records`", 1 / 3, tables, trends=True, store_records=True)
+
+
+def _one_more_day(bench: Bench, how: str, target: float, tables: list[str], **options: object) -> Row:
     days = sorted(bench.data.generated("daily").iterdir())
     inbox, out = bench.new_folder(), bench.new_folder()
     inbox.mkdir()
-    options = {"items": "items", "time": "date", "period": "month"}
+    options |= {"items": "items", "time": "date", "period": "month"}
     with bench.worker() as worker:
         for day in days[:-REPEATS]:
             os.link(day, inbox / day.name)
@@ -75,6 +90,46 @@ def nightly(bench: Bench) -> Iterator[Row]:
         for day in days[-REPEATS:]:
             os.link(day, inbox / day.name)
             added.runs.append(worker.run(ours.mine, inbox, out, **options))
+        options.pop("store_records", None)
         full = Timing("a run from scratch", [worker.run(ours.mine, inbox, bench.new_folder(), **options)])
-    work = f"Adding one day to {count_records(inbox):,} generated records in {len(days)} files, warm Spark session"
-    yield Row(work, added, full, time_share(added, full, 0.2), same_rules(rules_in(out), rules_in(full.answer)))
+    work = f"Adding one day to {count_records(inbox):,} generated records in {len(days)} files{how}, warm Spark session"
+    return Row(work, added, full, time_share(added, full, target), _same_rows(out, full.answer, tables))
+
+
+def groups(bench: Bench) -> Iterator[Row]:
+    """5,000 generated groups of 100 records as a whole command, against DuckDB: the top 100 of each."""
+    yield _groups(bench, 100)
+
+
+def groups_default_top(bench: Bench) -> Iterator[Row]:
+    """The same with the default top, which lists 50 million rules."""
+    yield _groups(bench, 10_000)
+
+
+def _groups(bench: Bench, top: int) -> Row:
+    data, small = bench.data.generated("groups"), bench.data.small.generated("groups", groups=10)
+    options = {"items": "items", "by": "store", "estimator": ours.DIRECT, "top": top}
+
+    def duckdb_on(data: Path, cap: float | None = None) -> Run:
+        out = bench.new_folder()
+        run = bench.module("tests.benchmarks.peers.duckdb_groups", data, out, top, ours.PENALTY, cap=cap)
+        return replace(run, answer=out)
+
+    mined = repeated(lambda: bench.command("mine", data, **options), lambda: bench.command("mine", small, **options))
+    other = peer("DuckDB", lambda cap: duckdb_on(data, cap), lambda: duckdb_on(small), bench.cap(400))
+    work = f"Top {top:,} pair rules in each of {SHAPES['groups'].groups:,} generated groups, whole command"
+    checked = _same_rows(mined.answer, other.answer, ["rules"]) if other.runs else ""
+    return Row(work, mined, other, speed_up(mined, other, 3), checked)
+
+
+def _same_rows(ours: Path, theirs: Path, tables: list[str]) -> str:
+    """In all of their columns. The files are streamed, as 50 million rules would not fit in memory twice."""
+    database, checked = duckdb.connect(), []
+    for table in tables:
+        ours_rows, their_rows = (database.read_parquet(str(folder / table / "*.parquet")) for folder in (ours, theirs))
+        row = ", ".join(f'"{name}"::{kind}' for name, kind in zip(their_rows.columns, their_rows.types, strict=True))
+        sums = [rows.aggregate(f"count(*), sum(hash({row}))").fetchall()[0] for rows in (ours_rows, their_rows)]
+        if sums[0] != sums[1]:
+            raise MismatchError(f"The number of rows of {table}, and the sum of their hashes, differ: {sums}.")
+        checked.append(f"{sums[0][0]:,} rows of {table}")
+    return f"the same {', '.join(checked)}"
