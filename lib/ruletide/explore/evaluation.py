@@ -147,7 +147,7 @@ def _tuning(folder: ResultFolder, group: pc.Expression) -> list[Grid]:
 
     note = "The parameter that was best for each period in hindsight. In brackets, the one that was used: "
     if not folder.manifest["settings"].get("truth"):
-        note += "what `mine` would take, with no sight of later records."
+        note += "the value that mining chooses, with no sight of later records."
     else:
         note += "the best of the period before, or else the default."
     return [Grid("Tuned parameters", _pivot(rows, keys, lambda row: row["ranking"], cell), note)]

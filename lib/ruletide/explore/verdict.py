@@ -47,6 +47,10 @@ def standings(folder: ResultFolder, group: pc.Expression) -> list[Mean]:
     return [row for row in means if row["rank"] == rank]
 
 
+def sole_leader(means: list[Mean]) -> str | None:
+    return means[0]["estimator"] if len(means) > 1 and means[0]["mean"] > means[1]["mean"] else None
+
+
 def _means(folder: ResultFolder, where: pc.Expression) -> list[Mean]:
     rows = folder.read("means", None, where).to_pylist() if folder.has("means") else []
     return sorted(rows, key=lambda row: -row["mean"])
@@ -72,11 +76,12 @@ def _lead(folder: ResultFolder, group: pc.Expression, means: list[Mean]) -> tupl
 
 
 def _on_recommending(folder: ResultFolder, group: pc.Expression) -> list[str]:
+    means = _means(folder, group & (pc.field("measure") == "hit_rate"))
+    if not (name := sole_leader(means)):
+        return []
     return [
-        f"For recommending, {_quoted(best['estimator'])} scores best: an item hidden from a record is among its "
-        f"{best['rank']:,} suggestions {best['mean']:.1%} of the time. That lead is not tested."
-        for best in _means(folder, group & (pc.field("measure") == "hit_rate"))[:1]
-        if best["mean"]
+        f"For recommending, {_quoted(name)} scores best: an item hidden from a record is among its "
+        f"{means[0]['rank']:,} suggestions {means[0]['mean']:.1%} of the time. That lead is not tested."
     ]
 
 

@@ -91,6 +91,12 @@ def test_the_map_has_a_box_for_each_bundle_zooms_and_opens_an_item(page, discove
     before = bundles.first.bounding_box()["width"]
     page.locator(".zoom-frame").press("+")
     assert bundles.first.bounding_box()["width"] == pytest.approx(1.25 * before, abs=1)
+    x, y = middle(bundles.first.locator("h3").bounding_box())
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 50, y, steps=2)
+    page.mouse.up()
+    assert middle(bundles.first.locator("h3").bounding_box())[0] == pytest.approx(x - 50, abs=1)
     page.locator(".box").get_by_role("link", name="そば").focus()
     assert set(page.locator(".lit").all_inner_texts()) == {*SETS["麺類"], "tea"}
     page.keyboard.press("Enter")
@@ -165,6 +171,8 @@ def test_risers_give_counts_and_periods_and_a_line_names_its_rule(page, movers_f
     page.get_by_label("shop").select_option("south")
     expect(card(page, "Fallers").locator("li a")).to_have_text(["tea → jam"])
     expect(card(page, "Risers")).to_contain_text("No rule is rising")
+    page.locator(".tallies div", has_text="Falling").get_by_role("link").click()
+    expect(page.locator(".grid tbody tr", has_text="tea → jam")).to_have_count(1)
 
 
 def test_a_rule_and_an_item_have_their_history(page, movers_file):
@@ -240,6 +248,24 @@ def test_an_evaluation_opens_on_its_verdict(page, tmp_path):
     assert_accessible(page)
     page.get_by_label("Period", exact=True).select_option("autumn")
     expect(chart).to_have_accessible_name(re.compile("direct ends at 80% after 50 rules; mle ends at 30%"))
+
+
+def test_each_group_has_its_verdict_and_its_tables(page, tmp_path):
+    scores = {"north": {"direct": 0.6, HOSTILE[5]: 0.4}, "south": {"direct": 0.1, HOSTILE[5]: 0.3}}
+    rows = [
+        {"shop": shop, "period": "all", "estimator": name, "ranking": name, "rank": 9, "records": 9, "periods": 1}
+        | {"measure": "recall", "mean": score, "recall": score}
+        for shop, own in scores.items()
+        for name, score in own.items()
+    ]
+    tables = {"periods": rows[::2], "means": rows, "metrics": rows, "curves": rows}
+    page.goto(mailed(write_tables(tmp_path, tables, command="evaluate", by=["shop"], rankings=list(scores["north"]))))
+    expect(page.locator(".verdict .lead")).to_contain_text(f"“direct” in 1 and “{HOSTILE[5]}” in 1")
+    page.get_by_role("link", name="south").click()
+    expect(page.locator(".verdict .lead")).to_contain_text(f"“{HOSTILE[5]}” scores best")
+    expect(card(page, "Mean recall").locator("td")).to_have_text(["direct", "0.100", HOSTILE[5], "0.300"])
+    drawn(page).locator("ruletide-plot").hover()
+    expect(page.locator(".hoverlayer")).to_contain_text(HOSTILE[5])
 
 
 def test_a_short_curve_keeps_its_last_value_in_the_mean(page, tmp_path):

@@ -8,7 +8,7 @@ from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.evaluation import comparison_grids, detail_grids, summary_grids
 from ruletide.explore.grids import Grid
 from ruletide.explore.groups import each_group
-from ruletide.explore.verdict import group_verdicts, verdict
+from ruletide.explore.verdict import group_verdicts, sole_leader, standings, verdict
 
 # Of the groups that are asked for at once, as for the mailed file. The page says where a group is left out.
 LARGEST_GROUPS = 60
@@ -23,10 +23,12 @@ def opening(contents: Contents) -> dict[str, str] | None:
 def verdicts(contents: Contents, selection: Selection) -> pa.Table | None:
     if not contents.folder.has("means"):
         return None
-    groups = each_group(contents, selection)[:LARGEST_GROUPS]
-    return pa.Table.from_pylist(
-        [dict(own.group) | {"sentences": verdict(contents.folder, own.in_group)} for own in groups]
-    )
+
+    def row(own: Selection) -> dict[str, Any]:
+        leader = sole_leader(standings(contents.folder, own.in_group)) or ""
+        return dict(own.group) | {"leader": leader, "sentences": verdict(contents.folder, own.in_group)}
+
+    return pa.Table.from_pylist(list(map(row, each_group(contents, selection)[:LARGEST_GROUPS])))
 
 
 def score_grids(contents: Contents, selection: Selection) -> pa.Table | None:

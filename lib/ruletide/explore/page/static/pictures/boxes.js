@@ -1,10 +1,12 @@
-// What the map shows: boxes of a few items each. `inside` are the links or rules within a box, and `bridges` those between two.
+// What the map shows: boxes of a few items each.
+// `inside` are the links or rules within a box, and `bridges` those between two.
 import { labelsOf } from "page/names.js";
 import { itemsOf } from "page/pictures/pairs.js";
 
 const ITEMS_A_BOX = 7;
 const RULES_A_BOX = 8;
-// Once the last box is started, rules are read to this multiple of its rank. Weaker ones would fill the boxes with noise.
+// Once the last box is started, rules are read to this multiple of its rank.
+// Weaker ones would fill the boxes with noise.
 const DEPTH = 3;
 // Every so many boxes, one is a link that no bundle holds.
 const LONE_LINK_EVERY = 6;
@@ -21,13 +23,14 @@ export function bundleBoxes(bundleRows, linkRows, wanted) {
   const lone = [];
   for (const { items, labels } of links) {
     if (items.some((item) => bundled.has(item))) continue;
-    lone.push({ title: "Pair", labels: new Map(items.map((item, place) => [item, labels[place]])), size: 2, isLone: true });
+    lone.push({ title: "Pair", labels: new Map(items.map((item, place) => [item, labels[place]])), isLone: true });
     for (const item of items) bundled.add(item);
   }
   const boxes = [];
   while (boxes.length < wanted && bundles.length + lone.length) {
     const isTurnOfLone = boxes.length % LONE_LINK_EVERY === LONE_LINK_EVERY - 1;
-    boxes.push({ inside: [], ...(isTurnOfLone ? (lone.shift() ?? bundles.shift()) : (bundles.shift() ?? lone.shift())) });
+    const [first, second] = isTurnOfLone ? [lone, bundles] : [bundles, lone];
+    boxes.push({ inside: [], ...(first.shift() ?? second.shift()) });
   }
   const boxOf = boxesByItem(boxes);
   const bridges = [];

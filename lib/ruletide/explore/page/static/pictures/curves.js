@@ -3,7 +3,7 @@ import { catalog, countOf, table } from "page/data.js";
 import { card, h } from "page/dom.js";
 import { percent, whole } from "page/format.js";
 import { SHARE_TICKS, plot, plotText, seriesColour } from "page/pictures/plot.js";
-import { inScope } from "page/pictures/text.js";
+import { LEFT_OUT, inScope } from "page/pictures/text.js";
 
 const MEASURES = {
   recall: ["Recall", "The share of the true rules that are among the top rules"],
@@ -16,7 +16,7 @@ export async function curveCards(scope) {
   const rows = (await table("curves", everyEstimator)).rows();
   const total = await countOf("curves", everyEstimator);
   if (!total && scope.period) return [card("Curves", `No rules were scored${inScope(scope)}. Choose another period.`)];
-  if (rows.length < total) return [card("Curves", "This file leaves them out. `ruletide review` draws them.")];
+  if (rows.length < total) return [card("Curves", LEFT_OUT)];
   const filled = Object.keys(MEASURES).filter((measure) => rows.some((row) => row[measure] !== null));
   return filled.map((measure) => curveCard(measure, rows, scope));
 }
@@ -33,7 +33,7 @@ function curveCard(measure, rows, scope) {
       hovermode: "x unified",
       hoverlabel: { namelength: -1 },
       xaxis: { title: { text: "Rules read, from the top" }, tickformat: ",.8~r", nticks: Math.floor(width / 80) },
-      yaxis: { title: { text: title }, tickformat: SHARE_TICKS, hoverformat: ".1%", rangemode: "tozero" },
+      yaxis: { title: { text: title }, tickformat: SHARE_TICKS, hoverformat: ".1%" },
     },
   });
   const ends = lines.map(({ name, means }) => [name, ...[...means].at(-1)]);

@@ -1,6 +1,6 @@
 // A rule's confidence, or an item's share of the records, period by period.
 import { card } from "page/dom.js";
-import { percent, periodName, whole } from "page/format.js";
+import { BLANK, percent, periodName, whole } from "page/format.js";
 import { foldedFigures } from "page/pictures/figures.js";
 import { periodLayout } from "page/pictures/periods.js";
 import { plot, plotText, seriesColour, token } from "page/pictures/plot.js";
@@ -39,7 +39,8 @@ const isKnown = (point) => point.count !== null && point.total > 0;
 const isShaky = (point) => point.complete === false || point.total < FEW_RECORDS;
 
 function cells(point) {
-  return isKnown(point) ? [whole(point.count), whole(point.total), percent(point.count / point.total)] : ["–", "–", "–"];
+  if (!isKnown(point)) return [BLANK, BLANK, BLANK];
+  return [whole(point.count), whole(point.total), percent(point.count / point.total)];
 }
 
 function reading(point) {

@@ -5,7 +5,7 @@ import { plural, whole } from "page/format.js";
 import { drawBoard } from "page/pictures/board.js";
 import { bundleBoxes, ruleBoxes } from "page/pictures/boxes.js";
 import { describe, hrefOfJoint } from "page/pictures/lines.js";
-import { inScope } from "page/pictures/text.js";
+import { LEFT_OUT, inScope } from "page/pictures/text.js";
 import { zoomFrame } from "page/pictures/zoom.js";
 import { term } from "page/terms.js";
 
@@ -18,7 +18,7 @@ export async function itemMap(scope) {
   const body = h("div");
   const show = (wanted) => {
     const chosen = kind.boxes(wanted);
-    if (!chosen.boxes.length) return body.append(h("p", "This file leaves them out. `ruletide review` draws them."));
+    if (!chosen.boxes.length) return body.append(h("p", LEFT_OUT));
     const board = drawBoard(chosen);
     const showMore = () => {
       show(wanted + BOXES_AT_ONCE);
@@ -34,12 +34,12 @@ export async function itemMap(scope) {
 }
 
 async function findings(scope) {
-  const [bundles, links] = await Promise.all(["bundles", "links"].map(async (name) => (await table(name, scope)).rows()));
+  const [bundles, links] = await Promise.all([table("bundles", scope), table("links", scope)]);
   return {
     title: "Map of bundles and links",
     noun: "link",
     total: await countOf("links", scope),
-    boxes: (wanted) => bundleBoxes(bundles, links, wanted),
+    boxes: (wanted) => bundleBoxes(bundles.rows(), links.rows(), wanted),
     key: [
       "A coloured box is a ",
       term("bundle", "bundle"),

@@ -2,7 +2,7 @@
 import { ruleHref } from "page/address.js";
 import { countOf, has, table } from "page/data.js";
 import { card, fill, h, select } from "page/dom.js";
-import { amount, plural, whole } from "page/format.js";
+import { amount, outOf, plural, whole } from "page/format.js";
 import { crossed, pairsOf } from "page/pictures/pairs.js";
 import { inScope } from "page/pictures/text.js";
 import { triangle } from "page/pictures/triangle.js";
@@ -26,7 +26,7 @@ export async function categoryMatrix(scope) {
   show(names[0]);
   const what = source === "links" ? "links" : "pairs with a rule of two items";
   const total = await countOf(source, scope);
-  const part = rows.length < total ? ` Only the best ${whole(rows.length)} of ${whole(total)} ${source} are counted.` : "";
+  const part = rows.length < total ? ` Only the best ${outOf(rows.length, total)} ${source} are counted.` : "";
   const note = `How many ${what} join each two categories${inScope(scope)}. Darker is more.${part}`;
   const choice = names.length > 1 && select("Categories by", names.map((name) => [name, name]), show).element;
   return card("Categories", note, choice, body);

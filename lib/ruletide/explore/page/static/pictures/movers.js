@@ -1,4 +1,5 @@
 // Risers and Fallers: the rules whose confidence moved the most, each between two named periods.
+import { hrefOf } from "page/address.js";
 import { catalog, table } from "page/data.js";
 import { card, h } from "page/dom.js";
 import { percent, plural, whole } from "page/format.js";
@@ -19,7 +20,9 @@ const TALLIES = {
   new: ["New", "Of the two latest complete periods, only the later lists it, and its counts show a change."],
   gone: ["Gone", "Of the two latest complete periods, only the earlier lists it, and its counts show a change."],
 };
-const FAIR = `A period counts if it is complete, the rule's items are on sale, and ${FEW_RECORDS} or more records hold its left side.`;
+const FAIR =
+  "A period counts if it is complete, the rule's items are on sale, " +
+  `and ${FEW_RECORDS} or more records hold its left side.`;
 // Plotly answers only near a point, so a line gets unseen ones this many pixels apart.
 const POINTING_STEP = 5;
 
@@ -36,18 +39,26 @@ export async function movers(scope) {
 
 function talliesCard(rulesThatAre, scope) {
   const tallies = Object.entries(TALLIES).map(([word, [name, meaning]]) =>
-    h("div", h("dt", term(null, name, meaning)), h("dd", whole(rulesThatAre(word)))),
+    h("div", h("dt", term(null, name, meaning)), h("dd", listLink(word, rulesThatAre(word)))),
   );
   const partial = catalog.partial.length ? ` Partial periods take no part: ${catalog.partial.join(", ")}.` : "";
   const note = `How the confidence of each rule that was followed${inScope(scope)} moves over the periods.${partial}`;
   return card("Rules by trend", note, h("dl.tallies", tallies));
 }
 
+function listLink(trend, count) {
+  const attributes = { href: hrefOf({ page: "rules", period: "", trend }), title: "List them" };
+  return count ? h("a", attributes, whole(count)) : "0";
+}
+
 function side(trend, rows, moving, scope) {
   const title = SIDES[trend];
   if (!moving) return card(title, `No rule is ${trend} by more than chance${inScope({ ...scope, period: null })}.`);
   const tally = `${plural(moving, "rule")} ${moving === 1 ? "is" : "are"} ${trend}.`;
-  if (!rows.length) return card(title, `${tally} None is drawn, as none that this estimator lists clearly changes from its first period to its last. ${FAIR}`);
+  const among = catalog.rankings.length > 1 ? ` that “${scope.estimator}” lists` : "";
+  if (!rows.length) {
+    return card(title, `${tally} None${among} differs clearly between its first period and its last. ${FAIR}`);
+  }
   const periods = catalog.periods.filter((period) => rows.some((row) => row.periods.includes(period)));
   const figure = (width) => ({
     data: rows.flatMap((row, place) => traces(row, seriesColour(place), periods, width)),
@@ -56,7 +67,7 @@ function side(trend, rows, moving, scope) {
   const shown = rows.length < rows[0].borne_out ? ` ${whole(rows.length)} of those are drawn.` : "";
   return card(
     title,
-    `${tally} For ${whole(rows[0].borne_out)}, the first and the last period clearly differ.${shown} ${FAIR}`,
+    `${tally} For ${whole(rows[0].borne_out)}${among}, the first and the last period clearly differ.${shown} ${FAIR}`,
     h(
       "div.beside",
       plot(`The confidence of ${plural(rows.length, "rule")} by period. Their figures follow.`, 320, figure),
@@ -71,7 +82,8 @@ function reading(row, place) {
 }
 
 function entry(row, place) {
-  const sales = row.explained_by && h("div.muted", `${labelsOf(row, "consequent").join(" + ")} is ${row.trend} in other records too.`);
+  const right = labelsOf(row, "consequent").join(" + ");
+  const sales = row.explained_by && h("div.muted", `${right} is ${row.trend} in other records too.`);
   const ends = [h("span.end", `From ${reading(row, 0)}`), " ", h("span.end", `to ${reading(row, -1)}`)];
   const key = { style: `--colour: ${seriesColour(place)}` };
   return h("li", key, ruleLink(row), h("div", ends), sales);
@@ -91,7 +103,8 @@ function traces(row, colour, periods, width) {
     for (let step = 0; step <= steps; step++) {
       along.x.push(x[from] + ((x[from + 1] - x[from]) * step) / steps);
       along.y.push(y[from] + ((y[from + 1] - y[from]) * step) / steps);
-      along.text.push(`${left}<br>→ ${right}<br><b>${plotText(reading(row, places[from + Math.round(step / steps)]))}</b>`);
+      const nearest = places[from + Math.round(step / steps)];
+      along.text.push(`${left}<br>→ ${right}<br><b>${plotText(reading(row, nearest))}</b>`);
     }
   }
   return [

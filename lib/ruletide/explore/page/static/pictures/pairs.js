@@ -31,9 +31,11 @@ export function crossed(pairs, categoryOf, most) {
     const shares = left.map((name) => between(names.at(-1), name).length / total(name));
     names.push(...left.splice(shares.indexOf(Math.max(...shares)), 1));
   }
+  const commonestFirst = placed.toSorted((one, other) => other.row.count - one.row.count);
   const typicalOf = (name) => {
-    const own = placed.toSorted((one, other) => other.row.count - one.row.count).find((pair) => categoriesOf(pair).includes(name));
+    const own = commonestFirst.find((pair) => categoriesOf(pair).includes(name));
     return own.labels[categoriesOf(own).indexOf(name)];
   };
-  return { names, between, typicalOf, namesLeftOut: uses.size - names.length, pairsLeftOut: pairs.length - placed.length };
+  const leftOut = { namesLeftOut: uses.size - names.length, pairsLeftOut: pairs.length - placed.length };
+  return { names, between, typicalOf, ...leftOut };
 }

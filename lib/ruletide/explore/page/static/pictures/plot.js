@@ -4,7 +4,9 @@ import { h } from "page/dom.js";
 
 // In pixels. It fits A4 and Letter within margins of an inch.
 const PAPER_WIDTH = 570;
-const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false, showAxisRangeEntryBoxes: false, doubleClick: "reset" };
+const CONFIG = {
+  displayModeBar: false, showTips: false, typesetMath: false, showAxisRangeEntryBoxes: false, doubleClick: "reset",
+};
 // With as many digits as it takes, so that the labels of a zoomed axis differ.
 export const SHARE_TICKS = ".6~p";
 

@@ -31,7 +31,8 @@ export async function ruleScatter(scope) {
     plotly_click: ({ points }) => list.pin(covered(spots, points[0])),
   };
   const total = await countOf("rules", scope);
-  const shown = `${rules.length < total ? `best ${whole(rules.length)} of ` : ""}${plural(total, "rule")}${inScope(scope)}`;
+  const best = rules.length < total ? `best ${whole(rules.length)} of ` : "";
+  const shown = `${best}${plural(total, "rule")}${inScope(scope)}`;
   const note = [
     `The ${shown}. Further right, more records hold the rule (`,
     term("support", "support"),
@@ -67,7 +68,8 @@ function figure(spots, range, width) {
     text: spots.map((spot) => `Support ${percent(spot.x)}<br>Confidence ${percent(spot.y)}`),
     hoverinfo: "text",
     mode: "markers",
-    marker: { size: spots.map(size), color: seriesColour(0), opacity: 0.55, line: { color: token("paper"), width: 0.5 } },
+    cliponaxis: false,
+    marker: { size: spots.map(size), color: seriesColour(0), opacity: 0.55, line: { color: token("paper"), width: 1 } },
   };
   const ticks = { tickvals: logTicks(range, width - AXIS_ROOM), tickformat: SHARE_TICKS, tickangle: 0 };
   return {

@@ -25,3 +25,5 @@ export function inScope({ group, period }) {
   const names = [...Object.values(group), ...(period && catalog.periods.length > 1 ? [periodName(period)] : [])];
   return names.length ? ` in ${names.join(", ")}` : "";
 }
+
+export const LEFT_OUT = "This file leaves them out. The command ruletide review shows everything.";

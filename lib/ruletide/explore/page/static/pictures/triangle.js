@@ -1,4 +1,5 @@
-// The lower half of a symmetric matrix, as a table of shaded buttons. It is one stop for Tab, and arrows move within it.
+// The lower half of a symmetric matrix, as a table of shaded buttons.
+// It is one stop for Tab, and arrows move within it.
 import { h } from "page/dom.js";
 import { whole } from "page/format.js";
 
@@ -13,7 +14,10 @@ export function triangle(names, { title, remark, size, describe, onChoose }) {
   const most = Math.max(...cells.map((cell) => cell.size));
 
   function choose(chosen) {
-    for (const cell of cells) Object.assign(cell.button, { ariaPressed: cell === chosen, tabIndex: cell === chosen ? 0 : -1 });
+    for (const cell of cells) {
+      cell.button.ariaPressed = cell === chosen;
+      cell.button.tabIndex = cell === chosen ? 0 : -1;
+    }
     onChoose(...chosen.pair);
   }
 
@@ -27,7 +31,8 @@ export function triangle(names, { title, remark, size, describe, onChoose }) {
   for (const cell of cells) {
     const words = describe(...cell.pair);
     const depth = (Math.log1p(cell.size) / Math.log1p(most)) ** 2;
-    const events = { onclick: () => choose(cell), onfocus: () => choose(cell), onkeydown: (event) => move(event, cell) };
+    const open = () => choose(cell);
+    const events = { onclick: open, onfocus: open, onkeydown: (event) => move(event, cell) };
     const attributes = { style: `--depth: ${depth}`, title: words, "aria-label": words, ...events };
     cell.button = cell.size ? h("button", attributes, whole(cell.size)) : h("button.none", attributes);
   }

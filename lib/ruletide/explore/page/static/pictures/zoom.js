@@ -1,4 +1,4 @@
-// A frame in which a drawing is zoomed by buttons, keys or Ctrl and the wheel. It pans as any element scrolls.
+// A frame in which a drawing is zoomed by buttons, keys or Ctrl and the wheel. It pans by scrolling or dragging.
 import { h } from "page/dom.js";
 
 const STEP = 1.25;
@@ -29,6 +29,11 @@ export function zoomFrame({ element, width, height }, name) {
     event.preventDefault();
     const { left, top } = frame.getBoundingClientRect();
     zoomTo(scale * STEP ** Math.max(-1, Math.min(-event.deltaY / 40, 1)), event.clientX - left, event.clientY - top);
+  });
+  frame.addEventListener("pointermove", (event) => {
+    if (event.pointerType === "mouse" && event.buttons === 1 && element.contains(event.target)) {
+      frame.scrollBy(-event.movementX, -event.movementY);
+    }
   });
   const opening = new ResizeObserver(() => {
     if (!frame.clientWidth) return;
