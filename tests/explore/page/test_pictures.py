@@ -220,6 +220,7 @@ def test_on_a_phone_a_swipe_scrolls_and_labels_are_distinct(browser, tmp_path):
             chart = drawn(card(page, "Support and confidence" if view == "map" else "History").locator("ruletide-plot"))
             chart.scroll_into_view_if_needed()
             assert_distinct_labels(chart)
+            expect(chart.locator(".xtick text").last).to_be_visible()
             assert max(box["right"] for box in boxes(chart.locator("text"))) <= PHONE["width"]
             ticks = chart.locator(".xtick text, .ytick text")
             labels, top, (x, y) = ticks.all_text_contents(), page.evaluate("scrollY"), middle(chart.bounding_box())

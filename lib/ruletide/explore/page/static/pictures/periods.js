@@ -2,18 +2,20 @@
 import { SHARE_TICKS, plotText, token } from "page/pictures/plot.js";
 import { shortened, textWidth } from "page/pictures/text.js";
 
-const AXIS_ROOM = 80;
+const AXIS_ROOM = 60;
 const LABEL_GAP = 14;
 const WIDEST_LABEL = 130;
 
 export function periodLayout(periods, chosen, width, title) {
   const labels = periods.map((period) => shortened(period, WIDEST_LABEL));
-  const fitting = Math.max(1, (width - AXIS_ROOM) / (Math.max(...labels.map(textWidth)) + LABEL_GAP));
+  const room = Math.max(...labels.map(textWidth)) + LABEL_GAP;
+  const fitting = Math.max(1, (width - AXIS_ROOM - room / 2) / room);
   const step = Math.ceil(periods.length / fitting);
   // Counted from the end, so that the latest period is named.
   const ticks = [...periods.keys()].filter((place) => (periods.length - 1 - place) % step === 0);
   return {
     dragmode: false,
+    margin: { r: room / 2 },
     xaxis: {
       range: [-0.5, periods.length - 0.5],
       tickvals: ticks,

@@ -5,12 +5,11 @@ import { percent, plural, whole } from "page/format.js";
 import { ruleLink } from "page/names.js";
 import { SHARE_TICKS, plot, seriesColour, token } from "page/pictures/plot.js";
 import { inScope } from "page/pictures/text.js";
-import { logTicks } from "page/pictures/ticks.js";
+import { logRange, logTicks } from "page/pictures/ticks.js";
 import { term } from "page/terms.js";
 
 const PLOTTED = 2000;
 const DOT = 7;
-const MARGIN = 0.06; // Beside the outermost dots, in powers of ten.
 const AXIS_ROOM = 80;
 
 export async function ruleScatter(scope) {
@@ -18,8 +17,7 @@ export async function ruleScatter(scope) {
   if (!rules.length) return null;
   const spots = spotsOf(rules);
   const list = new SpotList(spots, (place) => chart.pointAt(place));
-  const supports = spots.map((spot) => Math.log10(spot.x));
-  const all = [Math.min(...supports) - MARGIN, Math.max(...supports) + MARGIN];
+  const all = logRange(spots.map((spot) => spot.x));
   let range = all;
   const events = {
     plotly_relayout: (change) => {
@@ -71,7 +69,8 @@ function figure(spots, range, width) {
     cliponaxis: false,
     marker: { size: spots.map(size), color: seriesColour(0), opacity: 0.55, line: { color: token("paper"), width: 1 } },
   };
-  const ticks = { tickvals: logTicks(range, width - AXIS_ROOM), tickformat: SHARE_TICKS, tickangle: 0 };
+  const shares = logTicks(range, width - AXIS_ROOM).filter((share) => share <= 1);
+  const ticks = { tickvals: shares, tickformat: SHARE_TICKS, tickangle: 0 };
   return {
     data: [dots],
     layout: {
