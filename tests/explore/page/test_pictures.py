@@ -236,6 +236,7 @@ def test_on_a_phone_a_swipe_scrolls_and_labels_are_distinct(browser, tmp_path):
                 touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
             page.wait_for_function(f"() => scrollY < {top}")
             assert ticks.all_text_contents() == labels
+        expect(page.get_by_text("Drag to zoom")).to_be_hidden()
 
 
 def test_an_evaluation_opens_on_its_verdict(page, tmp_path):

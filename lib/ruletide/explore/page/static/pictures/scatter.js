@@ -32,11 +32,11 @@ export async function ruleScatter(scope) {
   const best = rules.length < total ? `best ${whole(rules.length)} of ` : "";
   const shown = `${best}${plural(total, "rule")}${inScope(scope)}`;
   const note = [
-    `The ${shown}. Further right, more records hold the rule (`,
+    `The ${shown}. Further right is more `,
     term("support", "support"),
-    "); higher up, it holds more often (",
+    ", and higher up is more ",
     term("confidence", "confidence"),
-    "). A larger dot is several rules with the same figures.",
+    ". A larger dot is several rules with the same figures.",
     h("span.screen-only", " Point at a dot to list its rules, and click to keep them."),
     h("span.screen-only.with-mouse", " Drag to zoom, and double-click to return."),
   ];
