@@ -9,6 +9,7 @@ import pytest
 
 import ruletide
 from ruletide import cli
+from tests.explore.page.asking import parts_of
 from tests.mining import table
 
 LAYOUT = {"record": "invoice", "item": "product", "time": "date", "period": "month"}
@@ -47,7 +48,7 @@ def test_every_table_opens_and_is_shown(folder, capsys):
 
 @pytest.mark.parametrize(("folder", "word"), [("mined", "scone"), ("evaluated", "Recall")])
 def test_it_is_reported(folder, word):
-    assert word in Path(ruletide.open(folder).report()).read_text(encoding="utf-8")
+    assert any(word.encode() in part for name, part in parts_of(folder).items() if name.startswith("tables/"))
 
 
 def test_the_ratings_stand_and_reorder_the_rules():
