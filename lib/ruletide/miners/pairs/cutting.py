@@ -26,7 +26,9 @@ class Floor:
     def admit(self, antecedent: np.ndarray, evidence: np.ndarray, tie: np.ndarray) -> np.ndarray:
         """Which of the next pairs clear the floor. It rises on the way, but only between two antecedents."""
         step, starts = max(self.top // 2, limits().pairs_in_a_batch // 16, 1), run_starts(antecedent)
-        bounds = starts[starts.searchsorted([*range(0, len(antecedent), step), len(antecedent)])]
+        # Until it first rises, every pair clears it. In a small unit, one whole step would be most of the pairs.
+        early = min(self.top, step) if self.evidence < 0 else step
+        bounds = starts[starts.searchsorted([0, *range(early, len(antecedent), step), len(antecedent)])]
         admitted = np.empty(len(antecedent), bool)
         for first, end in pairwise(dict.fromkeys(bounds.tolist())):
             admitted[first:end] = cleared = self.is_cleared(evidence[first:end], tie[first:end])
