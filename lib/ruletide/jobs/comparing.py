@@ -13,6 +13,7 @@ def compare_units(job: PeriodJob, mined: Mined, summary: Summary, sink: Sink) ->
     if sink.stored and not (reading or summary.removed):
         _keep_all(job, sink.stored, sink)
         return
+    # A run that compares nothing should not import these.
     from ruletide.jobs.histories import put_histories
     from ruletide.jobs.stored_records import with_stored_records
 

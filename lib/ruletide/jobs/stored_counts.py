@@ -36,9 +36,8 @@ def count_in_groups(
     sink: Sink,
 ) -> Flow[GroupCounts]:
     """The address and the turn of each of the `recounts` are its group's place in `groups`."""
-    known: dict[Group, dict[Unit, int]] = {}
-    if unchanged and sink.stored and (files := sink.stored.aid_files(COUNTS)):
-        known = by_group(stored_units(sink.stored))
+    files = sink.stored.aid_files(COUNTS) if sink.stored and unchanged else {}
+    known = by_group(stored_units(sink.stored)) if sink.stored and files else {}
     counter = _GroupCounter({group: list(units) for group, units in groups.items()}, known, unchanged)
     messages: Flow[Any] = recounts
     if known:
