@@ -33,7 +33,14 @@ AGAINST_MLXTEND = {
     "BMS2.txt": {"frequent": (50,), "maximal": (50,)},
     RETAIL: {"frequent": (150,), "maximal": (150,)},
 }
-AGAINST_FPGROWTH = {name: {"frequent": kinds["frequent"]} for name, kinds in AGAINST_PYFIM.items()}
+# On the sparse sets FPGrowth is too slow for the lower of pyfim's counts.
+AGAINST_FPGROWTH = {
+    "chess.dat": {"frequent": (1600, 1300)},
+    "mushroom.dat": {"frequent": (800, 400)},
+    "retail.dat": {"frequent": (200, 50)},
+    "BMS2.txt": {"frequent": (50, 15)},
+    RETAIL: {"frequent": (300, 150)},
+}
 # On a sample, a lower count would list every subset of its long records.
 LOWEST_ON_A_SAMPLE = 30
 

@@ -20,7 +20,8 @@ from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
 from ruletide.schema import ITEMS, Columns
 
-# The work depends on the answer more than on the records, so even small dense units are shared between tasks.
+# Even a small unit is shared between tasks, as dense records take long to search. Not so for frequent itemsets, which
+# are found in less time than it takes to send them to another task.
 EFFORT_OF_ITEMSETS = 20
 # An itemset of more items than this takes up several of a part's rows.
 ITEMS_IN_A_ROW = 16
@@ -38,7 +39,7 @@ class ItemsetMiner:
 
     @property
     def needs(self) -> Needs:
-        return Needs(EFFORT_OF_ITEMSETS, heavy_records=True)
+        return Needs(1 if self.query.kind == "frequent" else EFFORT_OF_ITEMSETS, heavy_records=True)
 
     def search(self, shard: Shard) -> list[ItemsetList]:
         return search_shard(shard, self.query)
