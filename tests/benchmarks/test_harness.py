@@ -9,8 +9,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from ruletide.demo import newspaper
-from tests.benchmarks.answers import MismatchError, rules_in, same_counts, same_rules
+from tests.benchmarks.answers import MismatchError, rules_in, same_counts, same_itemsets, same_rules
 from tests.benchmarks.generate import SHAPES, write_baskets
+from tests.benchmarks.held import digest_of
 from tests.benchmarks.peers import duckdb_pairs
 from tests.benchmarks.processes import run_command
 from tests.benchmarks.timing import peer
@@ -51,6 +52,14 @@ def test_a_peer_equals_brute_force_and_a_wrong_count_is_noticed(tmp_path):
     same_counts(expected, tmp_path / "in")
     with pytest.raises(MismatchError):
         same_counts(expected.drop("count").append_column("count", pc.add(expected["count"], 1)), tmp_path / "in")
+
+
+def test_a_digest_of_itemsets_ignores_order_and_notices_a_moved_item_or_count():
+    found = digest_of(pa.table({"items": [["a", "b"], ["c", "d"]], "count": [2, 1]}))
+    same_itemsets(found, digest_of([(("d", "c"), 1), (("b", "a"), 2)]))
+    for wrong in ([(("a", "c"), 2), (("b", "d"), 1)], [(("a", "b"), 1), (("c", "d"), 2)]):
+        with pytest.raises(MismatchError):
+            same_itemsets(found, digest_of(wrong))
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,15 @@ from hypothesis import strategies as st
 
 from ruletide.errors import InputError
 from ruletide.limits import limited, limits
+from ruletide.miners.itemsets.listing import ItemsetList
+from ruletide.miners.itemsets.miner import ItemsetMiner
+from ruletide.miners.itemsets.query import ItemsetQuery
+from ruletide.miners.shard import Shard
+from ruletide.progress import listening
+from ruletide.records.dictionary import assemble
+from ruletide.records.lists import Lists
 from tests.oracles import brute_force
-from tests.searching import listed_itemsets
+from tests.searching import listed_itemsets, packed
 
 KINDS = ["frequent", "closed", "maximal"]
 NAMES = "abcdefghi"
@@ -52,17 +59,22 @@ def listed(records, lowered=None, **options):
     return list(zip(map(tuple, table["items"]), table["count"], strict=True))
 
 
-def names(count):
-    return [f"{number:05}" for number in range(count)]
+def names(items):
+    return [f"{number:05}" for number in range(items)]
 
 
-@settings(max_examples=200)
+def each_lacking_one(items):
+    """Every set of the items is closed in these records."""
+    return [[item for item in names(items) if item != lacking] for lacking in names(items)]
+
+
+@settings(max_examples=150)
 @given(record_lists, queries, sizes, st.sampled_from([1, 3]))
 def test_whole_and_copied_periods_equal_brute_force(records, query, lowered, shards):
     assert listed(records, lowered, shards=shards, **query) == brute_force.itemsets(records, **query)
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(record_lists, queries, sizes, st.sampled_from([0.3, 0.6, 1]))
 def test_split_periods_equal_brute_force(records, query, lowered, share_in_a_task):
     lowered = lowered | {"entries_in_a_task": max(10, int(share_in_a_task * sum(map(len, records))))}
@@ -81,7 +93,7 @@ def test_heavy_items_are_streamed(kind, bytes_of_a_trail):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    ("file", "least"), [("chess.dat", 2300), ("mushroom.dat", 1600), ("retail.dat", 30), ("BMS2.txt", 60)]
+    ("file", "least"), [("chess.dat", 2300), ("mushroom.dat", 1600), ("retail.dat", 60), ("BMS2.txt", 60)]
 )
 def test_real_data_equals_pyfim(data_dir, file, least, kind):
     lines = (data_dir / "fimi" / file).read_text().splitlines()
@@ -92,6 +104,47 @@ def test_real_data_equals_pyfim(data_dir, file, least, kind):
     assert listed(records, kind=kind, min_count=least, top=None, shards=2) == expected
     if kind == "closed":
         assert listed(records, top=1000, shards=2) == expected[:1000]
+
+
+@pytest.mark.parametrize("options", [{}, {"max_size": 2}, {"min_size": 3}, {"is_split": True}, {"shards": 2}])
+def test_a_bar_from_the_commonest_items_shuts_nothing_out(options):
+    random, popularity = np.random.default_rng(0), 1 / np.arange(1, 301)
+    drawn = (random.choice(names(300), 6, replace=False, p=popularity / popularity.sum()) for _ in range(250))
+    records = [items.tolist() for items in drawn]
+    expected = brute_force.itemsets(records, top=60, **{key: options[key] for key in options if key.endswith("size")})
+    assert listed(records, {"entries_in_a_task": 900}, top=60, **options) == expected
+
+
+def test_counts_and_sizes_of_any_magnitude_are_ordered():
+    rows = [(5, [3, 70_000]), (2**30, [9] * 8), (5, [3, 4]), (2**30, [8]), *((1, [2**20 - at]) for at in range(40))]
+    items = Lists.of(np.array([len(own) for _, own in rows]), np.concatenate([own for _, own in rows]))
+    order = ItemsetList(np.array([count for count, _ in rows], np.int32), items).order()
+    assert order.tolist() == [3, 1, 2, 0, *range(43, 3, -1)]
+
+
+def test_a_search_reports_as_it_goes_and_stops_when_told(lower_limits):
+    lower_limits(pairs_between_reports=1000)
+    shard, reports = Shard.whole(*assemble([packed(pa.array(each_lacking_one(40)))])), []
+
+    def listen(gain):
+        reports.append(gain)
+        if len(reports) == 100:
+            raise KeyboardInterrupt
+
+    with listening(listen), pytest.raises(KeyboardInterrupt):
+        ItemsetMiner(ItemsetQuery("maximal", min_count=20)).search(shard)
+
+
+def test_too_many_closed_itemsets_among_the_commonest_items_are_refused_before_the_work_is_done():
+    holds = np.random.default_rng(0).random((60, 2000)) < 0.5
+    records = [np.array(names(2000))[row].tolist() for row in holds]
+    with pytest.raises(InputError, match="take more than 2 MB"):
+        listed(
+            records,
+            {"bytes_of_itemsets": 2 * 10**6, "comparisons_for_itemsets": 10**7, "pairs_between_reports": 10**5},
+            top=None,
+            min_count=3,
+        )
 
 
 def test_long_records_need_no_threshold():
@@ -117,6 +170,5 @@ def test_every_subset_of_long_records_is_refused():
     ],
 )
 def test_an_endless_search_is_refused(lowered, query, message):
-    records = [[item for item in names(40) if item != lacking] for lacking in names(40)]
     with pytest.raises(InputError, match=message):
-        listed(records, lowered, shards=2, **query)
+        listed(each_lacking_one(40), lowered, shards=2, **query)

@@ -1,4 +1,4 @@
-"""One period's rules by listing every subset of every record: for small inputs only.
+"""One period's rules and itemsets by listing every subset of every record: for small inputs only.
 
 As in the formulas, c records hold both sides of a rule and n hold its antecedent.
 """
@@ -225,14 +225,17 @@ def itemsets(
 ) -> list[tuple[Items, int]]:
     """Each listed itemset with its count, in order. Records without items are not counted."""
     sets = [set(record) for record in records if record]
-    counts = Counter(part for record in sets for part in subsets(sorted(record), len(record)))
+    counts = Counter(part for record in sets for part in subsets(record, None))
     least = max(min_count, Fraction(str(min_support)) * len(sets))
     frequent = {items: count for items, count in counts.items() if count >= least}
-    everything = set().union(*sets)
+    counts_of_larger = defaultdict(list)
+    for items, count in frequent.items():
+        for smaller in combinations(items, len(items) - 1):
+            counts_of_larger[smaller].append(count)
 
     def is_listed(items: Items) -> bool:
-        larger = [frequent.get(tuple(sorted([*items, item])), 0) for item in everything.difference(items)]
-        is_of_kind = {"frequent": True, "closed": frequent[items] not in larger, "maximal": not any(larger)}[kind]
+        larger = counts_of_larger[items]
+        is_of_kind = {"frequent": True, "closed": frequent[items] not in larger, "maximal": not larger}[kind]
         return is_of_kind and min_size <= len(items) <= (max_size or len(items))
 
     ordered = sorted(filter(is_listed, frequent), key=lambda items: (-frequent[items], len(items), items))

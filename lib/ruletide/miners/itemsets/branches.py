@@ -33,7 +33,7 @@ from ruletide.miners.itemsets.trail import (
     settle,
     sort,
 )
-from ruletide.miners.itemsets.tray import COMPARISONS, STEPS_LEFT, Tray
+from ruletide.miners.itemsets.tray import STEPS_LEFT, Tray
 from ruletide.miners.pairs.counting import count_together
 
 STEPS_OF_AN_ENTRY = 5
@@ -67,15 +67,14 @@ def search_branches(
     Gives how many branches were opened, the last one's trail, and whether that is unfinished.
     """
     base, records, holders = layer
-    stem, totals = shop.stem, tray.totals
+    stem = shop.stem
     for place in range(len(branches)):
         branch, trail = branches[place], stem
         if base.counts[branch] < goal.bar:
             continue
         met = count_together(records, holders, branch, shop.counts, shop.met)
         entries = open_branch(base, branch, met, goal, shop)
-        totals[COMPARISONS] += met
-        totals[STEPS_LEFT] -= STEPS_OF_AN_ENTRY * entries
+        tray.totals[STEPS_LEFT] -= STEPS_OF_AN_ENTRY * entries
         needs_a_layer = goes_on(stem.frames[0], stem.options[0], goal)
         if needs_a_layer and fits_in_bits(shop) and _are_bits_quicker(shop, entries):
             visits = holders.values[holders.starts[branch] : holders.starts[branch + 1]]

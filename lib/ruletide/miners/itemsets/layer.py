@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.jit import inner_kernel
+from ruletide.miners.shard import Shard
 from ruletide.records.lists import Lists, fetch_ahead
 
 
@@ -21,6 +22,13 @@ class Layer(NamedTuple):
     base: Base
     records: Lists
     holders: Lists  # of the candidates that are searched here
+
+
+def first_layer(shard: Shard, floor: int, most_items: int | None = None) -> tuple[Base, Lists]:
+    """With the items that reach the floor, or the commonest of them."""
+    counts = shard.dictionary.counts
+    names = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= floor)][:most_items]
+    return Base(np.empty(0, np.int64), 0, names, counts[names]), reduced(shard.records, names, len(counts))
 
 
 def reduced(records: Lists, kept: np.ndarray, items: int, visits: np.ndarray | None = None) -> Lists:

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.miners.itemsets.harvest import Harvest
-from ruletide.miners.itemsets.layer import Base, Layer, reduced
+from ruletide.miners.itemsets.layer import Base, Layer, first_layer
 from ruletide.miners.itemsets.listing import ItemsetList
 from ruletide.miners.itemsets.query import ItemsetQuery
+from ruletide.miners.itemsets.scouting import scout
 from ruletide.miners.itemsets.search import ItemsetSearch, reduced_pieces
 from ruletide.miners.shard import Shard
 from ruletide.progress import passed
@@ -21,8 +22,6 @@ from ruletide.records.lists import Lists
 
 BATCHES = 100
 LEAST_REACH_OF_A_BATCH = 50_000
-# How many of the commonest items are searched beforehand, in turn. Set with Online Retail and Reuters in view.
-SCOUTED_ITEMS = (24, 96)
 
 
 class _Batch(NamedTuple):
@@ -43,7 +42,8 @@ def search_shard(shard: Shard, query: ItemsetQuery) -> list[ItemsetList]:
     for some in _in_batches(np.flatnonzero(roots), reach):
         queue.put(_Batch(some[0], layer, some))
 
-    search = ItemsetSearch(harvest, base, dictionary)
+    foresee = partial(shard.team.once, "foresight of itemsets", partial(scout, shard, harvest))
+    search = ItemsetSearch(harvest, base, dictionary, None if query.top else foresee)
     own_reach = reach[shard.owned[base.names]].sum()
     with suppress(Empty):
         while batch := queue.get_nowait():
@@ -65,34 +65,9 @@ def _harvest_for(shard: Shard, query: ItemsetQuery) -> Harvest:
 
 def _prepare(shard: Shard, harvest: Harvest) -> tuple[Base, Lists]:
     """The first layer, under as high a bar as can be had cheaply."""
-    query, counts = harvest.query, shard.dictionary.counts
-    by_count = np.argsort(-counts, kind="stable")
-    if query.kind == "closed" and query.top and not query.max_size and not len(harvest.goal.last):
-        for items in SCOUTED_ITEMS:
-            if np.count_nonzero(counts >= harvest.goal.floor) > 2 * items:
-                harvest.raise_bar(_scout(shard, by_count[:items], harvest))
-    return _with_only(shard, by_count[: np.count_nonzero(counts >= harvest.goal.floor)])
-
-
-def _scout(shard: Shard, names: np.ndarray, harvest: Harvest) -> int:
-    """A count that the top closed itemsets reach. Under a low bar each has thousands of rivals, but here it has few.
-
-    What is closed among some items and records is part of one that is closed among all, in as many records or more.
-    No two share that one, so there are no fewer of them at any count.
-    """
-    base, records = _with_only(shard, names)
-    own = Harvest(harvest.query, shard.dictionary)
-    own.raise_bar(harvest.goal.bar)
-    search = ItemsetSearch(own, base, shard.dictionary)
-    search.search_layer(base, records, len(names))
-    search.empty_tray()
-    own.hand_over()
-    return own.goal.bar
-
-
-def _with_only(shard: Shard, names: np.ndarray) -> tuple[Base, Lists]:
-    base = Base(np.empty(0, np.int64), 0, names, shard.dictionary.counts[names])
-    return base, reduced(shard.records, names, len(shard.dictionary))
+    if harvest.query.top and not len(harvest.goal.last):
+        scout(shard, harvest)
+    return first_layer(shard, harvest.goal.floor)
 
 
 def _in_batches(roots: np.ndarray, reach: np.ndarray) -> list[np.ndarray]:

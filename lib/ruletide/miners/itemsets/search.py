@@ -32,14 +32,20 @@ from ruletide.records.lists import Lists
 ROWS_IN_THE_FIRST_TRAY = 2_000
 MOST_ROWS_IN_A_TRAY = 200_000
 ITEMS_IN_A_ROW = 16  # on average, for which a tray has room
+COMPARISONS_IN_A_LAYER = 50_000  # which take as long as making one
+SHARE_OF_WORK_BEFORE_FORESIGHT = 1 / 64
 
 # Reads some records once more, in pieces.
 Pieces = Callable[[], Iterable[Lists]]
 
 
 class ItemsetSearch:
-    def __init__(self, harvest: Harvest, first: Base, dictionary: ItemDictionary) -> None:
-        longest = len(dictionary.records_of_length)
+    """`foresee` is called once the search has grown costly. It may refuse sooner than the limits would."""
+
+    def __init__(
+        self, harvest: Harvest, first: Base, dictionary: ItemDictionary, foresee: Callable[[], object] | None = None
+    ) -> None:
+        longest, self._foresee = len(dictionary.records_of_length), foresee
         self._harvest, self._shop = harvest, Workshop.of(len(first.names), longest)
         # The bar rises only as the tray is emptied.
         self._most_rows = min(harvest.goal.top // 2 + 1, MOST_ROWS_IN_A_TRAY)
@@ -86,7 +92,7 @@ class ItemsetSearch:
 
     def search_layer(self, base: Base, records: Lists, candidates: int) -> None:
         holders = records.inverted(np.arange(len(base.names)) < candidates)
-        self._tray.totals[COMPARISONS] += limits().cost_of_a_layer
+        self._tray.totals[COMPARISONS] += COMPARISONS_IN_A_LAYER
         self.search(Layer(base, records, holders), np.arange(candidates))
 
     def _follow(self, trail: Trail) -> None:
@@ -107,7 +113,11 @@ class ItemsetSearch:
         self._tray = tray.renewed(rows + self._rows, values + ITEMS_IN_A_ROW * self._rows)
 
     def _report(self) -> None:
-        refuse_too_long(self._harvest.query, self._tray.totals[COMPARISONS])
+        comparisons = self._tray.totals[COMPARISONS]
+        refuse_too_long(self._harvest.query, comparisons)
+        if self._foresee and comparisons > SHARE_OF_WORK_BEFORE_FORESIGHT * limits().comparisons_for_itemsets:
+            self._foresee()
+            self._foresee = None
         if self._tray.totals[STEPS_LEFT] <= 0:
             self._tray.totals[STEPS_LEFT] = limits().pairs_between_reports
             if self._harvest.query.top and 16 * self._tray.totals[ROWS] >= self._rows:
@@ -135,7 +145,7 @@ class ItemsetSearch:
         met = np.flatnonzero(counts)
         self._shop.met[: len(met)] = met
         open_branch(base, branch, len(met), self._harvest.goal, self._shop)
-        self._tray.totals[COMPARISONS] += limits().cost_of_a_layer + counts.size + 64 * words
+        self._tray.totals[COMPARISONS] += COMPARISONS_IN_A_LAYER + 64 * words
         self._report()
         return words
 
