@@ -46,7 +46,7 @@ def column(cells, title="cell", **options):
 
 
 def test_rules_equal_mlxtends_on_a_real_table():
-    """The restaurant tips of Bryant and Smith (1995), which plotly ships."""
+    """Restaurant tips, which plotly ships from R's reshape2."""
     path = files("plotly") / "package_data" / "datasets" / "tips.csv.gz"
     tips = pd.read_csv(path)
     options = {"classic": True, "min_support": 0.05, "min_confidence": 0.601, "max_consequent": "all"}
@@ -119,6 +119,7 @@ def test_what_is_left_out_is_told_and_can_be_kept():
         (list("12345") * 4, {"bins": 2}, dict.fromkeys("12345", 4)),
         (list(range(1, 21)), {"title": "age", "bins": 2}, {"under 11": 10, "11 or more": 10}),
         (list(range(1, 21)), {"title": "OrderNo"}, {}),
+        (pd.cut([1, 2, 3, 9], [0, 2, 4]), {}, {"(0, 2]": 2, "(2, 4]": 1}),
         (list(range(10)) * 2, {"title": "store_id"}, dict.fromkeys("0123456789", 2)),
     ],
 )
@@ -186,6 +187,11 @@ def test_refusals(options, message):
         ruletide.mine(customers(), **options)
 
 
+def test_columns_of_one_name_are_refused():
+    with pytest.raises(ruletide.InputError, match="count as one name"):
+        items_of(pd.DataFrame({"x": [1], "X": [2]}))
+
+
 def test_a_new_month_moves_no_range_until_they_are_cut_afresh(tmp_path):
     def mine(**options):
         summary = ruletide.mine(folder, attributes=True, period_column="month", out=out, **options).summary
@@ -224,8 +230,8 @@ def test_recommend_uses_the_stored_ranges_and_offers_only_for_empty_cells(tmp_pa
 
 
 def test_evaluate_judges_rules_for_a_target():
-    metrics = ruletide.evaluate(customers(), target="churn", estimator=["direct", "surprise"], ranks=3).to_pandas()
-    assert set(metrics.ranking) == {"direct", "surprise"}
+    metrics = ruletide.evaluate(customers(), target="churn", ranks=3).to_pandas()
+    assert set(metrics.ranking) == {"least-lift", "surprise", "direct"}
 
 
 def test_a_file_without_a_header_is_refused_until_it_is_said(tmp_path):

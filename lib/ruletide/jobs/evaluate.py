@@ -32,6 +32,7 @@ from ruletide.settings import EvaluateSettings
 TABLES = ["periods", "tuning", "metrics", "curves", "means", "comparison"]
 # Without a truth file: the default ranks for periods with at least so many items.
 HELD_OUT_RANKS = [(0, [3, 10, 30]), (30, [10, 30, 100]), (60, [30, 100, 300]), (300, [100, 1000, 5000])]
+FOR_A_TARGET = ["least-lift", "surprise", "direct"]  # Most others cannot bound a search for its longer rules.
 
 Card = TypeVar("Card", RecallCard, HeldOutCard)
 
@@ -44,10 +45,10 @@ class Evaluating(Job):
 
     def __init__(self, data: Any, settings: EvaluateSettings) -> None:
         super().__init__(data, settings)
-        is_for_pairs = query_of(settings, ["direct"]).is_for_pairs
+        is_for_pairs = settings.max_antecedent in (None, 1)
         require(is_for_pairs or not settings.truth, "--truth lists pairs, so leave out --max-antecedent.")
         every = [name for name, estimator in BUILT_IN.items() if is_for_pairs or not estimator.splits_records]
-        every = [name for name in every if settings.attributes or name != "least-lift"]
+        every = FOR_A_TARGET if settings.target else [name for name in every if name != "least-lift"]
         self.query = replace(query_of(settings, every), tunes=True)
         self.asked_ranks = [*settings.ranks, *filter(None, [settings.tune_at])]
         self.tables(TABLES, dict.fromkeys(self.layout.by, pa.null()))

@@ -43,6 +43,7 @@ class InputColumns:
             found = {name: types[at] for name, at in zip(names, find_columns(names, titles, file.path), strict=True)}
             if request.takes_all_columns:
                 own = request.item_positions(titles if request.layout == "attributes" else schema.names)
+                _refuse_namesakes([titles[at] for at in own if request.layout == "attributes"], file.path)
                 found |= {titles[at]: types[at] for at in own}
             nominal |= {column_key(one.name) for one in schema if pa.types.is_dictionary(one.type)}
             _widen(requested, found, file.path)
@@ -122,6 +123,14 @@ class Projection:
                 except pa.ArrowException as error:
                     raise InputError(f"Column {name!r} of {self.file.path} does not fit the others: {error}") from None
             yield pa.record_batch([*columns, np.full(len(batch), self.number, np.int32)], [*self.types, FILE])
+
+
+def _refuse_namesakes(titles: Sequence[str], path: str) -> None:
+    """Across files, titles that differ by case or spacing alone are one column."""
+    first: dict[str, str] = {}
+    for title in titles:
+        twin = first.setdefault(column_key(title), title)
+        require(twin == title, f"The columns {twin!r} and {title!r} of {path} count as one name. Rename one of them.")
 
 
 def _from_folders(file: InputFile, titles: Sequence[str]) -> list[str]:

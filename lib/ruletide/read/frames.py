@@ -39,7 +39,8 @@ def pandas_as_files(data: "pd.DataFrame", request: Request) -> list[InputFile]:
 
 
 def _as_arrow(column: "pd.Series") -> pa.Array:
-    if str(column.dtype).startswith("period"):
+    # Their Arrow types are structs or counts. `pandas.cut` gives categories of intervals.
+    if str(getattr(column.dtype, "categories", column).dtype).startswith(("period", "interval")):
         column = column.astype(str).where(column.notna())
     try:
         return pa.array(column, from_pandas=True)

@@ -80,7 +80,10 @@ class _FileWriter:
     def __init__(self, location: Location, schema: pa.Schema) -> None:
         # A retried task may overlap with its first attempt, so each writes a draft of its own.
         self.location, self.draft = location, location.draft()
-        self.writer = pq.ParquetWriter(self.draft.path, schema, filesystem=location.filesystem, store_schema=False)
+        single = [field.name for field in schema if not pa.types.is_list(field.type)]  # Nothing filters by a list's.
+        self.writer = pq.ParquetWriter(
+            self.draft.path, schema, filesystem=location.filesystem, store_schema=False, write_statistics=single
+        )
         self.held: list[pa.Table] = []
         self.rows = 0
 

@@ -21,7 +21,7 @@ MOST_STRAY_WORDS = 0.01
 # The last word of a title, where whole numbers are names; and also where they are, if they never repeat.
 _NAMES = re.compile(r"(\b(id|code|zip|postcode|zipcode|key|sku|nr)|(user|customer|order|row|item|product)id)$")
 _UNIQUE_NAMES = re.compile(
-    r"\b(no|num|number|index|row|record|case|ref|serial|phone|account|customer|client|user|member|respondent|order"
+    r"\b(no|num|number|index|row(names?)?|record|case|ref|serial|phone|account|customer|client|user|member|respondent|order"
     r"|ticket|invoice|timestamp|ts|epoch|at|created|updated|date)$|^$"
 )
 _AMOUNTS = re.compile(r"\b(age|amount|price|cost|income|salary|score|value|total|size|weight|height|spend|x)\b")
