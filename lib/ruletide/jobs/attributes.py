@@ -31,23 +31,20 @@ class AttributeOptions:
         named = self._settings.model_dump(include={"bins", "edges", "discrete", "where", "sheet", "no_header"})
         self._options = named | {"lists_all": self._lists_all}
         self._is_fresh = False
+        self._keys: set[str] | None = None  # of the columns that were read, if any were
 
     @property
     def chosen(self) -> dict[str, Attribute]:
         made = self._settled.recall(TOPIC, self._options) or {}
         return {key: Attribute(**fields) for key, fields in made.items()}
 
-    def settle(
-        self,
-        columns: InputColumns,
-        titles: Sequence[str],
-        scan: Scan,
-    ) -> Attributes:
+    def settle(self, columns: InputColumns, titles: Sequence[str], scan: Scan) -> Attributes:
         """Columns that are settled stay as they are. One that has been empty so far is settled when it is filled."""
+        self._keys = set(map(column_key, titles))
         if (chosen := self.chosen) and not self._mines:  # No rule knows any other column.
             known = [one.title for one in chosen.values() if one.gives_items]
             cause = f"The input has none of the columns that were mined: {listing(known, COLUMNS_NAMED)}."
-            require(set(map(column_key, known)).intersection(map(column_key, titles)), cause)
+            require(self._keys.intersection(map(column_key, known)), cause)
             return Attributes(chosen)
         wishes, self._is_fresh = self._wishes(columns, titles), self._is_fresh or not chosen
         new = [title for title in titles if column_key(title) not in chosen]
@@ -108,7 +105,8 @@ class AttributeOptions:
             )
 
     def notes(self) -> list[str]:
-        chosen = list(self.chosen.values())
+        ignored = set(map(column_key, self._settings.ignore))
+        chosen = [one for key, one in self.chosen.items() if key in (self._keys or [key]) and key not in ignored]
         notes = list(_left_out(chosen))
         if cut := [f"{one.title} at {_starts(one)}" for one in chosen if one.kind == "ranges"]:
             more = f"; and {len(cut) - COLUMNS_NAMED:,} more" * (len(cut) > COLUMNS_NAMED)

@@ -21,10 +21,10 @@ MOST_STRAY_WORDS = 0.01
 # The last word of a title, where whole numbers are names; and also where they are, if they never repeat.
 _NAMES = re.compile(r"(\b(id|code|zip|postcode|zipcode|key|sku|nr)|(user|customer|order|row|item|product)id)$")
 _UNIQUE_NAMES = re.compile(
-    r"\b(no|num|number|index|row(names?)?|record|case|ref|serial|phone|account|customer|client|user|member|respondent|order"
-    r"|ticket|invoice|timestamp|ts|epoch|at|created|updated|date)$|^$"
+    r"\b(no|num|number|index|row(names?)?|record|case|ref|serial|phone|account|customer|client|user|member"
+    r"|respondent|order|ticket|invoice|timestamp|ts|epoch|at|created|updated|date)$|^$"
 )
-_AMOUNTS = re.compile(r"\b(age|amount|price|cost|income|salary|score|value|total|size|weight|height|spend|x)\b")
+_AMOUNTS = re.compile(r"\b(age|amount|price|cost|income|salary|score|value|total|size|weight|height|spend|per|x)\b")
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,9 @@ def _is_unique(title: str, facts: ColumnFacts, numbers: Histogram | None, wishes
         return False
     if numbers is None:
         return True
-    counts_rows = wishes.is_first and numbers.highs[-1] - numbers.lows[0] < 2 * filled and not _AMOUNTS.search(words)
-    return numbers.is_whole and bool(counts_rows or _NAMES.search(words) or _UNIQUE_NAMES.search(words))
+    counts_rows = wishes.is_first and numbers.highs[-1] - numbers.lows[0] < 2 * filled
+    may_be_ids = (counts_rows or _UNIQUE_NAMES.search(words)) and not _AMOUNTS.search(words)
+    return numbers.is_whole and bool(may_be_ids or _NAMES.search(words))
 
 
 def _in_words(title: str) -> str:
