@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import inner_kernel
+from ruletide.jit import subroutine
 from ruletide.limits import limits
 from ruletide.records.hashing import mix
 
@@ -36,7 +36,7 @@ class Meter(NamedTuple):
         return cls(totals, np.ones(depths), np.zeros(depths), samples)
 
 
-@inner_kernel
+@subroutine
 def is_drawn(meter: Meter, depth: int) -> bool:
     """Russian roulette. The more branches a depth has had, the fewer are followed, each standing for those left out.
 
@@ -51,23 +51,18 @@ def is_drawn(meter: Meter, depth: int) -> bool:
     return mix(np.uint64(meter.totals[DRAWS])) / 2.0**64 * meter.weight[depth] <= inherited
 
 
-@inner_kernel
+@subroutine
 def count_work(meter: Meter, depth: int, comparisons: int, words: int) -> None:
     meter.totals[COMPARISONS] += meter.weight[depth] * (COST_OF_A_BRANCH + comparisons)
     meter.totals[STEPS] += (COST_OF_A_BRANCH + comparisons) * (STEPS_OF_A_COMPARISON + words)
 
 
-@inner_kernel
-def count_reading(meter: Meter, entries: int) -> None:
-    meter.totals[STEPS] += STEPS_OF_AN_ENTRY * entries
-
-
-@inner_kernel
+@subroutine
 def is_report_due(meter: Meter) -> bool:
     return meter.totals[STEPS] >= meter.totals[REPORT]
 
 
-@inner_kernel
+@subroutine
 def count_rule(meter: Meter, depth: int) -> None:
     meter.totals[RULES] += meter.weight[depth]
     meter.totals[DEEPEST] = max(meter.totals[DEEPEST], depth)

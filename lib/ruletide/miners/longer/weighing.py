@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import inner_kernel, subroutine
+from ruletide.jit import subroutine
 from ruletide.scores.chance import Chance
 
 
@@ -40,7 +40,7 @@ def _least_share(bar: ChanceBar, consequent: int, kind: int, longest: int) -> fl
     return bar.holds[bar.level_of[consequent], kind] * max(1 - longest / bar.places[kind], 0.0)
 
 
-@inner_kernel
+@subroutine
 def may_lead_to_a_rule(bar: ChanceBar, consequent: int, longest: int, profile: np.ndarray) -> bool:
     """Whether some of these records, which all hold the consequent, could be enough."""
     count, expected = 0, 0.0
@@ -52,7 +52,7 @@ def may_lead_to_a_rule(bar: ChanceBar, consequent: int, longest: int, profile: n
     return False
 
 
-@inner_kernel
+@subroutine
 def may_be_listed(bar: ChanceBar, consequent: int, length: int, count: int, profile: np.ndarray) -> bool:
     """`length` and `profile` are the antecedent's."""
     expected = 0.0
