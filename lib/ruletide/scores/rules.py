@@ -38,7 +38,14 @@ class Rules:
         return len(self.count)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Rules":
-        columns = {name: column[chosen] for name, column in vars(self).items() if isinstance(column, np.ndarray)}
+        if not isinstance(chosen, slice) and chosen.dtype == bool:
+            chosen = np.flatnonzero(chosen)
+        columns = {
+            # `take` copies rows several times quicker than indexing does.
+            name: column[chosen] if isinstance(chosen, slice) else column.take(chosen, axis=0)
+            for name, column in vars(self).items()
+            if isinstance(column, np.ndarray)
+        }
         return replace(self, **columns)  # type: ignore[arg-type]
 
     @property

@@ -55,10 +55,10 @@ class RisingBar:
         if last is None or (self.last and self.last <= last):
             return
         self.last, bar, largest, samples = last, self.counts, self._largest, self._samples
-        needed = self._least_counts(last, samples, samples).astype(np.int32)
+        needed, floor = np.split(self._least_counts(last).astype(np.int32), [-1])
         np.maximum(bar.count_at[1:], np.repeat(needed, np.diff(samples, append=largest + 1)), out=bar.count_at[1:])
 
-        floor = np.maximum(self._least_counts(last, np.array([largest]), None), self.scorer.least.shared)
+        floor = np.maximum(floor, self.scorer.least.shared)
         bar.floor[:] = floor[0], (-self.scorer.best_score(floor, floor)[0], -floor[0]) == last[:2]
         bar.last_antecedent[: len(last.antecedent) + 1] = *last.antecedent, PADDING
         if self.scorer.ranking.estimator.monotone_in_expected:
@@ -75,13 +75,17 @@ class RisingBar:
             low, high = np.where(enough, middle, low), np.where(enough, high, middle)
         return np.where(self.scorer.score(ideal) >= score, high, -1)
 
-    def _least_counts(self, last: Place, most: np.ndarray, antecedent_count: np.ndarray | None) -> np.ndarray:
-        """Bisect on scores: solving the formula for the count would lose ties to rounding."""
+    def _least_counts(self, last: Place) -> np.ndarray:
+        """For each sampled antecedent count, and then for a rule with no counter-example.
+
+        Bisect on scores: solving the formula for the count would lose ties to rounding.
+        """
+        most = np.append(self._samples, self._largest)
         last_score, last_count = -last.negated_score, -last.negated_count
         low, high = np.ones_like(most), most + 1
         while (unsettled := low < high).any():
             middle = np.minimum((low + high) // 2, most)
-            scores = self.scorer.best_score(middle, middle if antecedent_count is None else antecedent_count)
+            scores = self.scorer.best_score(middle, np.append(self._samples, middle[-1]))
             enough = (scores > last_score) | ((scores == last_score) & (middle >= last_count))
             low, high = np.where(unsettled & ~enough, middle + 1, low), np.where(unsettled & enough, middle, high)
         return low

@@ -11,19 +11,33 @@ from ruletide.miners.counting import Profile
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.progress import reached
 from ruletide.scores.chance import chance_of
-from ruletide.scores.rules import PADDING, Rules, pair_keys, row_numbers
+from ruletide.scores.rules import PADDING, Rules, row_numbers
 
 PARTS_AT_ONCE = 200_000
 
 
-class _Parts(NamedTuple):
-    """For each of some rules in turn, all parts of one size. `scores` has those that are known without counting."""
+class Known(NamedTuple):
+    """Rules that pass the filters and have antecedents of one length. Parts among them need no counting."""
 
-    rules: int
-    own_scores: np.ndarray
+    rows: np.ndarray  # the antecedent, then the consequent
     scores: np.ndarray
-    unknown: np.ndarray
-    # The unknown parts with their consequent as the last column, and then each of them without it.
+    whole_above: float  # a rule of that length which scores more is among them, or is redundant
+
+    def scores_of(self, rows: np.ndarray) -> np.ndarray:
+        """NaN for a row that is not among them."""
+        numbers = row_numbers(np.vstack([self.rows, rows]))
+        by_number = np.full(len(numbers), np.nan)
+        by_number[numbers[: len(self.rows)]] = self.scores
+        return by_number.take(numbers[len(self.rows) :])
+
+
+class _Parts(NamedTuple):
+    """Of some rules, which are beaten by a known part of one size, and which are still `open`."""
+
+    beaten: np.ndarray
+    open: np.ndarray
+    own_scores: np.ndarray  # of the open ones
+    # Their parts with the consequent as the last column, and then each of those without it.
     itemsets: np.ndarray
 
 
@@ -31,25 +45,30 @@ class Redundancy:
     """`best_pairs` are the listed pair rules, if the list has a top. They spare most of the counting of pairs."""
 
     def __init__(self, scorer: Scorer, best_pairs: Rules) -> None:
-        self.scorer = scorer
-        if not scorer.top or scorer.query.cut.top_per_antecedent:
-            best_pairs = best_pairs[:0]
-        keys = pair_keys(best_pairs.antecedent[:, 0], best_pairs.consequent[:, 0])
-        order = keys.argsort()
-        self._pairs = keys[order]
-        self._pair_scores = scorer.score(best_pairs)[order]
+        self.scorer, self._pairs = scorer, {}
+        if scorer.top and not scorer.query.cut.top_per_antecedent and len(best_pairs):
+            self._pairs = self.known(best_pairs, scorer.score(best_pairs).min())
 
-    def improving(self, rules: Rules, profile: Profile, pay: Callable[[int], object] = int) -> Rules:
+    def known(self, rules: Rules, whole_above: float) -> dict[int, Known]:
+        """By the length of the antecedent."""
+        return {
+            length: Known(_as_rows(alike, length), self.scorer.score(alike), whole_above)
+            for length, alike in _by_length(rules)
+        }
+
+    def improving(
+        self, rules: Rules, profile: Profile, pay: Callable[[int], object] = int, known: dict[int, Known] | None = None
+    ) -> Rules:
         """Without the redundant rules. A part that `profile` does not find beats none. `pay` hears of parts first."""
         if self.scorer.query.keep_redundant:
             return rules
-        survivors = [rules[:0]]
+        survivors, known = [rules[:0]], (known or {}) | self._pairs
         for length, alike in _by_length(rules):
             for size in range(length - 1, 0, -1):
                 if len(alike):
                     pay(len(alike) * math.comb(length, size))
-                    beaten = [self._beaten(parts, profile) for parts in self._parts(alike, length, size)]
-                    alike = alike[~np.concatenate(beaten)]
+                    parts = self._parts(alike, length, size, known.get(size))
+                    alike = alike[~np.concatenate([self._beaten(some, profile) for some in parts])]
             survivors.append(alike)
         return Rules.concatenate(survivors)
 
@@ -57,35 +76,33 @@ class Redundancy:
         """All that `improving` could ask to have counted."""
         for length, alike in () if self.scorer.query.keep_redundant else _by_length(rules):
             for size in range(1, length):
-                yield from (parts.itemsets for parts in self._parts(alike, length, size))
+                yield from (parts.itemsets for parts in self._parts(alike, length, size, self._pairs.get(size)))
 
-    def _parts(self, rules: Rules, length: int, size: int) -> Iterator[_Parts]:
-        columns = np.array(list(combinations(range(length), size)))
+    def _parts(self, rules: Rules, length: int, size: int, known: Known | None) -> Iterator[_Parts]:
+        columns = np.array([(*part, length) for part in combinations(range(length), size)])
         step = max(1, PARTS_AT_ONCE // len(columns))
         for first in range(0, len(rules), step):
             reached()
             some = rules[first : first + step]
-            own_scores = np.repeat(self.scorer.score(some), len(columns))
-            shorter = some.antecedent.take(columns, axis=1).reshape(-1, size)
-            consequent = np.repeat(some.consequent, len(columns))
-            scores, unknown = np.full(len(shorter), np.nan), np.ones(len(shorter), bool)
-            if size == 1 and len(self._pairs):
-                keys = pair_keys(shorter[:, 0], consequent)
-                place = np.searchsorted(self._pairs, keys) % len(self._pairs)
-                scores = np.where(self._pairs[place] == keys, self._pair_scores[place], np.nan)
-                # A pair that is not among the best scores no more than the last of them.
-                unknown = own_scores <= self._pair_scores.min()
-            with_and_without = np.append(consequent[unknown], np.full(unknown.sum(), PADDING, np.int32))
-            itemsets = np.column_stack([np.tile(shorter.compress(unknown, axis=0), (2, 1)), with_and_without])
-            yield _Parts(len(some), own_scores, scores, unknown, itemsets)
+            own_scores, beaten, is_open = self.scorer.score(some), np.zeros(len(some), bool), np.ones(len(some), bool)
+            parts = _as_rows(some, length).take(columns, axis=1)
+            if known:
+                scores = known.scores_of(parts.reshape(-1, size + 1)).reshape(len(some), -1)
+                beaten = (scores >= own_scores[:, None]).any(axis=1)
+                is_open = ~beaten & (own_scores <= known.whole_above)
+            itemsets = np.tile(parts[is_open].reshape(-1, size + 1), (2, 1))
+            itemsets[len(itemsets) // 2 :, -1] = PADDING
+            yield _Parts(beaten, is_open, own_scores[is_open], itemsets)
 
     def _beaten(self, parts: _Parts, profile: Profile) -> np.ndarray:
-        scores = parts.scores.copy()
         if len(parts.itemsets):
             shorter = self._counted(parts.itemsets, profile)
             listed = self.scorer.gate.admits(shorter) & (shorter.antecedent_count > 0)
-            scores[np.flatnonzero(parts.unknown)[listed]] = self.scorer.score(shorter[listed])
-        return np.any((scores >= parts.own_scores).reshape(parts.rules, -1), axis=1)
+            scores = np.full(len(shorter), np.nan)
+            scores[listed] = self.scorer.score(shorter[listed])
+            by_rule = scores.reshape(len(parts.own_scores), -1)
+            parts.beaten[parts.open] = (by_rule >= parts.own_scores[:, None]).any(axis=1)
+        return parts.beaten
 
     def _counted(self, itemsets: np.ndarray, profile: Profile) -> Rules:
         # Rules share parts.
@@ -103,3 +120,7 @@ class Redundancy:
 def _by_length(rules: Rules) -> Iterator[tuple[int, Rules]]:
     lengths = (rules.antecedent != PADDING).sum(axis=1)
     return ((length, rules[lengths == length]) for length in np.unique(lengths).tolist())
+
+
+def _as_rows(rules: Rules, length: int) -> np.ndarray:
+    return np.hstack([rules.antecedent[:, :length], rules.consequent])

@@ -1,11 +1,13 @@
 """The top rules with several items in the antecedent: scores, the rising bar and redundancy around the kernel."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
 from ruletide.limits import limits
+from ruletide.miners.counting import Profile
 from ruletide.miners.longer.bar import RisingBar
 from ruletide.miners.longer.branching import Scope
 from ruletide.miners.longer.budget import Budget
@@ -44,11 +46,12 @@ class LongerSearch:
         """
         scope, roots = self._scope(period), self._roots[period.owned[self._roots]]
         self._budget = Budget(period, self.scorer.query, scope, self.bar.counts, roots, owned, self.top)
+        # If so, this search meets the parts of each antecedent before it, and only the top cuts them.
+        self._meets_all = owned.all() and period.gathered.all() and not self.scorer.query.cut.top_per_antecedent
         batches = self._by_length(period, roots[owned[roots]], scope, redundancy)
         if self.top:
             leaders = self._lead(Rules.concatenate([*self._leaders, pair_rules]))
-            self._leaders = [self._lead(self._gather(leaders, batches))]
-            rules = self._rooted_in(owned, self._leaders[0])
+            rules = self._rooted_in(owned, self._lead(self._gather(leaders, batches)))
         else:
             rules = self._gather(self._rooted_in(owned, pair_rules), batches)
         if (query := self.scorer.query).max_consequent != 1:
@@ -110,13 +113,23 @@ class LongerSearch:
             part = scope._replace(shortest=shortest, longest=min(longest, scope.longest))
             search = RootSearch(period, part, self.bar.counts, share)
             for rows in search.batches(roots, self._batch_size()):
-                batch = redundancy.improving(self._passing(period, rows), profile, self._budget.pay_for_parts)
+                batch = self._improving(self._passing(period, rows), redundancy, profile)
                 found += len(batch)
                 yield batch
             roots, share_left = roots[scope.goes_deeper[roots]], share_left - share
             # Each stride walks the shorter antecedents again, which pays only while rules keep coming.
             stride = 1 if found > found_before else 2 * (longest + 1 - shortest)
             shortest, longest = longest + 1, longest + stride if self.top else 2 * longest
+
+    def _improving(self, rules: Rules, redundancy: Redundancy, profile: Profile) -> Rules:
+        """A part that beats a rule above the bar is above it too: if it was met, it leads or is among these rules."""
+        known = {}
+        if self.top and self.top <= ROWS_AT_ONCE and not self.scorer.query.keep_redundant:
+            lowest = -self.bar.last.negated_score if self.bar.last else -math.inf
+            rules = rules[self.scorer.score(rules) >= lowest]
+            met = Rules.concatenate([*self._leaders, rules])
+            known = redundancy.known(met, whole_above=lowest if self._meets_all else math.inf)
+        return redundancy.improving(rules, profile, self._budget.pay_for_parts, known)
 
     def _batch_size(self) -> int:
         return min(max(2 * self.top, 4096), ROWS_AT_ONCE) if self.top else ROWS_AT_ONCE
@@ -132,5 +145,6 @@ class LongerSearch:
     def _lead(self, rules: Rules) -> Rules:
         """Cut to the top, and raise the bar to its last rule."""
         leaders, last = self.scorer.lead(rules, self.cut)
+        self._leaders = [leaders]
         self.bar.raise_to(last)
         return leaders
