@@ -34,6 +34,7 @@ WITH_TARGETS = [
     longer.search,
     longer.dense,
     longer.classic,
+    longer.classic_command,
     longer.recommend,
     itemsets.itemsets,
     itemsets.itemsets_call,

@@ -67,7 +67,7 @@ def fit_and_transform(data: Path, out: Path, **parameters: Any) -> Path:
 def search_alone(data: Path, top: int, max_antecedent: int) -> pa.Table:
     from tests.searching import top_rules
 
-    return top_rules(_in_memory(data), estimator=DIRECT, top=top, max_antecedent=max_antecedent)
+    return top_rules(_in_memory(data), DIRECT, top, max_antecedent=max_antecedent, writes_expected=False)
 
 
 def itemsets(data: Path, out: Path, **options: Any) -> Path:

@@ -1,6 +1,7 @@
 """Rules with several items on the left, with and without thresholds, and recommendations from them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import ceil
 from pathlib import Path
 from statistics import geometric_mean
@@ -13,6 +14,7 @@ from tests.benchmarks.answers import COUNTED, rules_in, same_recommendations, sa
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import count_records
 from tests.benchmarks.peers import pyfim, spark
+from tests.benchmarks.peers.classic import PEERS
 from tests.benchmarks.peers.thresholds import Thresholds
 from tests.benchmarks.processes import Run, Worker
 from tests.benchmarks.table import GIGABYTE, Row, at_least, at_most, speed_up
@@ -22,6 +24,14 @@ TOP = 1_000
 RECOMMENDATIONS = 10
 # Support and confidence. On retail.dat these give about 40,000 rules.
 CLASSIC = {"retail.dat": (0.00029, 0.3), "chess.dat": (0.7, 0.9), "mushroom.dat": (0.2, 0.9)}
+# Round figures that give from some thousands to some hundred thousand rules, with consequents of any length.
+CLASSIC_COMMANDS = {
+    "retail.dat": (0.001, 0.3),
+    "BMS2.txt": (0.001, 0.5),
+    "Online Retail": (0.01, 0.3),
+    "chess.dat": (0.8, 0.9),
+    "mushroom.dat": (0.3, 0.9),
+}
 # On a sample, a low support would come to one record and list every subset of every basket.
 LOWEST_COUNT = 5
 
@@ -29,7 +39,7 @@ LOWEST_COUNT = 5
 def longer(bench: Bench) -> Iterator[Row]:
     """The top 1,000 longer rules in a warm Spark session, against FPGrowth handed the support that they imply."""
     with bench.worker() as worker, bench.worker() as rival:
-        for (work, data, length), target in zip(_searches(bench), (62, 15, 15), strict=True):
+        for (work, data, length), target in zip(_searches(bench), (62, 40, 15), strict=True):
             mined = bench.warm(worker, ours.mine, data, **_top_options(length))
             answer = rules_in(mined.answer)
             thresholds = Thresholds.implied_by(answer, count_records(data), length)
@@ -44,10 +54,9 @@ def search(bench: Bench) -> Iterator[Row]:
     ratios = []
     for work, data, length in _searches(bench):
         row = _search_alone(bench, work, data, length)
-        # A pyfim that was ended at the cap counts as having finished then.
-        ratios.append((row.other.at_least_seconds or row.other.seconds) / row.ours.seconds)
+        ratios.append(_ratio(row))
         yield row
-    yield Row("The geometric mean of the three", verdict=at_least(geometric_mean(ratios), 1, "× as fast"))
+    yield Row("The geometric mean of the three", verdict=at_least(geometric_mean(ratios), 2, "× as fast"))
 
 
 def dense(bench: Bench) -> Iterator[Row]:
@@ -63,13 +72,24 @@ def dense(bench: Bench) -> Iterator[Row]:
 def classic(bench: Bench) -> Iterator[Row]:
     """Every rule above a support and a confidence in a warm Spark session, against FPGrowth."""
     with bench.worker() as worker, bench.worker() as rival:
-        for file, target in zip(CLASSIC, (5, 1, 1), strict=True):
+        for file, target in zip(CLASSIC, (10, 10, 10), strict=True):
             data, thresholds = _classic_case(bench, file)
             mined = bench.warm(worker, ours.mine, data, **_classic_options(thresholds))
             other = _fpgrowth(bench, rival, data, thresholds, cap=120)
             checked = same_rules(rules_in(mined.answer), rules_in(other.answer), COUNTED) if other.runs else ""
             work = f"Classic mode, {file}, confidence {thresholds.confidence}, warm Spark session"
             yield Row(work, mined, other, speed_up(mined, other, target), checked)
+
+
+def classic_command(bench: Bench) -> Iterator[Row]:
+    """Every rule above a support and a confidence, as a whole command, against mlxtend and Efficient-Apriori."""
+    ratios = []
+    for name, shares in CLASSIC_COMMANDS.items():
+        data = bench.data.online_retail(by_month=False) if name == "Online Retail" else bench.data.fimi(name)
+        row = _classic_command(bench, name, data, _thresholds(data, *shares))
+        ratios.append(_ratio(row))
+        yield row
+    yield Row("The geometric mean of the five", verdict=at_least(geometric_mean(ratios), 10, "× as fast"))
 
 
 def recommend(bench: Bench) -> Iterator[Row]:
@@ -108,9 +128,13 @@ def _top_options(length: int) -> dict:
 
 
 def _classic_case(bench: Bench, file: str) -> tuple[Path, Thresholds]:
-    data, (support, confidence) = bench.data.fimi(file), CLASSIC[file]
+    data = bench.data.fimi(file)
+    return data, _thresholds(data, *CLASSIC[file])
+
+
+def _thresholds(data: Path, support: float, confidence: float) -> Thresholds:
     records = count_records(data)
-    return data, Thresholds(records, max(LOWEST_COUNT, ceil(support * records)), confidence)
+    return Thresholds(records, max(LOWEST_COUNT, ceil(support * records)), confidence)
 
 
 def _classic_options(thresholds: Thresholds) -> dict:
@@ -120,6 +144,29 @@ def _classic_options(thresholds: Thresholds) -> dict:
         "min_support": thresholds.support,
         "min_confidence": thresholds.confidence,
     }
+
+
+def _classic_command(bench: Bench, name: str, data: Path, thresholds: Thresholds) -> Row:
+    mined = repeated(lambda: bench.command("mine", data, max_consequent="all", **_classic_options(thresholds)))
+
+    def measure(tool: str, cap: float) -> Timing:
+        def run(cap: float | None, baskets: Path = data, least: Thresholds = thresholds) -> Run:
+            out = bench.new_folder()
+            arguments = tool, baskets, out, least.support, least.confidence
+            return replace(bench.module("tests.benchmarks.peers.classic", *arguments, cap=cap), answer=out)
+
+        small = bench.data.small.fimi("mushroom.dat")
+        return peer(tool, run, lambda: run(None, small, _thresholds(small, 0.8, 0.9)), cap)
+
+    other = race(PEERS, measure, bench.cap(60))[0]
+    checked = same_rules(rules_in(mined.answer), rules_in(other.answer), COUNTED) if other.runs else ""
+    work = f"Classic mode, {name}, {thresholds.count} records, confidence {thresholds.confidence}, whole command"
+    return Row(work, mined, other, speed_up(mined, other, 1), checked)
+
+
+def _ratio(row: Row) -> float:
+    """A peer that was ended at the cap counts as having finished then."""
+    return (row.other.at_least_seconds or row.other.seconds) / row.ours.seconds
 
 
 def _search_alone(bench: Bench, work: str, data: Path, length: int) -> Row:
