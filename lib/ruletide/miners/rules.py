@@ -17,7 +17,7 @@ from ruletide.records.lists import Lists
 from ruletide.scores.estimator import Parameters, Ranking
 from ruletide.scores.order import best
 from ruletide.scores.pair_counts import PairCounts
-from ruletide.scores.rules import Rules, sort_keys, sort_order
+from ruletide.scores.rules import Rules, sort_order
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Findings:
         if not self.top:
             return self
         rules = next(iter(self.candidates.values()))
-        rules = rules[sort_order(sort_keys(rules.antecedent_count, rules.antecedent[:, 0], rules.consequent[:, 0]))]
+        rules = rules[sort_order(rules.antecedent_count, rules.antecedent[:, 0], rules.consequent[:, 0])]
         rules = rules[Floor(self.top).admit(rules.antecedent[:, 0], rules.count, rules.antecedent_count)]
         return replace(self, candidates=dict.fromkeys(self.candidates, rules))
 

@@ -80,9 +80,16 @@ class _FileWriter:
     def __init__(self, location: Location, schema: pa.Schema) -> None:
         # A retried task may overlap with its first attempt, so each writes a draft of its own.
         self.location, self.draft = location, location.draft()
-        single = [field.name for field in schema if not pa.types.is_list(field.type)]  # Nothing filters by a list's.
+        lists = [field.name for field in schema if pa.types.is_list(field.type)]
+        plain = [name for name in schema.names if name not in lists]
         self.writer = pq.ParquetWriter(
-            self.draft.path, schema, filesystem=location.filesystem, store_schema=False, write_statistics=single
+            self.draft.path,
+            schema,
+            filesystem=location.filesystem,
+            store_schema=False,
+            # Both are slow where they are of no use: ranks never repeat, and no reader skips by a list's least item.
+            use_dictionary=[*(name for name in plain if name != "rank"), *(f"{name}.list.element" for name in lists)],
+            write_statistics=plain,
         )
         self.held: list[pa.Table] = []
         self.rows = 0

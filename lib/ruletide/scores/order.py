@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.rules import Rules, earlier_equals, row_numbers, sort_keys, sort_order
+from ruletide.scores.rules import Rules, earlier_equals, row_numbers, sort_order
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,12 @@ class RuleOrder:
     """Rules in the order that breaks ties, ready to be ranked under many estimators and parameters."""
 
     def __init__(self, rules: Rules) -> None:
-        self.rules = rules[sort_order(sort_keys(-rules.count, *rules.antecedent.T, *rules.consequent.T))]
+        self.rules = rules[sort_order(-rules.count, *rules.antecedent.T, *rules.consequent.T)]
 
     @cached_property
     def _cells(self) -> tuple[np.ndarray, Rules]:
         """Each rule's pair of counts, and a rule for each such pair. There are few, which makes scoring quick."""
-        _, evidence_number = np.unique(self.rules.evidence, return_inverse=True)
-        cell_of = row_numbers(np.column_stack([evidence_number, self.rules.antecedent_count]))
+        cell_of = _numbered(_numbered(self.rules.evidence) << 32 | self.rules.antecedent_count)
         example = np.empty(cell_of.max() + 1, np.int64)
         example[cell_of] = np.arange(len(cell_of))
         return cell_of, self.rules[example]
@@ -58,6 +58,11 @@ class RuleOrder:
             order = order[earlier_equals(row_numbers(self.rules.antecedent[order])) < cut.top_per_antecedent]
         order = order[: cut.top]
         return order, scores[cell_of[order]]
+
+
+def _numbered(values: np.ndarray) -> np.ndarray:
+    """The same number for equal values. Hashing is quicker than the sort of np.unique."""
+    return pa.array(values).dictionary_encode().indices.to_numpy().astype(np.int64)
 
 
 def best(rules: Rules, ranking: Ranking, parameters: Parameters, cut: Cut) -> tuple[Rules, np.ndarray]:

@@ -1,6 +1,7 @@
 """Rules as columns of numbers."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -97,15 +98,18 @@ def stack(sides: Sequence[np.ndarray]) -> np.ndarray:
 
 def tidy(side: np.ndarray) -> np.ndarray:
     """Rows in rising order with the padding last, and no column of padding alone."""
-    ordered = np.sort(np.ascontiguousarray(side, np.int32).view(np.uint32), axis=1).view(np.int32)
-    return ordered[:, : max(1, int((ordered != PADDING).any(axis=0).sum()))]
+    ordered = np.array(side, np.int32, order="C")
+    ordered.view(np.uint32).sort(axis=1)
+    width = bisect_left(range(side.shape[1]), True, lo=1, key=lambda column: (ordered[:, column] == PADDING).all())
+    return np.ascontiguousarray(ordered[:, :width])
 
 
 def as_names(side: np.ndarray, names: pa.Array) -> pa.ListArray:
     present = side != PADDING
     offsets = np.zeros(len(side) + 1, np.int32)
-    np.cumsum(present.sum(axis=1), out=offsets[1:])
-    return pa.ListArray.from_arrays(offsets, names.take(side[present]), type=ITEMS)
+    # `sum` is slow along short rows.
+    np.cumsum(np.einsum("ij->i", present, dtype=np.int32), out=offsets[1:])
+    return pa.ListArray.from_arrays(offsets, names.take(side.ravel().compress(present.ravel())), type=ITEMS)
 
 
 def as_rows(lengths: np.ndarray, numbers: np.ndarray) -> np.ndarray:
@@ -115,43 +119,57 @@ def as_rows(lengths: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     return rows
 
 
-def sort_keys(*columns: np.ndarray) -> list[np.ndarray]:
-    """Keys for np.lexsort that order by the columns, first to last. Each key packs as many as fit in 63 bits."""
-    keys: list[np.ndarray] = []
-    room = 0
-    for column in columns:
-        lowest = int(column.min(initial=0))
-        bits = (int(column.max(initial=0)) - lowest).bit_length()
-        shifted = column.astype(np.int64) - lowest
-        if keys and bits <= room:
-            keys[-1], room = keys[-1] << bits | shifted, room - bits
-        else:
-            keys.append(shifted)
-            room = 63 - bits
-    return keys[::-1]
+def sort_order(*columns: np.ndarray) -> np.ndarray:
+    """The stable order of rows by columns of 32-bit numbers, the first column first."""
+    return _order_by(_packed(columns))
 
 
 def row_numbers(rows: np.ndarray) -> np.ndarray:
     """The same number for equal rows, rising in the rows' order from 0."""
-    keys = sort_keys(*rows.T)
-    order = sort_order(keys)
+    keys = _packed(rows.T)
+    order = _order_by(keys)
     differs = np.zeros(len(rows), bool)
     for key in keys:
-        differs[1:] |= np.diff(key[order]) != 0
+        differs[1:] |= np.diff(key.take(order)) != 0
     numbers = np.empty(len(rows), np.int64)
     numbers[order] = differs.cumsum()
     return numbers
 
 
-def sort_order(keys: list[np.ndarray]) -> np.ndarray:
-    """Equal rows may come in any order, which lets a single key take numpy's much faster unstable sort."""
-    return keys[0].argsort() if len(keys) == 1 else np.lexsort(keys)
+def _packed(columns: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """Fewer columns that sort alike. Each leaves room in its 63 bits for the number of a row."""
+    keys: list[np.ndarray] = []
+    room = 0
+    for column in columns:
+        key = column.astype(np.int64)
+        key -= key.min(initial=0)
+        bits = int(key.max(initial=0)).bit_length()
+        if keys and bits <= room:
+            keys[-1] <<= bits
+            keys[-1] |= key
+        else:
+            keys.append(key)
+            room = 63 - len(key).bit_length()
+        room -= bits
+    return keys
+
+
+def _order_by(keys: list[np.ndarray]) -> np.ndarray:
+    """numpy sorts values several times quicker than it finds their order, so each value carries its place."""
+    order = places = np.arange(len(keys[0]))
+    bits = len(places).bit_length()
+    for key in reversed(keys):
+        carrying = key.take(order) << bits
+        carrying |= places
+        carrying.sort()
+        carrying &= (1 << bits) - 1
+        order = order.take(carrying)
+    return order
 
 
 def earlier_equals(numbers: np.ndarray) -> np.ndarray:
     """How many times each number has come before."""
-    order = sort_order(sort_keys(numbers, np.arange(len(numbers))))
     sizes = np.bincount(numbers)
     earlier = np.empty(len(numbers), np.int64)
-    earlier[order] = np.arange(len(numbers)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    earlier[sort_order(numbers)] = np.arange(len(numbers)) - np.repeat(sizes.cumsum() - sizes, sizes)
     return earlier

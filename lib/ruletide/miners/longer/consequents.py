@@ -13,7 +13,7 @@ from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.scores.filters import Thresholds, each_passes
-from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, row_numbers
+from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, row_numbers, sort_order
 
 CANDIDATES_AT_ONCE = 500_000
 SAMPLED_CANDIDATES = 50_000
@@ -89,7 +89,7 @@ class _Siblings(NamedTuple):
     @classmethod
     def of(cls, rules: Rules) -> "_Siblings":
         family = row_numbers(np.hstack([rules.antecedent, rules.consequent[:, :-1]]))
-        order = np.lexsort([rules.consequent[:, -1], family])
+        order = sort_order(family, rules.consequent[:, -1])
         return cls(order, np.bincount(family).cumsum()[family[order]] - np.arange(len(order)) - 1)
 
     def pairs(self, elders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from ruletide.jit import inner_kernel, int64, kernel
 from ruletide.miners.bitsets import bits_within
 from ruletide.miners.pairs.counting import count_together
 from ruletide.records.lists import Lists
+from ruletide.scores.rules import sort_order
 
 
 class Grove(NamedTuple):
@@ -43,7 +44,7 @@ class Partners(NamedTuple):
         rows = np.flatnonzero(self.extends)
         extension_starts = np.append(0, rows.searchsorted(starts[1:]))
         turns = np.repeat(np.arange(len(roots)), np.diff(extension_starts))
-        extensions = rows[np.argsort(turns << 32 | position.take(self.items[rows]))]
+        extensions = rows[sort_order(turns, position.take(self.items[rows]))]
         return Grove(roots, self.items, self.counts, bits, classes, starts, extensions, extension_starts)
 
 
