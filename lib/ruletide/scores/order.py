@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.rules import Rules, earlier_equals, row_numbers, sort_order
+from ruletide.scores.rules import Rules, earlier_equals, one_of_each, row_numbers, sort_order
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,7 @@ class RuleOrder:
     def _cells(self) -> tuple[np.ndarray, Rules]:
         """Each rule's pair of counts, and a rule for each such pair. There are few, which makes scoring quick."""
         cell_of = _numbered(_numbered(self.rules.evidence) << 32 | self.rules.antecedent_count)
-        example = np.empty(cell_of.max() + 1, np.int64)
-        example[cell_of] = np.arange(len(cell_of))
-        return cell_of, self.rules[example]
+        return cell_of, self.rules[one_of_each(cell_of)]
 
     @cached_property
     def _cell_sizes(self) -> np.ndarray:

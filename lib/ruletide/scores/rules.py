@@ -136,6 +136,19 @@ def row_numbers(rows: np.ndarray) -> np.ndarray:
     return numbers
 
 
+def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row once, and the place of every row among those."""
+    numbers = row_numbers(rows)
+    return rows.take(one_of_each(numbers), axis=0), numbers
+
+
+def one_of_each(numbers: np.ndarray) -> np.ndarray:
+    """A place where each of the numbers from 0 up stands."""
+    places = np.empty(numbers.max(initial=-1) + 1, np.int64)
+    places[numbers] = np.arange(len(numbers))
+    return places
+
+
 def _packed(columns: Iterable[np.ndarray]) -> list[np.ndarray]:
     """Fewer columns that sort alike. Each leaves room in its 63 bits for the number of a row."""
     keys: list[np.ndarray] = []

@@ -13,7 +13,7 @@ from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.scores.filters import Thresholds, each_passes
-from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, row_numbers, sort_order
+from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, distinct_rows, most_rules, row_numbers, sort_order, tidy
 
 CANDIDATES_AT_ONCE = 500_000
 SAMPLED_CANDIDATES = 50_000
@@ -22,14 +22,13 @@ UNCOUNTED = 0
 
 def with_longer_consequents(period: Shard, query: Query, rules: Rules) -> Rules:
     """They have yet to go through `with_consequents_counted`, as a consequent's records may lie in other shards."""
-    foresee_consequents(period, query, rules)
     return Rules.concatenate([level for level, _ in _levels(period, query, rules, is_sample=False)])
 
 
 def with_consequents_counted(rules: Rules, query: Query, dictionary: ItemDictionary, count: Count) -> Rules:
     """Those that pass the filters, some of which need the consequent's count."""
     consequent_count, uncounted = rules.consequent_count.copy(), rules.consequent_count == UNCOUNTED
-    consequent_count[uncounted] = count(rules.consequent[uncounted])
+    consequent_count[uncounted] = _count_each_once(count, rules.consequent.compress(uncounted, axis=0))
     rules = replace(rules, consequent_count=consequent_count)
     if dictionary.prefixes and rules.expected is not None:  # n·m / N, with the whole consequent's m
         rules = replace(rules, expected=rules.antecedent_count * (consequent_count / rules.records))
@@ -54,11 +53,14 @@ def _levels(period: Shard, query: Query, rules: Rules, is_sample: bool) -> Itera
     Each level comes with the number of rules that one of its own stands for.
     """
     least = query.thresholds(period.dictionary)._replace(lift=(0, 1))
-    random, weight = np.random.default_rng(0), 1.0
+    random, weight, unforeseen = np.random.default_rng(0), 1.0, None if is_sample else rules
     yield rules, weight
     while len(rules) and rules.consequent.shape[1] != query.max_consequent:
         siblings = _Siblings.of(rules)
         elders = np.flatnonzero(siblings.younger)
+        if unforeseen and siblings.younger.sum() > CANDIDATES_AT_ONCE:
+            foresee_consequents(period, query, unforeseen)
+            unforeseen = None
         if is_sample and (thinning := siblings.younger.sum() / SAMPLED_CANDIDATES) > 1:
             elders, weight = elders[random.random(len(elders)) * thinning < 1], weight * thinning
         if not len(elders):
@@ -70,14 +72,18 @@ def _levels(period: Shard, query: Query, rules: Rules, is_sample: bool) -> Itera
 
 
 def _joined(period: Shard, rules: Rules, first: np.ndarray, second: np.ndarray, least: Thresholds) -> Rules:
-    antecedent, consequent = (
-        rules.antecedent[first],
-        np.hstack([rules.consequent[first], rules.consequent[second, -1:]]),
-    )
-    count = period.count(antecedent, consequent)
+    antecedent = rules.antecedent.take(first, axis=0)
+    consequent = np.column_stack([rules.consequent.take(first, axis=0), rules.consequent[:, -1].take(second)])
+    count = _count_each_once(period.count, tidy(np.hstack([antecedent, consequent])))
     counts = count, rules.antecedent_count[first], np.full_like(count, UNCOUNTED)
     joined = Rules(antecedent, consequent, *counts, count, rules.records)
     return joined[each_passes(joined.count, joined.antecedent_count, joined.consequent_count, least)]
+
+
+def _count_each_once(count: Count, itemsets: np.ndarray) -> np.ndarray:
+    """Many rules are one set of items, divided in different ways."""
+    distinct, number = distinct_rows(itemsets)
+    return count(distinct).take(number)
 
 
 class _Siblings(NamedTuple):

@@ -11,7 +11,7 @@ from ruletide.miners.counting import Profile
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.progress import reached
 from ruletide.scores.chance import chance_of
-from ruletide.scores.rules import PADDING, Rules, row_numbers
+from ruletide.scores.rules import PADDING, Rules, distinct_rows, row_numbers
 
 PARTS_AT_ONCE = 200_000
 
@@ -105,9 +105,8 @@ class Redundancy:
         return parts.beaten
 
     def _counted(self, itemsets: np.ndarray, profile: Profile) -> Rules:
-        # Rules share parts.
-        _, firsts, number = np.unique(row_numbers(itemsets), return_index=True, return_inverse=True)
-        dictionary, (whole, profiles) = self.scorer.dictionary, np.split(profile(itemsets[firsts])[number], 2)
+        distinct, number = distinct_rows(itemsets)  # rules share parts
+        dictionary, (whole, profiles) = self.scorer.dictionary, np.split(profile(distinct)[number], 2)
         count, antecedent_count = (each.sum(axis=1, dtype=np.int32) for each in (whole, profiles))
         antecedent, consequent = np.hsplit(itemsets[: len(count)], [-1])
         expected = None
