@@ -67,7 +67,7 @@ class RootSearch:
         """The `roots` come by falling count. Each grove overwrites the last."""
         shard, item_counts, items = self.shard, self.scope.item_counts, len(self.scope.item_counts)
         words, work_before = (item_counts[roots] + 63) // 64, np.append(0, shard.dictionary.reach[roots].cumsum())
-        scratch = np.zeros(items, np.int32), np.empty(items + 1, np.uint32), scratch_rows(items)
+        scratch = np.zeros(items, np.int32), np.empty(items + 1, np.uint32), np.empty(items, np.int64)
         rows, room = Partners.room(WORDS_IN_A_GROVE + items + 1), np.empty(limits().bytes_of_bits // 8, np.int64)
         turn, falling = 0, -words
         while turn < len(roots) and item_counts[roots[turn]] >= self.bar.floor[0]:

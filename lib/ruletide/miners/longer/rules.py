@@ -16,16 +16,17 @@ from ruletide.miners.rules import Findings, search_pairs
 from ruletide.miners.shard import Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.lists import Lists
 from ruletide.scores.order import Cut
 from ruletide.scores.pair_counts import PairCounts
-from ruletide.scores.rules import Rules
+from ruletide.scores.rules import Rules, sort_order
 
 SHARE_OF_PAIRS = 0.35  # of the time, as measured
 
 
 def search_longer(shard: Shard, query: Query) -> Findings:
     """For a shard with all the records. It needs all pairs, which give the period's parameters and a first bar."""
-    whole = Shard.whole(shard.dictionary, shard.records)
+    whole = Shard.whole(shard.dictionary, shard.team.once("records", partial(_shortest_first, shard.records)))
     single = for_single_consequents(query, shard.dictionary)
     refuse_endless_search(whole, single)
     with portion(SHARE_OF_PAIRS):
@@ -42,6 +43,11 @@ def search_longer(shard: Shard, query: Query) -> Findings:
     # Merging adds up the counts of pairs, so only the owner of the first item reports them.
     reported = slice(None if shard.owned[:1].all() else 0)
     return Findings(candidates, PairCounts(*(column[reported] for column in vars(found.pair_counts).values())))
+
+
+def _shortest_first(records: Lists) -> Lists:
+    """Each record is read several times for each of its items. In this order the processor foresees where it ends."""
+    return records.take(sort_order(records.lengths))
 
 
 def _pairs_of(whole: Shard, query: Query, owned: np.ndarray) -> Findings:

@@ -156,16 +156,20 @@ def _meet(records: Lists, holders: Lists, item: int, counts: np.ndarray, met: np
     visits, distinct = holders.values[holders.starts[item] : holders.starts[item + 1]], np.uint64(0)
     for place in range(FETCHED_AHEAD if len(visits) > FETCHED_AHEAD else len(visits)):
         fetch(records, visits[place])
+    # Where most items will be met, finding them afterwards is quicker than noting each.
+    middle = visits[len(visits) // 2] if len(visits) else np.uint32(0)
+    meets_most = len(visits) > 0 and len(visits) * (records.starts[middle + 1] - records.starts[middle]) > len(counts)
     for place in range(len(visits)):
         fetch_ahead(records, visits, place)
         record = visits[place]
         for position in range(records.starts[record], records.starts[record + 1]):
             other = records.values[position]
             count = counts[other]
-            # No branch: whether an item is new cannot be predicted.
-            met[distinct], counts[other] = other, count + 1
-            distinct += np.uint64(count == 0)
-    return int64(distinct)
+            counts[other] = count + 1
+            if not meets_most:
+                met[distinct] = other
+                distinct += np.uint64(count == 0)  # No branch: whether an item is new cannot be predicted.
+    return _list_nonzero(counts, met) if meets_most else int64(distinct)
 
 
 count_together = inner_kernel(_meet)
