@@ -131,6 +131,8 @@ def _sift(tree: Tree, depth: int, partner_bits: np.ndarray, least: int) -> int:
         if alive <= FEW or seen > 4 * allowed + 64:
             break
         own, kept = tree.bits[depth, word], np.uint64(0)
+        if not own:
+            continue
         for at in range(alive):
             above = places[at]
             missed = misses[at] + count_ones(own & ~partner_bits[rows[above], word])  # type: ignore[call-arg]

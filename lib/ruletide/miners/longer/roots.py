@@ -38,6 +38,8 @@ class RootSearch:
 
     def batches(self, roots: np.ndarray, room: int) -> Iterator[np.ndarray]:
         """Rows as in `FoundRules`, whenever there are about `room` or the meter asks. Each overwrites the last."""
+        if not len(roots):
+            return
         scope = self.scope
         rows = np.empty((room + len(scope.item_counts), 3 + scope.longest), np.int32)
         found = FoundRules(rows, np.zeros(1, np.int64))
@@ -60,24 +62,26 @@ class RootSearch:
         for root in roots[~is_light].tolist():
             counts = self.shard.pair_counts_of(root).astype(np.int32)
             rows = Partners.room(len(counts) + 1)
-            end = list_partners(root, counts, np.flatnonzero(counts).astype(np.uint32), self._demands, rows, 0)
+            met = np.flatnonzero(counts).astype(np.uint32)
+            end = list_partners(root, counts, met, self._demands, rows, 0)
             yield from self._blocks(root, rows.at(slice(end)))
 
     def _light_groves(self, roots: np.ndarray) -> Iterator[Grove]:
         """The `roots` come by falling count. Each grove overwrites the last."""
-        shard, item_counts, items = self.shard, self.scope.item_counts, len(self.scope.item_counts)
-        words, work_before = (item_counts[roots] + 63) // 64, np.append(0, shard.dictionary.reach[roots].cumsum())
+        item_counts, items, reach = self.scope.item_counts, len(self.scope.item_counts), self.shard.dictionary.reach
+        records, holders = self.shard.records, self.shard.holders
+        work_before = np.append(0, reach[roots].cumsum())
         scratch = np.zeros(items, np.int32), np.empty(items + 1, np.uint32), np.empty(items, np.int64)
         rows, room = Partners.room(WORDS_IN_A_GROVE + items + 1), np.empty(limits().bytes_of_bits // 8, np.int64)
-        turn, falling = 0, -words
+        turn, falling_counts = 0, -item_counts[roots]
         while turn < len(roots) and item_counts[roots[turn]] >= self.bar.floor[0]:
-            width = int(words[turn])
+            width = int(item_counts[roots[turn]] + 63) // 64
+            frequent = falling_counts.searchsorted(-self.bar.floor[0], "right")
             due = work_before.searchsorted(work_before[turn] + limits().pairs_between_reports)
-            some = roots[turn : min(due, falling.searchsorted(-width, "right"))]
-            some = some[item_counts[some] >= self.bar.floor[0]]
+            some = roots[turn : min(frequent, due, falling_counts.searchsorted(-64 * (width - 1)))]
             starts, bits = np.zeros(len(some) + 1, np.int64), room[: len(room) // width * width].reshape(-1, width)
             enough = max(1, min(WORDS_IN_A_GROVE // width, len(bits)))
-            done = fill_grove(shard.records, shard.holders, some, self._demands, scratch, rows, enough, starts, bits)
+            done = fill_grove(records, holders, some, self._demands, scratch, rows, enough, starts, bits)
             fit = done - (starts[done] > len(bits))
             if starts[fit]:
                 own, classes = rows.at(slice(starts[fit])), self._light_classes(some[:fit], width)

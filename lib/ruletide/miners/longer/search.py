@@ -19,9 +19,12 @@ from ruletide.miners.longer.roots import RootSearch
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.miners.shard import Shard
 from ruletide.scores.order import Cut
-from ruletide.scores.rules import PADDING, Rules, tidy
+from ruletide.scores.rules import PADDING, Rules, earlier_equals, tidy
 
 ROWS_AT_ONCE = 200_000
+# Where the average entry lies in a record this long, walking costs far more than reading, and a high bar pays most.
+LONG_RECORD = 32
+SHARE_OF_SCOUTS = 0.05  # of the reading
 
 
 class LongerSearch:
@@ -47,8 +50,8 @@ class LongerSearch:
         scope, roots = self._scope(period), self._roots[period.owned[self._roots]]
         self._budget = Budget(period, self.scorer.query, scope, self.bar.counts, roots, owned, self.top)
         # If so, this search meets the parts of each antecedent before it, and only the top cuts them.
-        self._meets_all = owned.all() and period.gathered.all() and not self.scorer.query.cut.top_per_antecedent
-        batches = self._by_length(period, roots[owned[roots]], scope, redundancy)
+        meets_parts = bool(owned.all() and period.gathered.all()) and not self.scorer.query.cut.top_per_antecedent
+        batches = self._by_length(period, roots[owned[roots]], scope, redundancy, meets_parts)
         if self.top:
             leaders = self._lead(Rules.concatenate([*self._leaders, pair_rules]))
             rules = self._rooted_in(owned, self._lead(self._gather(leaders, batches)))
@@ -102,7 +105,9 @@ class LongerSearch:
             self._budget.check(held)
         return Rules.concatenate(held)
 
-    def _by_length(self, period: Shard, roots: np.ndarray, scope: Scope, redundancy: Redundancy) -> Iterator[Rules]:
+    def _by_length(
+        self, period: Shard, roots: np.ndarray, scope: Scope, redundancy: Redundancy, meets_parts: bool
+    ) -> Iterator[Rules]:
         """Short antecedents first, so that the bar is high before the search gets wide. Else in long strides."""
         profile = partial(period.profile, classes=self.scorer.classes, fewest_streamed=limits().itemsets_worth_a_stream)
         shortest, longest, found, share_left = 2, 3 if self.top else 12, 0, 1.0
@@ -111,24 +116,35 @@ class LongerSearch:
             found_before, found = found, 0
             share = share_left if longest >= scope.longest or not self.top else share_left / 2
             part = scope._replace(shortest=shortest, longest=min(longest, scope.longest))
-            search = RootSearch(period, part, self.bar.counts, share)
-            for rows in search.batches(roots, self._batch_size()):
-                batch = self._improving(self._passing(period, rows), redundancy, profile)
-                found += len(batch)
-                yield batch
+            is_scout = np.isin(roots, self._scouts(period) if shortest == 2 else [])
+            for own, is_in_order, progress in (roots[is_scout], False, 0), (roots[~is_scout], meets_parts, share):
+                for rows in RootSearch(period, part, self.bar.counts, progress).batches(own, self._batch_size()):
+                    batch = self._improving(self._passing(period, rows), redundancy, profile, is_in_order)
+                    found += len(batch)
+                    yield batch
             roots, share_left = roots[scope.goes_deeper[roots]], share_left - share
             # Each stride walks the shorter antecedents again, which pays only while rules keep coming.
             stride = 1 if found > found_before else 2 * (longest + 1 - shortest)
             shortest, longest = longest + 1, longest + stride if self.top else 2 * longest
 
-    def _improving(self, rules: Rules, redundancy: Redundancy, profile: Profile) -> Rules:
+    def _scouts(self, period: Shard) -> np.ndarray:
+        """Roots to search out of turn, to raise the bar: the antecedents of the best pairs, as far as they are cheap."""
+        counts, reach = period.dictionary.counts, period.dictionary.reach
+        if not self.top or reach.sum() < LONG_RECORD * counts.sum():
+            return np.empty(0, np.int32)
+        best_first = self._leaders[0].antecedent[:, 0]
+        scouts, allowed = best_first[earlier_equals(best_first) == 0], SHARE_OF_SCOUTS * reach.sum()
+        scouts = scouts[period.gathered[scouts] & (8 * reach[scouts] < allowed)]
+        return scouts[reach[scouts].cumsum() < allowed]
+
+    def _improving(self, rules: Rules, redundancy: Redundancy, profile: Profile, meets_parts: bool) -> Rules:
         """A part that beats a rule above the bar is above it too: if it was met, it leads or is among these rules."""
         known = {}
         if self.top and self.top <= ROWS_AT_ONCE and not self.scorer.query.keep_redundant:
             lowest = -self.bar.last.negated_score if self.bar.last else -math.inf
             rules = rules[self.scorer.score(rules) >= lowest]
             met = Rules.concatenate([*self._leaders, rules])
-            known = redundancy.known(met, whole_above=lowest if self._meets_all else math.inf)
+            known = redundancy.known(met, whole_above=lowest if meets_parts else math.inf)
         return redundancy.improving(rules, profile, self._budget.pay_for_parts, known)
 
     def _batch_size(self) -> int:
