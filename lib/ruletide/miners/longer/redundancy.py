@@ -88,7 +88,7 @@ class Redundancy:
             parts = _as_rows(some, length).take(columns, axis=1)
             if known:
                 scores = known.scores_of(parts.reshape(-1, size + 1)).reshape(len(some), -1)
-                beaten = (scores >= own_scores[:, None]).any(axis=1)
+                beaten |= (scores >= own_scores[:, None]).any(axis=1)
                 is_open = ~beaten & (own_scores <= known.whole_above)
             itemsets = np.tile(parts[is_open].reshape(-1, size + 1), (2, 1))
             itemsets[len(itemsets) // 2 :, -1] = PADDING

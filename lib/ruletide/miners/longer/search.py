@@ -128,7 +128,7 @@ class LongerSearch:
             shortest, longest = longest + 1, longest + stride if self.top else 2 * longest
 
     def _scouts(self, period: Shard) -> np.ndarray:
-        """Roots to search out of turn, to raise the bar: the antecedents of the best pairs, as far as they are cheap."""
+        """Roots to search out of turn, to raise the bar: the cheap ones among the best pairs' antecedents."""
         counts, reach = period.dictionary.counts, period.dictionary.reach
         if not self.top or reach.sum() < LONG_RECORD * counts.sum():
             return np.empty(0, np.int32)
