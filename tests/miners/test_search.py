@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from ruletide.errors import InputError
 from ruletide.limits import limited, limits
+from ruletide.miners.longer import search
 from ruletide.scores.estimator import Estimator, Parameter
 from ruletide.scores.estimators import BUILT_IN
 from ruletide.scores.filters import Filters
@@ -112,13 +114,25 @@ def test_an_estimator_that_promises_nothing_is_still_exact(records, top, longest
 
 
 def test_many_batches_of_longer_rules_equal_brute_force():
-    import numpy as np
-
     random = np.random.default_rng(5)
     records = [[f"i{item}" for item in np.flatnonzero(random.random(22) < 0.35)] for _ in range(150)]
     for keep_redundant in (False, True):
         chosen = {"top": 1500, "max_antecedent": 3, "keep_redundant": keep_redundant}
         assert_same(searched(records, "direct:3", 2, **chosen), expected(records, "direct:3", [], **chosen))
+
+
+@pytest.mark.parametrize("scouts", [False, True])
+def test_parts_met_in_earlier_batches_make_rules_redundant(monkeypatch, scouts):
+    monkeypatch.setattr(search.LongerSearch, "_batch_size", lambda _: 20)
+    if scouts:
+        monkeypatch.setattr(search, "LONG_RECORD", 0)
+        monkeypatch.setattr(search, "SHARE_OF_SCOUTS", 0.5)
+    random = np.random.default_rng(6)
+    records = [
+        [f"i{item}" for item in np.flatnonzero(random.random(18) < np.linspace(0.2, 0.6, 18))] for _ in range(60)
+    ]
+    chosen = {"top": 300, "max_antecedent": 4}
+    assert_same(searched(records, "direct:1", 1, **chosen), expected(records, "direct:1", [], **chosen))
 
 
 def test_one_long_record_ends_with_its_pair_rules():

@@ -2,36 +2,36 @@
 
 import numpy as np
 
-from ruletide.jit import count_ones, inner_kernel, kernel
+from ruletide.jit import count_ones, inner_kernel, kernel, subroutine
 from ruletide.records.lists import Lists, fetch_ahead
 
-# These take the bits of unwanted items, which is quicker than a test. With only one, each write would wait on the last.
-SPARE_ROWS = 16
 NO_CLASSES = np.empty(0, np.uint8)
 
 
-@kernel
-def scratch_rows(items: int) -> np.ndarray:
-    rows = np.empty(items, np.uint32)
-    for item in range(items):  # a loop compiles sooner than numpy's operators
-        rows[item] = item % SPARE_ROWS
-    return rows
+@subroutine
+def fill_bits(records: Lists, visits: np.ndarray, items: np.ndarray, masks: np.ndarray, bits: np.ndarray) -> None:
+    """A row per item, with a bit for each visited record that holds it. `masks` is scratch: a word for every item.
 
-
-@kernel
-def bits_within(records: Lists, visits: np.ndarray, items: np.ndarray, row_of: np.ndarray) -> np.ndarray:
-    """A row per item, with a bit for each visited record that holds it. `row_of` comes from `scratch_rows`."""
-    bits = np.zeros((SPARE_ROWS + len(items), (len(visits) + 63) // 64), np.int64)
-    for row, item in enumerate(items):
-        row_of[item] = SPARE_ROWS + row
+    Those of unwanted items take bits too, which is quicker than a test.
+    """
+    for row in range(len(items)):
+        masks[items[row]] = 0
     for bit in range(len(visits)):
         fetch_ahead(records, visits, bit)
-        record, word, mask = visits[bit], np.uint64(bit >> 6), 1 << (bit & 63)
+        record, mask = visits[bit], 1 << (bit & 63)
         for position in range(records.starts[record], records.starts[record + 1]):
-            bits[row_of[records.values[position]], word] |= mask
-    for item in items:
-        row_of[item] = item % SPARE_ROWS
-    return bits[SPARE_ROWS:]
+            masks[records.values[position]] |= mask
+        if bit & 63 == 63 or bit + 1 == len(visits):
+            for row in range(len(items)):
+                bits[row, bit >> 6], masks[items[row]] = masks[items[row]], 0
+
+
+@kernel
+def bits_within(records: Lists, visits: np.ndarray, items: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """As `fill_bits`, in new rows."""
+    bits = np.empty((len(items), (len(visits) + 63) // 64), np.int64)
+    fill_bits(records, visits, items, masks, bits)
+    return bits
 
 
 @inner_kernel

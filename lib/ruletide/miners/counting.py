@@ -7,7 +7,7 @@ import numpy as np
 
 from ruletide.jit import kernel
 from ruletide.limits import limits
-from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits, count_classes, count_common, scratch_rows
+from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits, count_classes, count_common
 from ruletide.progress import reached
 from ruletide.records.lengths import length_classes
 from ruletide.records.lists import Lists
@@ -66,7 +66,7 @@ def count_itemsets(records: Lists, holders: Lists, itemsets: np.ndarray, roots: 
     itemsets, counts = np.ascontiguousarray(itemsets, np.int32), np.zeros((len(itemsets), classes), np.int32)
     used = np.flatnonzero(by_root.lengths)
     work = np.cumsum(holders.lengths[used] * (COST_OF_READING + COST_OF_A_TEST * by_root.lengths[used]))
-    scratch = scratch_rows(holders.size), np.empty(holders.size, np.uint32), np.full(holders.size, -1)
+    scratch = np.empty(holders.size, np.int64), np.empty(holders.size, np.uint32), np.full(holders.size, -1)
     for some in np.split(used, 1 + np.flatnonzero(np.diff(work // limits().pairs_between_reports))):
         _count_within_roots(records, holders, class_of, itemsets, by_root, some, scratch, counts)
         reached()
@@ -84,7 +84,7 @@ def _count_within_roots(
     scratch: tuple[np.ndarray, ...],
     counts: np.ndarray,
 ) -> None:
-    spare_rows, needed, row_of = scratch
+    masks, needed, row_of = scratch
     for root in roots:
         members = by_root.values[by_root.starts[root] : by_root.starts[root + 1]]
         visits = holders.values[holders.starts[root] : holders.starts[root + 1]]
@@ -97,7 +97,7 @@ def _count_within_roots(
                     distinct += 1
         if distinct == 0 and not len(class_of):
             continue
-        bits = bits_within(records, visits, needed[:distinct], spare_rows)
+        bits = bits_within(records, visits, needed[:distinct], masks)
         common, classes = np.empty((1, bits.shape[1]), np.int64), classes_of_bits(class_of, visits)
         for member in members:
             for word in range(bits.shape[1]):

@@ -43,7 +43,7 @@ class HeavyCounter:
         counts, met = np.zeros(items + MOST_CLASSES, np.int32), np.empty(items + 1, np.uint32)
         for item, profile in zip(heavy.tolist(), profiles, strict=True):
             sums = self._sums.get(item, counts)
-            distinct = count_together(records, holders, item, sums, met)
+            distinct = count_together(records, holders, item, sums[:items], met)
             sums[items:] += profile
             if item not in self._sums:
                 others = np.append(met[:distinct], (items + np.flatnonzero(profile)).astype(np.uint32))

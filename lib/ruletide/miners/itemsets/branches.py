@@ -10,7 +10,7 @@ import numpy as np
 
 from ruletide.jit import inner_kernel, int64, kernel, subroutine
 from ruletide.limits import limits
-from ruletide.miners.bitsets import bits_within, scratch_rows
+from ruletide.miners.bitsets import bits_within
 from ruletide.miners.itemsets.descent import descend
 from ruletide.miners.itemsets.goal import FREQUENT, Goal
 from ruletide.miners.itemsets.layer import Base, Layer
@@ -46,7 +46,7 @@ class Workshop(NamedTuple):
     items: np.ndarray  # the layer's number for each of the stem's rows
     counts: np.ndarray  # all 0 between branches
     met: np.ndarray
-    spare_rows: np.ndarray
+    masks: np.ndarray
     longest: int  # of the records
     bytes_of_a_trail: int
     cost_of_a_layer: int
@@ -55,7 +55,7 @@ class Workshop(NamedTuple):
     def of(cls, items: int, longest: int) -> "Workshop":
         room = np.empty(items, np.uint32), np.zeros(items, np.int32), np.empty(items + 1, np.uint32)
         sizes = longest, limits().bytes_of_a_trail, limits().cost_of_a_layer
-        return cls(Trail.stem(items), *room, scratch_rows(items), *sizes)
+        return cls(Trail.stem(items), *room, np.empty(items, np.int64), *sizes)
 
 
 @kernel
@@ -78,7 +78,7 @@ def search_branches(
         needs_a_layer = goes_on(stem.frames[0], stem.options[0], goal)
         if needs_a_layer and fits_in_bits(shop) and _are_bits_quicker(shop, entries):
             visits = holders.values[holders.starts[branch] : holders.starts[branch + 1]]
-            bits = bits_within(records, visits, shop.items[: stem.frames[0, OPTIONS]], shop.spare_rows)
+            bits = bits_within(records, visits, shop.items[: stem.frames[0, OPTIONS]], shop.masks)
             trail, needs_a_layer = deepened(stem, bits, shop.longest), False
         if needs_a_layer or not descend(trail, goal, tray):
             return place + 1, trail, True

@@ -153,7 +153,7 @@ class ItemsetSearch:
         items = self._shop.items[: self._shop.stem.frames[0, OPTIONS]]
         bits, filled = np.empty((len(items), words), np.int64), 0
         for piece in pieces():
-            own = bits_within(piece, np.arange(piece.size, dtype=np.uint32), items, self._shop.spare_rows)
+            own = bits_within(piece, np.arange(piece.size, dtype=np.uint32), items, self._shop.masks)
             bits[:, filled : filled + own.shape[1]] = own
             filled += own.shape[1]
         return bits

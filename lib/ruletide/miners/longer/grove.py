@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import inner_kernel, int64, subroutine
+from ruletide.jit import inner_kernel, int64
+from ruletide.miners.bitsets import fill_bits
 from ruletide.miners.pairs.counting import count_together
-from ruletide.records.lists import Lists, fetch_ahead
+from ruletide.records.lists import Lists
 from ruletide.scores.rules import sort_order
 
 
@@ -91,21 +92,6 @@ def list_partners(root: int, counts: np.ndarray, met: np.ndarray, demands: Deman
     return end
 
 
-@subroutine
-def _fill_bits(records: Lists, visits: np.ndarray, items: np.ndarray, masks: np.ndarray, bits: np.ndarray) -> None:
-    """A word at a time, in `masks`. Those of other items take bits too, which is quicker than a test."""
-    for row in range(len(items)):
-        masks[items[row]] = 0
-    for bit in range(len(visits)):
-        fetch_ahead(records, visits, bit)
-        record, mask = visits[bit], 1 << (bit & 63)
-        for position in range(records.starts[record], records.starts[record + 1]):
-            masks[records.values[position]] |= mask
-        if bit & 63 == 63 or bit + 1 == len(visits):
-            for row in range(len(items)):
-                bits[row, bit >> 6], masks[items[row]] = masks[items[row]], 0
-
-
 @inner_kernel
 def fill_grove(
     records: Lists,
@@ -128,5 +114,5 @@ def fill_grove(
         starts[done] = end = list_partners(root, counts, met[:distinct], demands, rows, first)
         if first < end <= len(bits):
             visits = holders.values[holders.starts[root] : holders.starts[root + 1]]
-            _fill_bits(records, visits, rows.items[first:end], masks, bits[first:end])
+            fill_bits(records, visits, rows.items[first:end], masks, bits[first:end])
     return done

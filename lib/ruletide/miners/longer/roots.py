@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from ruletide.limits import limits
-from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits, count_common, scratch_rows
+from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits, count_common
 from ruletide.miners.longer.branching import Bar, FoundRules, Scope, Tree, must_hand_over, walk
 from ruletide.miners.longer.grove import Demands, Grove, Partners, fill_grove, list_partners
 from ruletide.miners.longer.meter import STEPS
@@ -135,5 +135,5 @@ class RootSearch:
         return np.hstack([classes_of_bits(classes_of(records.lengths), visits) for records, visits in pieces])
 
     def _bits(self, root: int, items: np.ndarray) -> np.ndarray:
-        scratch = scratch_rows(len(self.scope.item_counts))
-        return np.hstack([bits_within(records, visits, items, scratch) for records, visits in self.shard.visit(root)])
+        masks = np.empty(len(self.scope.item_counts), np.int64)
+        return np.hstack([bits_within(records, visits, items, masks) for records, visits in self.shard.visit(root)])
