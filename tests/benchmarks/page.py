@@ -49,7 +49,7 @@ def time_a_start(page: Page, folder: Path) -> float:
     began = time.perf_counter()
     with review_server(folder) as address:
         page.goto(address)
-        page.wait_for_function("document.querySelector('.grid tbody tr')")
+        page.wait_for_function("() => document.querySelector('.grid tbody tr')")
         return 1000 * (time.perf_counter() - began)
 
 

@@ -1,5 +1,6 @@
 """A selection of rules, each once, in order of relevance."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -41,17 +42,27 @@ class RuleList:
     def __init__(self, contents: Contents, selection: Selection) -> None:
         self._catalog, self._selection = contents, selection
         listed = in_reading_order(contents, "rules", contents.folder.read("rules", where=selection.where))
-        self.table = with_trends(contents.folder, each_once(listed, contents.by)).combine_chunks()
-        self.histories = read_histories(contents, self.table)
-        self._keys = rule_key(self.table.column).combine_chunks()
-        self._grouped_keys = rule_key(self.table.column, contents.by).combine_chunks()
+        listed = each_once(listed, contents.by).combine_chunks()
+        with ThreadPoolExecutor(1) as pool:  # The page opens only once this is done, and history/ is long.
+            histories = pool.submit(read_histories, contents, listed)
+            self.table = with_trends(contents.folder, listed).combine_chunks()
+            self._keys = rule_key(listed.column).combine_chunks()
+            self._grouped_keys = rule_key(listed.column, contents.by).combine_chunks()
+        self.histories = histories.result()
         self._space = RuleSpace(self.table, self.histories.confidence, self.histories.support, contents.items.label)
         self.vectors = self._space.listed
         self._series: dict[Rule, tuple[np.ndarray, np.ndarray]] = {}
         self._ranker: Ranker | None = None
+        self._latest: tuple[object, Relevance] | None = None
 
     def rank(self, ratings: dict[Rule, bool], weights: Weights) -> Relevance:
         """Rules rated not relevant come last, and ties keep the estimator's order."""
+        asked = list(ratings.items()), dict(weights)
+        if self._latest is None or self._latest[0] != asked:
+            self._latest = asked, self._rank(ratings, weights)
+        return self._latest[1]
+
+    def _rank(self, ratings: dict[Rule, bool], weights: Weights) -> Relevance:
         rated = list(ratings)
         position = pc.index_in(self._keys, rule_key(rules_as_table(rated).column)).fill_null(len(rated)).to_numpy()
         verdicts = np.array([*(LIKED if ratings[rule] else DISLIKED for rule in rated), UNRATED])[position]

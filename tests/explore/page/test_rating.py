@@ -110,7 +110,7 @@ def test_keys_rate_the_row_that_was_tabbed_to_or_searched_for(page, shop, tmp_pa
 def test_keys_rate_the_row_that_was_scrolled_to(page, tmp_path):
     with served(write_tables(tmp_path, mined_tables(*random_rules(60, 500, 2, seed=0)))) as address:
         visit(page, address).mouse.wheel(0, 900)
-        page.wait_for_function("scrollY > 800")
+        page.wait_for_function("() => scrollY > 800")
         current = page.locator("tr[aria-current]")
         expect(current).to_be_in_viewport(ratio=0.8)
         name = current.locator(".name").text_content()

@@ -115,7 +115,7 @@ def test_no_view_has_a_serious_fault_of_access_or_is_wider_than_a_phone(page, di
             assert [(href, fault["id"]) for fault in found if fault["impact"] in ("serious", "critical")] == []
             desktop = page.viewport_size
             page.set_viewport_size(PHONE)
-            page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+            page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
             assert page.locator(".grid td").evaluate_all(
                 "all => all.every(td => td.getBoundingClientRect().right < 390)"
             )

@@ -1,6 +1,7 @@
 """The relevance of every rule in a list, as ratings come and go."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from ruletide.store.rule import Rule
 
 # Each remembered rating costs 4 bytes a listed rule, so the oldest fade once a kind has this many.
 REMEMBERED = 500
-RATINGS_AT_ONCE = 8
+RATINGS_AT_ONCE, THREADS = 8, 2
 REASONS_AT_ONCE = 2000
 DECIMALS = 6  # Beyond these, single precision is noise that would break ties.
 
@@ -46,8 +47,12 @@ class _Examples:
 
     def _start_over(self) -> None:
         matches = np.empty((len(self.rules), len(self.average)), np.float32)
-        for batch in _batches(np.arange(len(self.rules)), RATINGS_AT_ONCE):
+
+        def fill(batch: np.ndarray) -> None:
             matches[batch] = self._match(self.vectors.take(batch))
+
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(fill, _batches(np.arange(len(self.rules)), RATINGS_AT_ONCE)))
         self._owa = RunningOwa(matches)
 
 

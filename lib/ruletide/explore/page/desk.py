@@ -30,9 +30,9 @@ class Desk:
         self.run = run_in(folder)
         self.result = StoredResult(ResultFolder(folder))
         self.contents = self.result.contents
-        self._list = lru_cache(LISTS_KEPT)(lambda selection: RuleList(self.contents, selection))
-        # A list keeps its scores up to date in place, so it serves one request at a time.
-        self._turn = Lock()
+        self._kept = lru_cache(LISTS_KEPT)(lambda selection: RuleList(self.contents, selection))
+        # A list is read once, however many ask for it. It updates its scores in place, so it ranks for one at a time.
+        self._reading, self._turn = Lock(), Lock()
 
     def prepare(self, weights: Weights) -> None:
         """Rank the list that the page opens on, while the browser starts."""
@@ -40,12 +40,10 @@ class Desk:
             self.ranking(self.contents.largest(Selection(rankings=tuple(self.contents.rankings[:1]))), weights)
 
     def rules(self, selection: Selection) -> pa.Table:
-        with self._turn:
-            return self._list(selection).table
+        return self._list(selection).table
 
     def histories(self, selection: Selection, rules: pa.Table) -> pa.Table:
-        with self._turn:
-            return history_table(self.contents, rules, self._list(selection).histories_of(rules))
+        return history_table(self.contents, rules, self._list(selection).histories_of(rules))
 
     def ranking(self, selection: Selection, weights: Weights) -> pa.Table:
         """`relevance` and `verdict` of each row of `rules`, and in `order` their numbers, the most relevant first."""
@@ -62,3 +60,7 @@ class Desk:
 
     def ratings(self) -> pa.Table:
         return self.result.items.with_labels(self.result.arrow_ratings())
+
+    def _list(self, selection: Selection) -> RuleList:
+        with self._reading:
+            return self._kept(selection)

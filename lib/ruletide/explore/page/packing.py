@@ -30,9 +30,10 @@ def _column(values: pa.Array, body: bytearray) -> dict[str, Any]:
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         return {"numbers": _array(_narrowed(values.to_numpy(zero_copy_only=False)), body)}
     coded = values.dictionary_encode(null_encoding="encode")
+    distinct = coded.dictionary.to_pylist()
     return {
         "codes": _array(_unsigned(coded.indices.to_numpy()), body),
-        "values": json_safe(coded.dictionary.to_pylist()),
+        "values": distinct if pa.types.is_string(values.type) else json_safe(distinct),
     }
 
 
