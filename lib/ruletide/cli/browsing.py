@@ -131,8 +131,7 @@ def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]
     from contextlib import ExitStack
 
     from ruletide.explore import open_result
-    from ruletide.explore.page.access import Access, forwarding_file
-    from ruletide.explore.page.app import create_app
+    from ruletide.explore.page.access import forwarding_file
     from ruletide.explore.page.server import serve
 
     def announce(address: str) -> None:
@@ -141,10 +140,8 @@ def review(folder: str, port: int | None, browser: bool, weights: dict[str, str]
             file = while_serving.enter_context(forwarding_file(address))
             threading.Thread(target=webbrowser.open, args=[file], daemon=True).start()
 
-    result = open_result(folder)
-    access = Access.to(result.folder.location)
     with ExitStack() as while_serving:
-        serve(create_app(result, access, weights), access.token, port, announce)
+        serve(open_result(folder), weights, port, announce)
 
 
 @click.command(cls=Command)

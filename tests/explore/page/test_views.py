@@ -63,10 +63,10 @@ def discovery(tmp_path_factory):
             items.add("jam")
         shop = "north" if record % 8 < 6 else "south"
         sales += [
-            {"id": record, "item": item, "month": f"m{record % 2 + 1}", "shop": shop, "price": 2} for item in items
+            {"order": record, "item": item, "month": f"m{record % 2 + 1}", "shop": shop, "price": 2} for item in items
         ]
     folder = tmp_path_factory.mktemp("found")
-    options = {"record": "id", "item": "item", "period_column": "month", "by": "shop", "value": "price"}
+    options = {"record": "order", "item": "item", "period_column": "month", "by": "shop", "value": "price"}
     ruletide.discover(pa.Table.from_pylist(sales).to_pandas(), **options, engine="embedded", out=folder)
     return folder
 
@@ -102,7 +102,9 @@ def test_a_discovery_opens_on_its_findings_and_leads_to_items_and_rules(page, op
 
         visit(page, f"{address}#page=rule&antecedent=jam&consequent=bread")
         expect(page.locator(".lede")).to_contain_text(f"Of the {link['other_count']} records with jam in m2, north")
-        expect(card(page, "Example records").locator(".example")).to_have_text([f"id {id}" for id in link["examples"]])
+        expect(card(page, "Example records").locator(".example")).to_have_text(
+            [f"order {id}" for id in link["examples"]]
+        )
 
 
 def test_no_view_has_a_serious_fault_of_access_or_is_wider_than_a_phone(page, discovery):

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
-from threading import Lock, Thread
+from concurrent.futures import Executor
+from threading import Lock
 from typing import Any
 
 import pyarrow as pa
@@ -24,16 +24,19 @@ from ruletide.explore.page.guard import add_protective_headers, refuse_foreign_r
 from ruletide.explore.page.packing import packed
 from ruletide.explore.page.pictures import DOCUMENTS
 from ruletide.explore.page.shell import PLOTLY, render_shell
-from ruletide.explore.page.tables import page_table, with_keys_as_text
+from ruletide.explore.page.tables import as_part, page_table
 from ruletide.location import Location
 from ruletide.schema import TABLES
 from ruletide.store.ratings import FOLDER as RATINGS
 
 STALE = 412  # The tab holds the tables of an earlier run. It answers this status by loading the new ones.
-UNREADABLE = (OSError, pa.ArrowInvalid)
+BYTES = "application/octet-stream"
 
 
-def create_app(result: StoredResult, access: Access, weights: Mapping[str, float | str] | None = None) -> Flask:
+def create_app(
+    result: StoredResult, access: Access, weights: Mapping[str, float | str] | None = None, idle: Executor | None = None
+) -> Flask:
+    """With `idle`, the opening list is made ready there while the browser starts."""
     routes = _Routes(result.folder.location, access, choose_weights(weights))
     app = Flask(__name__, static_folder=None)
     app.json.sort_keys = False  # type: ignore[attr-defined]
@@ -46,9 +49,10 @@ def create_app(result: StoredResult, access: Access, weights: Mapping[str, float
     app.get("/api/tables/<name>")(routes.table)
     app.get("/api/documents/<name>")(routes.document)
     app.get("/")(routes.shell)
-    for kind in (RuletideError, HTTPException, *UNREADABLE):
+    for kind in (RuletideError, HTTPException, OSError, pa.ArrowInvalid):
         app.register_error_handler(kind, _explain)
-    Thread(target=routes.prepare, daemon=True).start()
+    if idle:
+        idle.submit(routes.prepare)
     return app
 
 
@@ -60,8 +64,8 @@ class _Routes:
         self._reopening, self._rating = Lock(), Lock()
 
     def prepare(self) -> None:
-        with suppress(RuletideError, *UNREADABLE):  # The page's own request then fails alike, and shows why.
-            self._desk.prepare(self._weights)
+        """If this fails, so does the page's own request, which shows why."""
+        self._desk.prepare(self._weights)
 
     def admit(self) -> None:
         refuse_foreign_requests()
@@ -98,11 +102,11 @@ class _Routes:
 
     def table(self, name: str) -> Response:
         if name == "rules":
-            return _as_bytes(g.desk.rules(_selection()))
+            return _sent(g.desk.rules(_selection()))
         item = request.args.get("item")
         require(item is None or "item" in TABLES.get(name, ()), f"The table {name} has no column of items.")
         where = EVERYTHING if item is None else pc.field("item") == item
-        return _as_bytes(page_table(g.desk.contents, name, _selection(), where))
+        return _sent(page_table(g.desk.contents, name, _selection(), where))
 
     def histories(self) -> Response:
         asked = request.get_json()
@@ -110,10 +114,10 @@ class _Routes:
         rules = rules_as_table(list(map(rule_of, asked)))
         for column in g.desk.contents.by:
             rules = rules.append_column(column, pa.array([str(rule.get(column)) for rule in asked], pa.string()))
-        return _as_bytes(g.desk.histories(_selection(), rules))
+        return _sent(g.desk.histories(_selection(), rules))
 
     def ranking(self) -> Response:
-        return _as_bytes(g.desk.ranking(_selection(), self._chosen_weights()))
+        return Response(packed(g.desk.ranking(_selection(), self._chosen_weights())), mimetype=BYTES)
 
     def reasons(self) -> Response:
         rows = request.get_json()
@@ -121,7 +125,7 @@ class _Routes:
         return jsonify(g.desk.reasons(_selection(), self._chosen_weights(), rows))
 
     def ratings(self) -> Response:
-        return _as_bytes(g.desk.ratings())
+        return Response(packed(g.desk.ratings()), mimetype=BYTES)
 
     def rate(self) -> Response:
         """With `undoes`, only if that event is still the rule's latest."""
@@ -152,8 +156,8 @@ def _prefixed(prefix: str) -> dict[str, str]:
     return {name.removeprefix(prefix): value for name, value in request.args.items() if name.startswith(prefix)}
 
 
-def _as_bytes(table: pa.Table) -> Response:
-    return Response(packed(with_keys_as_text(g.desk.contents, table)), mimetype="application/octet-stream")
+def _sent(table: pa.Table) -> Response:
+    return Response(as_part(g.desk.contents, table), mimetype=BYTES)
 
 
 def _is_rule(rule: Any) -> bool:

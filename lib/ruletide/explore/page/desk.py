@@ -35,7 +35,7 @@ class Desk:
         self._reading, self._turn = Lock(), Lock()
 
     def prepare(self, weights: Weights) -> None:
-        """Rank the list that the page opens on, while the browser starts."""
+        """Rank the list that the page opens on."""
         if self.result.folder.has("rules"):
             self.ranking(self.contents.largest(Selection(rankings=tuple(self.contents.rankings[:1]))), weights)
 

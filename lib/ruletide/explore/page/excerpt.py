@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.keys import as_text
-from ruletide.explore.page.tables import page_table
+from ruletide.explore.page.tables import first_rows, page_table
 
 # Rather than go below this many places in each list, the oldest periods are left out.
 FEWEST_PLACES = 5
@@ -38,7 +38,7 @@ def excerpt_of(contents: Contents, name: str, room: int) -> Excerpt:
     if total <= room:
         return Excerpt(page_table(contents, name, Selection()))
     if "period" not in files.schema.names:
-        return Excerpt(files.head(room), f"the first {room:,} of {total:,} rows")
+        return Excerpt(first_rows(contents, name, room), f"the first {room:,} of {total:,} rows")
 
     column = next((column for column in ("rank", "bundle") if column in files.schema.names), None)
     place = pc.field(column) if column else pc.scalar(1)

@@ -20,10 +20,9 @@ from ruletide.explore.keys import as_text, each_once
 from ruletide.explore.layouts import table_grid
 from ruletide.explore.page.catalog import catalog_of
 from ruletide.explore.page.excerpt import Excerpt, excerpt_of
-from ruletide.explore.page.packing import packed
 from ruletide.explore.page.pictures import DERIVED, DOCUMENTS
 from ruletide.explore.page.shell import PLOTLY, render_shell
-from ruletide.explore.page.tables import SIZES, history_table, page_table, with_keys_as_text
+from ruletide.explore.page.tables import SIZES, as_part, history_table, page_table
 from ruletide.store.folder import ResultFolder
 
 MOST_BYTES = 9_900_000
@@ -120,7 +119,7 @@ def _plain_words(contents: Contents, excerpts: dict[str, Excerpt], documents: di
 
 
 def _table_part(contents: Contents, table: pa.Table) -> str:
-    return _part(packed(with_keys_as_text(contents, table)))
+    return _part(as_part(contents, table))
 
 
 def _json_part(document: Any) -> str:

@@ -2,24 +2,30 @@
 
 import logging
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
-from flask import Flask
 from waitress import create_server
 
 from ruletide.errors import InputError
+from ruletide.explore import StoredResult
+from ruletide.explore.page.access import Access
+from ruletide.explore.page.app import create_app
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT, ANY_PORT = 8765, 0
 
 
-def serve(app: Flask, token: str, port: int | None, announce: Callable[[str], None]) -> None:
+def serve(
+    result: StoredResult, weights: Mapping[str, float | str], port: int | None, announce: Callable[[str], None]
+) -> None:
     """Runs until interrupted. `announce` gets the address once the page can be opened."""
     # A browser's burst of requests is no overload worth a warning.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    with listen(port) as listener:
-        server = create_server(app, sockets=[listener])
-        announce(f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={token}")
+    access = Access.to(result.folder.location)
+    with listen(port) as listener, ThreadPoolExecutor(1) as idle:
+        server = create_server(create_app(result, access, weights, idle), sockets=[listener])
+        announce(f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={access.token}")
         server.run()
 
 

@@ -8,9 +8,11 @@ from ruletide.explore.contents import EVERYTHING, Contents, Selection
 from ruletide.explore.histories import Histories
 from ruletide.explore.keys import SIDES, as_text
 from ruletide.explore.ordering import in_reading_order
+from ruletide.explore.page.packing import packed
 from ruletide.explore.page.pictures import DERIVED
+from ruletide.schema import TABLES
 
-SIZES = "-sizes"  # After a table's name: how many rows it has in each period, group and ranking.
+SIZES = "-sizes"  # After a table's name: its rows (count_all) in each period, group and ranking.
 MOST_RECOMMENDATIONS = 200_000
 
 
@@ -23,16 +25,18 @@ def page_table(contents: Contents, name: str, selection: Selection, where: pc.Ex
     files = contents.folder.dataset(name)
     where &= _as_far_as(selection, files.schema.names).where
     if name == "recommendations":
-        return files.head(MOST_RECOMMENDATIONS, filter=where)
+        return first_rows(contents, name, MOST_RECOMMENDATIONS, where)
     return in_reading_order(contents, name, contents.folder.read_few(name, None, where))
 
 
-def with_keys_as_text(contents: Contents, table: pa.Table) -> pa.Table:
-    """Periods, groups and records' ids are names, whatever their type."""
-    for place, name in enumerate(table.column_names):
-        if name == "period" or name in contents.keys:
-            table = table.set_column(place, name, as_text(table[name]))
-    return table
+def first_rows(contents: Contents, name: str, count: int, where: pc.Expression = EVERYTHING) -> pa.Table:
+    """Of a table that has no periods to cut it by. Columns beyond its schema are groups or records' ids."""
+    rows = contents.folder.dataset(name).head(count, filter=where)
+    return _as_names(rows, set(contents.keys) - TABLES[name].keys())
+
+
+def as_part(contents: Contents, table: pa.Table) -> bytes:
+    return packed(_as_names(table, {"period", *contents.by}))
 
 
 def history_table(contents: Contents, rules: pa.Table, histories: Histories) -> pa.Table:
@@ -48,6 +52,14 @@ def history_table(contents: Contents, rules: pa.Table, histories: Histories) -> 
     )
 
 
+def _as_names(table: pa.Table, columns: set[str]) -> pa.Table:
+    """A shop's or an invoice's number is no amount, and a null among them is a name too."""
+    for place, name in enumerate(table.column_names):
+        if name in columns:
+            table = table.set_column(place, name, as_text(table[name]))
+    return table
+
+
 def _as_far_as(selection: Selection, columns: list[str]) -> Selection:
     return Selection(
         selection.period if "period" in columns else None,
@@ -60,6 +72,5 @@ def _sizes(contents: Contents, name: str) -> pa.Table:
     files = contents.folder.dataset(name)
     keys = [column for column in (*contents.by, "period", "ranking") if column in files.schema.names]
     if not keys:
-        return pa.table({"size": [files.count_rows()]})
-    sizes = files.to_table(columns=keys).group_by(keys, use_threads=False).aggregate([([], "count_all")])
-    return sizes.rename_columns({"count_all": "size"})
+        return pa.table({"count_all": [files.count_rows()]})
+    return files.to_table(columns=keys).group_by(keys, use_threads=False).aggregate([([], "count_all")])

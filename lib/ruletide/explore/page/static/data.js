@@ -30,7 +30,12 @@ export function table(name, scope = {}) {
 /** How many rows the folder holds for a scope. The mailed file may have fewer. */
 export async function countOf(name, scope) {
   if (!has(name)) return 0;
-  return sum(inScope(await table(`${name}-sizes`), scope).numbers("size"));
+  return sum(inScope(await table(`${name}-sizes`), scope).numbers("count_all"));
+}
+
+/** Whether the mailed file lacks some of a scope's rows, so that nothing may be said to be absent. */
+export async function isCut(name, scope) {
+  return Boolean(catalog.omissions[name]) && (await table(name, scope)).length < (await countOf(name, scope));
 }
 
 /** As `table`, with no rows where the result lacks it. */

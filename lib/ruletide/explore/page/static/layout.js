@@ -9,7 +9,7 @@ import { scopeControls, scopeName } from "page/scope.js";
 import { hint, termOf } from "page/terms.js";
 import { offeredPages } from "page/views/index.js";
 
-export const main = h("main");
+export const main = h("main", h("p.muted", "Opening the result…"));
 
 export function layout() {
   const pages = offeredPages().filter(({ title }) => title);

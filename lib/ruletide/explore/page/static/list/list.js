@@ -1,7 +1,7 @@
 // The one list behind every table of the page: search, filters, order, pages and export.
 
 import { address, change, hrefWith } from "page/address.js";
-import { catalog, countOf } from "page/data.js";
+import { catalog, countOf, isCut } from "page/data.js";
 import { fill, h } from "page/dom.js";
 import { whole } from "page/format.js";
 import { BY_NAME, isLimited, optionOf, passing, sorted } from "page/list/choosing.js";
@@ -22,6 +22,7 @@ const USUAL = { facets: [], terms: {}, searchTitle: "Search items", usualOrder: 
  * is `stored` with more columns. Besides what `grid` takes, `spec` has:
  * - `noun`, for the rows; `items`, the columns that are searched; `shown`, the columns on show; `terms`, its own terms
  * - `source`, the stored table behind it; `isMerged`, unless they are row for row; or else its own `omission`
+ * - `none` and `noneInTab`, which say why there are no rows at all, or none in the part on show
  * - `tabs` and `facets`, which choose among the rows, and `panels` of further controls
  * - `annotate(rows, places)`, which adds to the rows of one page, and `exported(table, places)` to those of an export
  */
@@ -64,7 +65,7 @@ export function list(held, given, scope) {
     keepingFocus(element, () => {
       fill(tabs, [...parts].map(([tab, { length }]) => tabLink(spec.tabs, tab, length)));
       fill(summary, filters.length > 0 && ["Only ", filters.map((words) => h("span.badge", words))]);
-      fill(body, rows.length ? grid(spec, columns, rows, scope, sorting) : h("p.empty", emptyWords(stored, spec)));
+      fill(body, rows.length ? grid(spec, columns, rows, scope, sorting) : h("p.empty", emptyWords(stored, spec, left || filters.length > 0)));
       fill(foot, places.length > 0 && pager(start, places.length, element));
     });
     fill(terms, glossary(columns));
@@ -120,14 +121,15 @@ function pager(start, total, list) {
   ];
 }
 
-function emptyWords(stored, spec) {
-  return stored.length ? `No ${spec.noun} match. Try another search, filter or period.` : spec.none ?? `There are no ${spec.noun} here.`;
+function emptyWords(stored, { noun, none, noneInTab }, isNarrowed) {
+  if (isNarrowed) return `No ${noun} here match. Try another search, filter or period.`;
+  return (stored.length ? noneInTab : none) ?? `There are no ${noun} here.`;
 }
 
 /** A sentence, if the list has fewer rows than the folder. */
 async function leftOut(stored, { source, noun, isMerged, omission }, scope) {
   if (omission) return omission;
-  if (!source || (catalog.served ? source !== "recommendations" : !catalog.omissions[source])) return null;
+  if (!source || !(catalog.served ? source === "recommendations" : await isCut(source, scope))) return null;
   const rest = `“ruletide ${catalog.served ? "show" : "review"}” has them all.`;
   if (isMerged) return `To stay small enough to mail, this file may leave out some of these ${noun}. ${rest}`;
   const total = await countOf(source, scope);

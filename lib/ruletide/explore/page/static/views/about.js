@@ -3,11 +3,10 @@
 import { catalog } from "page/data.js";
 import { card, h, heading } from "page/dom.js";
 import { capitalized, inWords, moment, periodName, plural, whole } from "page/format.js";
-import { entries, figures } from "page/views/parts.js";
+import { entries, figures, tableName } from "page/views/parts.js";
 
 const [INPUTS_TOLD, CELLS_TOLD] = [3, 300];
 const COUNTS = { records: "Records", items: "Items", pairs: "Pairs", true_rules: "True rules" };
-const TABLE_TITLES = { contrasts: "Changes", history: "Histories", companions: "“Bought together” lists" };
 
 export async function aboutView() {
   const { command, version, time, inputs, totals, notes, dropped, periods } = catalog;
@@ -28,7 +27,7 @@ export async function aboutView() {
 
 function omissionsCard() {
   const told = Object.entries(catalog.omissions).map(([name, kept]) =>
-    [[h("strong", `${TABLE_TITLES[name] ?? capitalized(name)}: `), `it holds ${kept}.`]]);
+    [[h("strong", `Of the ${tableName(name)}`), `, it holds ${kept}.`]]);
   const note = told.length
     ? "To stay under 10 MB it keeps the best of each long list. “ruletide review” shows the whole folder."
     : "Only ratings, which “ruletide review” shows. Every list is here in full.";

@@ -19,7 +19,7 @@ export async function bundlesIn(scope) {
     members.rows().forEach((row, at) => {
       if (!bundles.has(bundleKey(at))) bundles.set(bundleKey(at), emptyBundle(row, place));
       const bundle = bundles.get(bundleKey(at));
-      bundle.size = bundle.items.push(row.item);
+      bundle.members = bundle.items.push(row.item);
       bundle.items_label.push(...labelsOf(row, "item"));
       homes.set(memberKey(at), bundle);
     });
@@ -41,9 +41,9 @@ export async function bundlesView(scope) {
   const spec = {
     noun: "bundles", subject: "Bundle", source: "bundles", isMerged: true, items: ["items"],
     name: (row) => members(row),
-    shown: ["rank", "size", "count", "value"],
+    shown: ["rank", "members", "count", "value"],
     terms: {
-      size: { title: "Items", format: whole, meaning: "How many items the bundle has." },
+      members: { title: "Items", format: whole, meaning: "How many items the bundle has." },
       count: { title: "Top pair", meaning: "How many records hold the bundle’s commonest linked pair." },
       expected: { title: "Top pair expected", meaning: "How many records would hold that pair by chance." },
       value: { title: "Top pair’s worth", meaning: "What the commonest linked pair came to, in the records that hold both." },
@@ -55,7 +55,7 @@ export async function bundlesView(scope) {
 
 function emptyBundle(row, place) {
   const where = Object.fromEntries(place.map((name) => [name, row[name]]));
-  return { ...where, rank: row.bundle, items: [], items_label: [], size: 0, count: null, expected: null, value: null };
+  return { ...where, rank: row.bundle, items: [], items_label: [], members: 0, count: null, expected: null, value: null };
 }
 
 function addLeadingPairs(links, [itemKey, otherKey], homes) {

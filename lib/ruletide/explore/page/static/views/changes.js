@@ -23,6 +23,8 @@ export async function contrastsIn(scope, against) {
   return rows.where("against", (each) => each === against).where("explained_by", (cause) => cause === null);
 }
 
+export const causeOf = (row) => CAUSES[row.explained_by] ?? row.explained_by;
+
 export const changeBadge = (change) => h(`span.badge${change ? (change > 0 ? ".rising" : ".falling") : ""}`, points(change));
 
 export function movement(row) {
@@ -47,7 +49,7 @@ export async function changesView(scope) {
   const spec = {
     noun: "changes", subject: "Rule", source: "contrasts", items: SIDES,
     name: (row) => ruleLink(row),
-    remarks: (row) => [CAUSES[row.explained_by] ?? row.explained_by],
+    remarks: (row) => [causeOf(row)],
     tabs: sides.length ? { name: "view", options: sides } : undefined,
     facets: [{ name: "cause", title: "Cause", options: causes }],
     shown: ["other_confidence", "confidence", "change", "score"],
@@ -63,6 +65,7 @@ export async function changesView(scope) {
       other_count: { title: "Together on the other side", meaning: "How many records hold both items there." },
       other_antecedent_count: { ...termOf("antecedent_count"), key: "other_antecedent_count", title: "Left side on the other side" },
     },
+    noneInTab: "Nothing here has changed but for a simpler cause. Choose “Any cause” to see those.",
     none: `No change stands out from chance${within(scope)}. The first period and partial ones are not compared.`,
   };
   const lede = [

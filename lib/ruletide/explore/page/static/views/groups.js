@@ -21,7 +21,7 @@ export async function groupsView({ period, estimator }) {
   const [best, totals] = [leading(listed), leading(counted)];
   const groupKey = keyAt(cells, catalog.by);
   const rows = cells.rows().map((cell, place) => ({
-    group: groupName(cell), records: cell.records, items: cell.items, listed: totals.get(groupKey(place))?.[0].size ?? 0,
+    group: groupName(cell), records: cell.records, items: cell.items, listed: totals.get(groupKey(place))?.[0].count_all ?? 0,
   }));
   const about = new Map(rows.map(({ group }, place) => [group, { cell: cells.row(place), best: best.get(groupKey(place)) ?? [] }]));
   const figure = (row) => (has("rules") ? shareOf(row.count, row.antecedent_count) : plural(row.count, "record"));

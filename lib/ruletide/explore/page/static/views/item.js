@@ -10,7 +10,7 @@ import { itemHistory } from "page/pictures/index.js";
 import { term } from "page/terms.js";
 import { bundleEvidence, bundlesIn, members } from "page/views/bundles.js";
 import { ITEMSETS } from "page/views/items.js";
-import { backLink, entries, evidence, moreLink, pictured, shareOf, within } from "page/views/parts.js";
+import { backLink, cutAmong, cutNotice, entries, evidence, moreLink, pictured, shareOf, within } from "page/views/parts.js";
 
 const TOLD = 8;
 
@@ -57,8 +57,9 @@ export async function itemView(scope) {
       sets.length ? entries(sets.rows(TOLD).map((row) => [ITEMSETS.name(row), plural(row.count, "record")])) : none("No listed itemset holds it.")),
   ].filter(Boolean);
   const history = catalog.periods.length > 1 && uses.length > 0 && (await pictured(itemHistory, pointsOf(uses, scope), scope));
+  const cut = await cutAmong(["links", "substitutes", "bundles", "companions", "rules", "itemsets"], scope);
   const top = heading(label, label !== item && `Item ${item}. `, presence(use, scope));
-  return { content: [backLink("items"), top, omissionNotice(), cards.length ? h("div.columns", cards) : h("p.notice", `No listed rule holds it${within(scope)}.`), history] };
+  return { content: [backLink("items"), top, cutNotice(cut), cards.length ? h("div.columns", cards) : h("p.notice", `No listed rule holds it${within(scope)}.`), history] };
 }
 
 const none = (words) => h("p.muted", words);
@@ -82,6 +83,3 @@ function pointsOf(uses, scope) {
   const counts = new Map(uses.map(({ period, count }) => [period, count]));
   return periodsOf(scope.group).map((cell) => ({ ...cell, count: counts.get(cell.period) ?? (catalog.omissions.items ? null : 0) }));
 }
-
-const omissionNotice = () => Object.keys(catalog.omissions).length > 0 &&
-  h("p.note", "This file leaves out some weaker findings, and “About this run” says which.");

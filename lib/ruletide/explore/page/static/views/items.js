@@ -1,8 +1,9 @@
 // The lists of items, of itemsets and of recommendations.
 
-import { catalog, periodsOf, table } from "page/data.js";
+import { catalog, table } from "page/data.js";
 import { h, joined } from "page/dom.js";
 import { whole } from "page/format.js";
+import { keyAt } from "page/keys.js";
 import { itemLinks, joiner, labelsOf } from "page/names.js";
 import { term } from "page/terms.js";
 import { listView, within } from "page/views/parts.js";
@@ -12,22 +13,22 @@ export const ITEMSETS = {
   subject: "Itemset",
   items: ["items"],
   name: (row) => joined(itemLinks(row, "items"), joiner("+")),
-  shown: ["rank", "size", "count", "support"],
-  terms: { size: { title: "Items", format: whole, meaning: "How many items the set has." }, count: { title: "Records" } },
+  shown: ["rank", "members", "count", "support"],
+  terms: { members: { title: "Items", format: whole, meaning: "How many items the set has." }, count: { title: "Records" } },
 };
 
 export async function itemsetsView(scope) {
   const stored = await table("itemsets", scope);
-  const rows = stored.with({ size: (row) => stored.column("items")(row).length });
+  const rows = stored.with({ members: (row) => stored.column("items")(row).length });
   const lede = ["Sets of items that are all in the same ", term("record", "record"), ", the commonest first."];
   return listView("Itemsets", lede, rows, { ...ITEMSETS, source: "itemsets", none: `This run listed no itemsets${within(scope)}.` }, scope);
 }
 
 export async function itemsView(scope) {
   const stored = await table("items", scope);
-  const place = (row) => Object.fromEntries(["period", ...catalog.by].map((name) => [name, stored.column(name)(row)]));
-  const records = (cell) => periodsOf(cell).find(({ period }) => period === cell.period)?.records;
-  const rows = stored.with({ support: (row) => stored.numbers("count")[row] / records(place(row)) || null });
+  const [itemsCell, cell] = [stored, catalog.cells].map((rows) => keyAt(rows, ["period"], catalog.by));
+  const records = new Map(catalog.cells.rows().map(({ records }, place) => [cell(place), records]));
+  const rows = stored.with({ support: (row) => stored.numbers("count")[row] / records.get(itemsCell(row)) || null });
   const spec = {
     noun: "items", subject: "Item", source: "items", items: ["item"], usualOrder: "Records",
     name: (row) => itemLinks(row, "item"),

@@ -8,7 +8,7 @@ import { term } from "page/terms.js";
 import { bundleEvidence, bundlesIn, members } from "page/views/bundles.js";
 import { changeBadge, contrastsIn, movement, OTHERS, PREVIOUS } from "page/views/changes.js";
 import { substituteName } from "page/views/pairs.js";
-import { entries, evidence, moreLink, seen, within } from "page/views/parts.js";
+import { cutAmong, cutNotice, entries, evidence, moreLink, seen, within } from "page/views/parts.js";
 
 const [LOOKED_AT, TOLD, MEMBERS_TOLD] = [200, 6, 6];
 const NOTHING = "Nothing was found: no items go together or avoid each other more than chance explains. " +
@@ -47,17 +47,19 @@ export async function overviewView(scope) {
       total: differences.length, to: { page: "changes", view: "groups" }, told: contrasts(differences),
     },
   ].filter(Boolean);
-  const found = topics.filter(({ total }) => total);
+  const found = topics.filter(({ told }) => told.length);
+  const cut = await cutAmong(["bundles", "links", "substitutes", "contrasts"], scope);
   const cards = found.map(({ noun, title, meaning, total, to, told }) => card(title, meaning, entries(told), moreLink(total, noun, to)));
   if (links.measures("value_beyond_chance")) {
     cards.splice(found.findIndex(({ noun }) => noun === "link") + 1, 0, moneyCard(links, linkCount, pick, linkName));
   }
-  return { content: [opening(scope, topics, found), omissionNotice(links, linkCount), h("div.columns.findings", cards)] };
+  return { content: [opening(scope, topics, found, cut.length > 0), cutNotice(cut), h("div.columns.findings", cards)] };
 }
 
-function opening(scope, topics, found) {
+function opening(scope, topics, found, isCut) {
   const records = [whole(recordsIn(scope)), " ", term("record", recordsIn(scope) === 1 ? "record" : "records")];
   const absent = topics.filter(({ total }) => !total).map(({ noun }) => `${noun}s`);
+  if (isCut) return heading(`What goes together${within(scope)}`, "The strongest findings in ", records, ".");
   if (!found.length) return heading(`Findings${within(scope)}`, "There are ", records, ". ", NOTHING);
   return heading(`What goes together${within(scope)}`,
     records, ` show ${inWords(found.map(({ total, noun }) => plural(total, noun)))}. `,
@@ -71,9 +73,6 @@ function moneyCard(links, total, pick, linkName) {
   const meaning = ["The links with the most ", term("value_beyond_chance", "worth beyond chance"), "."];
   return card("Where the money is", meaning, entries(told), moreLink(total, "link", { page: "links", sort: "value_beyond_chance" }));
 }
-
-const omissionNotice = (links, total) => links.length < total &&
-  h("p.notice", `To stay small enough to mail, this file holds ${whole(links.length)} of these ${whole(total)} links, and perhaps not all bundles and changes.`);
 
 /** The best row, then each time the best of those whose items, or their bundles, were told least. No pair is told twice. */
 function varied(rows, homes) {

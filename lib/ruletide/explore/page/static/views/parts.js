@@ -1,9 +1,9 @@
 // Pieces that several views share.
 
 import { canGoBack, hrefOf } from "page/address.js";
-import { catalog } from "page/data.js";
+import { catalog, isCut } from "page/data.js";
 import { h, heading } from "page/dom.js";
-import { amount, outOf, percent, plural, whole } from "page/format.js";
+import { amount, inWords, outOf, percent, plural, whole } from "page/format.js";
 import { list } from "page/list/list.js";
 import { scopeName } from "page/scope.js";
 
@@ -51,6 +51,18 @@ export function backLink(page) {
   }
   return h("a.back.screen-only", { href: hrefOf({ page }), onclick }, "← Back");
 }
+
+/** Those of these tables that the mailed file holds only in part here. */
+export async function cutAmong(names, scope) {
+  const cut = await Promise.all(names.map((name) => isCut(name, scope)));
+  return names.filter((_, place) => cut[place]);
+}
+
+export const cutNotice = (names) => names.length > 0 && h("p.notice",
+  `To stay small enough to mail, this file leaves out some or all of the ${inWords(names.map(tableName))} here.`);
+
+export const tableName = (name) =>
+  ({ contrasts: "changes", history: "histories", companions: "“bought together” lists" })[name] ?? name.replaceAll("_", " ");
 
 /** A picture that fails leaves the rest of its view standing. */
 export async function pictured(draw, ...given) {

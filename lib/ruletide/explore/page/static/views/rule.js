@@ -2,7 +2,7 @@
 
 import { address } from "page/address.js";
 import { asRow, rateRule } from "page/cursor.js";
-import { catalog, has, histories, recordsIn, table, tableIfAny } from "page/data.js";
+import { has, histories, isCut, recordsIn, table, tableIfAny } from "page/data.js";
 import { card, fill, h, heading, joined } from "page/dom.js";
 import { amount, inWords, percent, whole } from "page/format.js";
 import { ruleKey, SIDES } from "page/keys.js";
@@ -13,7 +13,7 @@ import { ruleHistory, seenAgainstExpected } from "page/pictures/index.js";
 import { canRate, ratingButtons, reasonsFor, verdictOf } from "page/ratings.js";
 import { Table } from "page/table.js";
 import { term } from "page/terms.js";
-import { movement } from "page/views/changes.js";
+import { causeOf, movement } from "page/views/changes.js";
 import { usesOf } from "page/views/item.js";
 import { backLink, entries, figures, pictured, recordNoun, within } from "page/views/parts.js";
 import { badges, RULES } from "page/views/rules.js";
@@ -37,11 +37,11 @@ export async function ruleView(scope) {
   const [verdict, relatedRows] = [h("div.judging.screen-only"), h("div.rows")];
   const title = joined(SIDES.map((side) => joined(itemLinks(rule, side), joiner("+"))), joiner("→"));
   const subject = h("div.stack",
-    heading(title, sentence(rule, scope), !listed && ` ${absence(link)}`),
+    heading(title, sentence(rule, scope), !listed && ` ${absence(link, await isCut("rules", scope))}`),
     canRate() && verdict,
     rule.count != null && measuresCard(rule),
     h("div.columns", rule.consequent_count != null && (await pictured(seenAgainstExpected, rule)), examplesCard(link)),
-    changes.length > 0 && card("What changed", null, entries(changes.map((row) => [movement(row), row.explained_by && `A simpler cause accounts for it: ${row.explained_by}.`]))),
+    changes.length > 0 && card("What changed", null, entries(changes.map((row) => [movement(row), row.explained_by && `There is a simpler cause: ${causeOf(row)}.`]))),
     history && history.length > 1 && (await pictured(ruleHistory, history, scope)));
 
   async function refresh() {
@@ -102,8 +102,8 @@ function sentence(rule, scope) {
   ];
 }
 
-function absence(link) {
-  if (catalog.omissions.rules) return "It is not among the rules that this file holds here.";
+function absence(link, isLeftOut) {
+  if (isLeftOut) return "It is not among the rules that this file holds here.";
   return link ? "The pair is a link, though not among the listed rules." : "It is not among the rules listed here.";
 }
 

@@ -101,7 +101,7 @@ async function byRelevance(stored, scope) {
   const ranking = await rankingOf(scope);
   const verdicts = ranking.numbers("verdict");
   const added = { relevance: ranking.column("relevance"), relevant: (row) => (verdicts[row] ? verdicts[row] > 0 : null) };
-  return ranking.once("arranged", () => ({ stored, table: stored.with(added), order: Uint32Array.from(ranking.numbers("order")) }));
+  return ranking.once("arranged", () => ({ stored, table: stored.with(added), order: new Uint32Array(ranking.numbers("order")) }));
 }
 
 /** Confidence from 0 to 1, on the same scale in every row. */
