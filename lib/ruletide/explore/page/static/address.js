@@ -17,7 +17,11 @@ export const address = () => new URLSearchParams(location.hash.slice(1));
 export const frame = () => String(new URLSearchParams([...address()].filter(([name]) => !REFINING.test(name))));
 
 /** Another page, in the same period, group and estimator unless `changes` names others. */
-export const hrefOf = (changes) => changed([...address()].filter(([name]) => LASTING.test(name)), changes);
+export const hrefOf = (changes) =>
+  changed(
+    [...address()].filter(([name]) => LASTING.test(name)),
+    changes,
+  );
 
 export const hrefWith = (changes) => changed(address(), changes);
 

@@ -44,7 +44,7 @@ export function rowInView() {
 
 export function step(by) {
   const [all, from] = [rows(), rowInView()];
-  const row = from ? all[all.indexOf(from) + by] ?? from : markedRow();
+  const row = from ? (all[all.indexOf(from) + by] ?? from) : markedRow();
   if (!row) return;
   moveTo(row);
   focusRow(row);

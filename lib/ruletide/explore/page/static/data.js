@@ -57,8 +57,10 @@ export async function histories(rules, scope) {
 export function periodsOf(row) {
   const group = Object.fromEntries(catalog.by.map((column) => [column, row[column]]));
   return catalog.cells.once(JSON.stringify(group), () =>
-    inScope(catalog.cells, { group }).rows().map(({ period, records }) => (
-      { period, records, complete: !catalog.partial.includes(period) })));
+    inScope(catalog.cells, { group })
+      .rows()
+      .map(({ period, records }) => ({ period, records, complete: !catalog.partial.includes(period) })),
+  );
 }
 
 /** Plotly is several megabytes, so nothing waits for it but a chart. */
@@ -79,7 +81,9 @@ function historyOf(series) {
   const places = new Map(catalog.periods.map((period, place) => [period, place]));
   const share = (count, total) => (count !== null && total ? count / total : null);
   return periodsOf(series).map((cell) => {
-    const [count, antecedent_count] = [series.count, series.antecedent_count].map((each) => each[places.get(cell.period)]);
+    const [count, antecedent_count] = [series.count, series.antecedent_count].map(
+      (each) => each[places.get(cell.period)],
+    );
     const shares = { confidence: share(count, antecedent_count), support: share(count, cell.records) };
     return { ...cell, count, antecedent_count, ...shares };
   });

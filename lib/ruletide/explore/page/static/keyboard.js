@@ -28,7 +28,16 @@ export function keyHelp() {
     [["Enter"], "open"],
     [["/"], "search"],
   ];
-  return h("dl.keys", keys.filter(Boolean).map(([names, does]) => [h("dt", names.map((name) => h("kbd", name))), h("dd", does)]));
+  return h(
+    "dl.keys",
+    keys.filter(Boolean).map(([names, does]) => [
+      h(
+        "dt",
+        names.map((name) => h("kbd", name)),
+      ),
+      h("dd", does),
+    ]),
+  );
 }
 
 function inControl({ key, target }) {

@@ -17,4 +17,7 @@ export function fixedBy({ period, group, estimator, item }) {
 }
 
 export const inScope = (table, scope) =>
-  fixedBy(scope).reduce((rows, [name, value]) => (rows.has(name) ? rows.where(name, (each) => each === value) : rows), table);
+  fixedBy(scope).reduce(
+    (rows, [name, value]) => (rows.has(name) ? rows.where(name, (each) => each === value) : rows),
+    table,
+  );

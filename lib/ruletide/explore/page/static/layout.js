@@ -16,10 +16,20 @@ export function layout() {
   const links = pages.map(({ title }) => h("a", title));
   const controls = scopeControls();
   const printed = h("p.print-only");
-  const bar = h("section.choices", { "aria-label": "What is shown" }, controls.element, catalog.rankings.length > 1 && hint(termOf("estimator")));
+  const bar = h(
+    "section.choices",
+    { "aria-label": "What is shown" },
+    controls.element,
+    catalog.rankings.length > 1 && hint(termOf("estimator")),
+  );
   const skip = h("button.skip", { onclick: () => main.querySelector("h1").focus() }, "Skip to the content");
-  const name = h("div.result",
-    h("p.brand", "ruletide"), h("p.result-name", catalog.name), catalog.time && h("p.note", `Run of ${moment(catalog.time)}`), printed);
+  const name = h(
+    "div.result",
+    h("p.brand", "ruletide"),
+    h("p.result-name", catalog.name),
+    catalog.time && h("p.note", `Run of ${moment(catalog.time)}`),
+    printed,
+  );
   const side = h("header.side", skip, name, h("nav", { "aria-label": "Pages" }, links), keyHelp());
   fill(document.querySelector(".page"), side, h("div.content", bar, main));
 

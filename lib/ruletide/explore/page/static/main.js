@@ -47,7 +47,9 @@ async function drawView() {
   hideTip();
   if (isNew) {
     const unknown = unknownChoices();
-    const notice = unknown.length > 0 && h("p.notice", `This result has no ${inWords(unknown, "disjunction")}, so another is shown.`);
+    const notice =
+      unknown.length > 0 &&
+      h("p.notice", `This result has no ${inWords(unknown, "disjunction")}, so another is shown.`);
     fill(main, notice, view.content);
     document.title = `${main.querySelector("h1").textContent} · ${catalog.name} · ruletide`;
   }
@@ -60,7 +62,8 @@ async function drawView() {
 }
 
 /** What the view is about, whatever the period, group and estimator. */
-const subject = () => JSON.stringify([chosenPage().name, ...["item", "antecedent", "consequent"].map((name) => address().getAll(name))]);
+const subject = () =>
+  JSON.stringify([chosenPage().name, ...["item", "antecedent", "consequent"].map((name) => address().getAll(name))]);
 
 /** A new page starts at its heading. One that the reader returns to is as they left it. */
 function arrive(isOtherSubject, row) {
@@ -78,8 +81,15 @@ function showTrouble(error) {
   if (error.mayPass) retry = setTimeout(drawSoon, RETRY_MS);
   if (shown.trouble === error.message) return;
   shown = { trouble: error.message };
-  const again = error.mayPass ? h("p.muted", "This page goes on by itself as soon as it can.") : h("a", { href: "#" }, "Go to the start");
-  fill(main, heading("This cannot be shown"), h("p.notice", { role: "alert" }, error.message), (surround || error.mayPass) && again);
+  const again = error.mayPass
+    ? h("p.muted", "This page goes on by itself as soon as it can.")
+    : h("a", { href: "#" }, "Go to the start");
+  fill(
+    main,
+    heading("This cannot be shown"),
+    h("p.notice", { role: "alert" }, error.message),
+    (surround || error.mayPass) && again,
+  );
 }
 
 async function reopen(message) {

@@ -21,4 +21,8 @@ export const failure = messageBox("failure", "alert");
 export const news = messageBox("news", "status");
 export const outcome = messageBox("outcome", "status");
 
-export const messages = h("aside.messages", { "aria-label": "Messages" }, [failure, news, outcome].map(({ element }) => element));
+export const messages = h(
+  "aside.messages",
+  { "aria-label": "Messages" },
+  [failure, news, outcome].map(({ element }) => element),
+);

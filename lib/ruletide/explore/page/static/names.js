@@ -39,8 +39,12 @@ export function itemLinks(row, column) {
 /** A link, as the rule from its first item to its second. */
 export const pairAsRule = (link) => ({
   ...link,
-  antecedent: [link.item], antecedent_label: labelsOf(link, "item"), antecedent_count: link.item_count,
-  consequent: [link.other], consequent_label: labelsOf(link, "other"), consequent_count: link.other_count,
+  antecedent: [link.item],
+  antecedent_label: labelsOf(link, "item"),
+  antecedent_count: link.item_count,
+  consequent: [link.other],
+  consequent_label: labelsOf(link, "other"),
+  consequent_count: link.other_count,
 });
 
 export const groupName = (row) => catalog.by.map((column) => row[column]).join(", ");

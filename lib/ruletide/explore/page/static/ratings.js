@@ -9,7 +9,11 @@ import { ruleText } from "page/names.js";
 import { ask, askTable, scopeQuery } from "page/sources/server.js";
 import { act, screen } from "page/turns.js";
 
-const SAVED = new Map([[true, "Saved as relevant"], [false, "Saved as not relevant"], [null, "Cleared"]]);
+const SAVED = new Map([
+  [true, "Saved as relevant"],
+  [false, "Saved as not relevant"],
+  [null, "Cleared"],
+]);
 const CONFLICT = 409;
 
 const undoable = [];
@@ -32,7 +36,8 @@ export async function allRatings() {
 /** See `Desk.ranking`. */
 export async function rankingOf(scope) {
   const query = weighted(scope);
-  if (ranking?.about !== JSON.stringify(query)) ranking = { about: JSON.stringify(query), rows: await askTable("ranking", query) };
+  if (ranking?.about !== JSON.stringify(query))
+    ranking = { about: JSON.stringify(query), rows: await askTable("ranking", query) };
   return ranking.rows;
 }
 

@@ -15,19 +15,21 @@ const isNarrow = (span) => span === "one" || span === "groups";
  * A view whose span is "groups" shows them all, for one period.
  */
 export function chosenScope(span, prefix = "", usual = {}) {
-  const named = (name, known) => {
+  // Null is all, and undefined is still open.
+  function named(name, known, otherwise) {
     const value = address().get(prefix + name);
     if (known.includes(value)) return value;
-    return (value === EVERY && !isNarrow(span)) || span === "all" ? null : undefined;
-  };
-  const otherwise = (value, fallback) => (value === undefined ? fallback : value);
-  const period = otherwise(named("period", catalog.periods), usual.period);
-  const group = catalog.by.map((column) => [column, otherwise(named(`group.${column}`, catalog.groups[column]), usual.group?.[column])]);
+    return span === "all" || (value === EVERY && !isNarrow(span)) ? null : otherwise;
+  }
+  const settled = (value, leading) => (value === undefined ? (leading ?? null) : value);
+  const period = named("period", catalog.periods, usual.period);
+  const group = catalog.by.map((name) => [name, named(`group.${name}`, catalog.groups[name], usual.group?.[name])]);
   const cell = leadingCell({ period, group: Object.fromEntries(group) }) ?? leadingCell({}) ?? {};
+  const values = group.map(([name, value]) => [name, settled(value, cell[name])]);
   return {
-    period: otherwise(period, cell.period) ?? null,
-    group: Object.fromEntries(group.map(([column, value]) => [column, otherwise(value, cell[column])]).filter(([, value]) => value != null)),
-    estimator: named("estimator", catalog.rankings) ?? usual.estimator ?? catalog.rankings[0] ?? null,
+    period: settled(period, cell.period),
+    group: Object.fromEntries(values.filter(([, value]) => value !== null)),
+    estimator: named("estimator", catalog.rankings, usual.estimator) ?? catalog.rankings[0] ?? null,
   };
 }
 
@@ -44,7 +46,9 @@ export function scopeName({ period, group, estimator }, withEstimator = false) {
     catalog.periods.length > 1 ? (period === null ? "all periods" : periodName(period)) : period !== "all" && period,
     ...catalog.by.map((column) => group[column] ?? `every ${column}`),
     withEstimator && catalog.rankings.length > 1 && estimator,
-  ].filter(Boolean).join(", ");
+  ]
+    .filter(Boolean)
+    .join(", ");
 }
 
 /** A list for each choice that the result offers. */
@@ -54,16 +58,27 @@ export function scopeControls(prefix = "", lead = "") {
   const choices = [
     { name: "period", title: "Period", every: "All periods", options: periods, of: (scope) => scope.period },
     ...catalog.by.map((column) => ({
-      name: `group.${column}`, title: column, every: `Every ${column}`,
-      options: plain(catalog.groups[column]), of: (scope) => scope.group[column],
+      name: `group.${column}`,
+      title: column,
+      every: `Every ${column}`,
+      options: plain(catalog.groups[column]),
+      of: (scope) => scope.group[column],
     })),
     { name: "estimator", title: "Estimator", options: plain(catalog.rankings), of: (scope) => scope.estimator },
   ].filter(({ options }) => options.length > 1);
   let shown;
   // The other choices are written down too, or a new period could bring another largest group.
-  const pinned = () => Object.fromEntries(choices.map(({ name, of }) => [prefix + name, address().get(prefix + name) ?? of(shown) ?? EVERY]));
+  const pinned = () =>
+    Object.fromEntries(
+      choices.map(({ name, of }) => [prefix + name, address().get(prefix + name) ?? of(shown) ?? EVERY]),
+    );
   const lists = choices.map(({ name, title, every, options }) =>
-    select(lead ? `${lead} ${name.startsWith("group.") ? title : name}` : title, every ? [[EVERY, every], ...options] : options, (value) => change({ ...pinned(), [prefix + name]: value })));
+    select(
+      lead ? `${lead} ${name.startsWith("group.") ? title : name}` : title,
+      every ? [[EVERY, every], ...options] : options,
+      (value) => change({ ...pinned(), [prefix + name]: value }),
+    ),
+  );
 
   function show(scope, span) {
     shown = scope;
@@ -74,12 +89,22 @@ export function scopeControls(prefix = "", lead = "") {
       if (control.value !== (of(scope) ?? EVERY)) control.value = of(scope) ?? EVERY;
     });
   }
-  return { element: h("div.scope", lists.map(({ element }) => element)), show, isEmpty: !choices.length };
+  return {
+    element: h(
+      "div.scope",
+      lists.map(({ element }) => element),
+    ),
+    show,
+    isEmpty: !choices.length,
+  };
 }
 
 function leadingCell(scope) {
   const cells = inScope(catalog.cells, scope);
   const present = new Set(Array.from(cells.places(), cells.column("period")));
   const period = catalog.newestFirst.find((each) => present.has(each));
-  return cells.where("period", (each) => each === period).rows().sort((a, b) => b.records - a.records)[0];
+  return cells
+    .where("period", (each) => each === period)
+    .rows()
+    .sort((a, b) => b.records - a.records)[0];
 }

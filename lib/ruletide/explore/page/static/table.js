@@ -1,7 +1,11 @@
 // A table held by column, so that 100,000 rows cost no objects until some are shown.
 
 const ARRAYS = {
-  uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, float32: Float32Array, float64: Float64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  float32: Float32Array,
+  float64: Float64Array,
 };
 
 export class Table {
@@ -73,13 +77,13 @@ export class Table {
   /** The rows whose value in this column passes the test. */
   where(name, test) {
     const at = this.column(name);
-    return this.take(this.places().filter((row) => test(at(row))));
+    return this.take(kept(this.places(), (row) => test(at(row))));
   }
 
   /** The first row for each key. */
   distinct(keyAt) {
     const seen = new Set();
-    return this.take(this.places().filter((row) => seen.size < seen.add(keyAt(row)).size));
+    return this.take(kept(this.places(), (row) => seen.size < seen.add(keyAt(row)).size));
   }
 
   with(columns) {
@@ -91,6 +95,14 @@ export class Table {
     if (!this.#derived.has(key)) this.#derived.set(key, make());
     return this.#derived.get(key);
   }
+}
+
+/** As `places.filter(test)`, which for a typed array is several times slower. */
+export function kept(places, test) {
+  const found = new Uint32Array(places.length);
+  let count = 0;
+  for (let at = 0; at < places.length; at++) if (test(places[at])) found[count++] = places[at];
+  return found.subarray(0, count);
 }
 
 function unpackColumn(layout, array) {

@@ -10,7 +10,10 @@ const FORMULA = /^\s*[=+@-]/;
 export function saveCsv(table, name) {
   const columns = table.names.map((column) => [table.column(column), column === "examples" ? ", " : " + "]);
   const lines = Array.from(table.places(), (row) => columns.map(([at, joint]) => cell(at(row), joint)));
-  const file = new Blob([table.names.map(text), ...lines].map((line) => `${line.join(",")}\n`), { type: "text/csv" });
+  const file = new Blob(
+    [table.names.map(text), ...lines].map((line) => `${line.join(",")}\n`),
+    { type: "text/csv" },
+  );
   const href = URL.createObjectURL(file);
   h("a", { href, download: `${name}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

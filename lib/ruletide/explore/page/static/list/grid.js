@@ -15,21 +15,36 @@ import { hint } from "page/terms.js";
 export function grid(spec, columns, rows, scope, sorting) {
   const rates = spec.rule && canRate();
   const [leading, following] = [columns.filter(isRank), columns.filter((column) => !isRank(column))];
-  const head = h("tr",
+  const head = h(
+    "tr",
     leading.map((column) => header(column, sorting)),
     h("th", { scope: "col" }, spec.subject),
     following.map((column) => header(column, sorting)),
-    rates && h("th.number.screen-only", { scope: "col" }, "Rate"));
+    rates && h("th.number.screen-only", { scope: "col" }, "Rate"),
+  );
 
   function line(row) {
     const remarks = [...whereFrom(row, scope), ...(spec.remarks?.(row) ?? [])].filter(Boolean);
     const rule = spec.rule?.(row);
-    const element = h("tr", { onclick: openOnClick },
+    const element = h(
+      "tr",
+      { onclick: openOnClick },
       leading.map((column) => cell(column, row)),
-      h("td.subject", spec.name(row), remarks.length > 0 && h("span.remarks", remarks.map((remark) => h("span", remark)))),
+      h(
+        "td.subject",
+        spec.name(row),
+        remarks.length > 0 &&
+          h(
+            "span.remarks",
+            remarks.map((remark) => h("span", remark)),
+          ),
+      ),
       following.map((column) => cell(column, row)),
-      rates && h("td.rating.screen-only", ratingButtons(rule, rateRule)));
-    const key = rule ? ruleKey(rule, catalog.by) : JSON.stringify([...spec.items, "period", ...catalog.by].map((name) => row[name]));
+      rates && h("td.rating.screen-only", ratingButtons(rule, rateRule)),
+    );
+    const key = rule
+      ? ruleKey(rule, catalog.by)
+      : JSON.stringify([...spec.items, "period", ...catalog.by].map((name) => row[name]));
     return asRow(element, key, rule);
   }
   return h("table.grid", h("thead", head), h("tbody", rows.map(line)));
@@ -46,15 +61,24 @@ function whereFrom(row, scope) {
 function header(column, sorting) {
   const { key, title, isPicture } = column;
   const order = sorting?.key === key ? (sorting.isDescending ? "descending" : "ascending") : null;
-  const name = sorting && !isPicture ? h("button.sort", { "data-sort": key, onclick: () => sorting.onSort(key) }, title) : title;
-  return h(`th.${isPicture ? "picture" : "number"}`, { scope: "col", "aria-sort": order }, h("span", name, hint(column)));
+  const name =
+    sorting && !isPicture ? h("button.sort", { "data-sort": key, onclick: () => sorting.onSort(key) }, title) : title;
+  return h(
+    `th.${isPicture ? "picture" : "number"}`,
+    { scope: "col", "aria-sort": order },
+    h("span", name, hint(column)),
+  );
 }
 
 function cell(column, row) {
   const { key, title, format, isPicture, under } = column;
   const note = under?.(row);
-  return h(`td.${isPicture ? "picture" : "number"}${isRank(column) ? ".rank" : ""}`, { "data-title": title },
-    column.cell ? column.cell(row) : format(row[key]), note && h("span.note", note));
+  return h(
+    `td.${isPicture ? "picture" : "number"}${isRank(column) ? ".rank" : ""}`,
+    { "data-title": title },
+    column.cell ? column.cell(row) : format(row[key]),
+    note && h("span.note", note),
+  );
 }
 
 /** Where a row has one link, all of it leads there. */

@@ -4,7 +4,7 @@ import { address, change, hrefWith } from "page/address.js";
 import { catalog, countOf, isCut } from "page/data.js";
 import { fill, h } from "page/dom.js";
 import { whole } from "page/format.js";
-import { BY_NAME, isLimited, optionOf, passing, sorted } from "page/list/choosing.js";
+import { choose, isLimited, optionOf } from "page/list/choosing.js";
 import { saveCsv } from "page/list/csv.js";
 import { grid } from "page/list/grid.js";
 import { mentions } from "page/list/search.js";
@@ -14,7 +14,6 @@ import { glossary, termOf } from "page/terms.js";
 import { act } from "page/turns.js";
 
 const PAGE_ROWS = 25;
-const NO_MEASURES = ["parameter", "second_parameter"];
 const USUAL = { facets: [], terms: {}, searchTitle: "Search items", usualOrder: "Rank" };
 
 /**
@@ -26,8 +25,8 @@ const USUAL = { facets: [], terms: {}, searchTitle: "Search items", usualOrder: 
  * - `tabs` and `facets`, which choose among the rows, and `panels` of further controls
  * - `annotate(rows, places)`, which adds to the rows of one page, and `exported(table, places)` to those of an export
  */
-export function list(held, given, scope) {
-  const spec = { ...USUAL, ...given };
+export function list(held, own, scope) {
+  const spec = { ...USUAL, ...own };
   const [tabs, body, foot] = [h("nav.tabs", { "aria-label": "Parts of the list" }), h("div.rows"), h("footer.pager")];
   const [summary, omission, terms] = [h("p.filters"), h("p.notice", { hidden: true }), h("div")];
   const explained = h("details.explained", h("summary", "What the figures mean"), terms);
@@ -35,42 +34,47 @@ export function list(held, given, scope) {
   let tools, chosen;
 
   async function refresh() {
-    const { stored, table = stored, order: usual = table.places() } = held.call ? await held() : { stored: held };
-    const measures = measuresOf(table, spec);
-    const orders = [{ key: "", title: spec.usualOrder }, { key: BY_NAME, title: "Name", leastFirst: true }, ...measures.filter(({ title }) => title !== spec.usualOrder)];
-    const order = [...orders, ...measures].find(({ key }) => key === address().get("sort")) ?? orders[0];
-    const isReversed = address().has("reverse");
-    // Sorting by a stored column holds from one rating to the next.
-    const owner = stored.has(order.key) || order.key === BY_NAME ? stored : table;
-    const inOrder = order.key ? sorted(owner, order, isReversed, spec.items[0]) : isReversed ? usual.toReversed() : usual;
-    const passed = passing(inOrder, { table, stored }, spec, measures);
-    const parts = new Map(spec.tabs?.options.map((tab) => [tab, tab.test ? passed.filter(tab.test(table)) : passed]));
-    const places = spec.tabs ? parts.get(optionOf(spec.tabs)) : passed;
-
+    const given = held.call ? await held() : { stored: held };
+    const choice = choose(given, spec);
+    const { table, places } = choice;
     const start = startOf(places.length);
     const onPage = places.slice(start, start + PAGE_ROWS);
     const rows = Array.from(onPage, (place) => table.row(place));
-    const [left] = await Promise.all([leftOut(stored, spec, scope), spec.annotate?.(rows, onPage)]);
+    const [left] = await Promise.all([leftOut(given.stored, spec, scope), spec.annotate?.(rows, onPage)]);
 
-    chosen = { table, places };
-    if (!tools) {
-      tools = toolbar(spec, { measures, orders, onExport: () => act(save) });
-      summary.before(tools.element);
-      setTimeout(() => mentions(stored, spec.items), 300); // So that the first letter of a search does not wait.
-    }
-    tools.show(orders.includes(order) ? order : orders[0]);
-    const columns = columnsOf(table, spec, measures.filter((measure) => measure.key === order.key || isLimited(measure)));
+    chosen = choice;
+    tools ??= addTools(given.stored);
+    tools.show(choice.order);
+    Object.assign(omission, { textContent: left || "", hidden: !left });
+    keepingFocus(element, () => show(rows, start, given.stored, Boolean(left)));
+  }
+
+  function addTools(stored) {
+    const made = toolbar(spec, { ...chosen, onExport: () => act(save) });
+    summary.before(made.element);
+    setTimeout(() => mentions(stored, spec.items), 300); // So that the first letter of a search does not wait.
+    return made;
+  }
+
+  function show(rows, start, stored, isPartial) {
+    const { table, measures, order, isReversed, parts, places } = chosen;
+    const columns = columnsOf(
+      table,
+      spec,
+      measures.filter((measure) => measure.key === order.key || isLimited(measure)),
+    );
     const sorting = { key: order.key, isDescending: Boolean(order.leastFirst) === isReversed, onSort };
     const filters = filtersInWords(spec, measures);
-    keepingFocus(element, () => {
-      fill(tabs, [...parts].map(([tab, { length }]) => tabLink(spec.tabs, tab, length)));
-      fill(summary, filters.length > 0 && ["Only ", filters.map((words) => h("span.badge", words))]);
-      fill(body, rows.length ? grid(spec, columns, rows, scope, sorting) : h("p.empty", emptyWords(stored, spec, left || filters.length > 0)));
-      fill(foot, places.length > 0 && pager(start, places.length, element));
-    });
+    const none = h("p.empty", emptyWords(stored, spec, isPartial || filters.length > 0));
+    fill(
+      tabs,
+      [...parts].map(([tab, { length }]) => tabLink(spec.tabs, tab, length)),
+    );
+    fill(summary, filters.length > 0 && ["Only ", filters.map((words) => h("span.badge", words))]);
+    fill(body, rows.length ? grid(spec, columns, rows, scope, sorting) : none);
+    fill(foot, places.length > 0 && pager(start, places.length, element));
     fill(terms, glossary(columns));
-    explained.hidden = !columns.some(({ meaning }) => meaning);
-    Object.assign(omission, { textContent: left || "", hidden: !left });
+    explained.hidden = !rows.length || !columns.length;
   }
 
   async function save() {
@@ -84,14 +88,10 @@ export function list(held, given, scope) {
 
 /** The columns on show, then any other by which the list is sorted or filtered. */
 export function columnsOf(table, spec, inUse = []) {
-  const shown = spec.shown.map((key) => termOf(key, spec.terms)).filter((column) =>
-    column.isOnShow?.(table) ?? table.measures(column.key));
+  const shown = spec.shown
+    .map((key) => termOf(key, spec.terms))
+    .filter((column) => column.isOnShow?.(table) ?? table.measures(column.key));
   return [...shown, ...inUse.filter(({ key }) => !shown.some((column) => column.key === key))];
-}
-
-export function measuresOf(table, spec) {
-  const keys = new Set([...spec.shown, ...table.names].filter((key) => table.measures(key) && !NO_MEASURES.includes(key)));
-  return [...keys].map((key) => termOf(key, spec.terms));
 }
 
 function startOf(total) {
@@ -106,14 +106,29 @@ function onSort(key) {
 
 function tabLink(tabs, tab, count) {
   const href = hrefWith({ [tabs.name]: tab.value, start: null });
-  return h("a", { href, "data-tab": tab.value, "aria-current": tab === optionOf(tabs) }, tab.title, " ", h("span", whole(count)));
+  return h(
+    "a",
+    { href, "data-tab": tab.value, "aria-current": tab === optionOf(tabs) },
+    tab.title,
+    " ",
+    h("span", whole(count)),
+  );
 }
 
 function pager(start, total, list) {
-  const button = (title, to, disabled) => h("button.screen-only", { "data-turn": title, disabled, onclick() {
-    change({ start: to || null });
-    if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
-  } }, title);
+  const button = (title, to, disabled) =>
+    h(
+      "button.screen-only",
+      {
+        "data-turn": title,
+        disabled,
+        onclick() {
+          change({ start: to || null });
+          if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
+        },
+      },
+      title,
+    );
   const end = Math.min(start + PAGE_ROWS, total);
   return [
     h("span.range", `${whole(start + 1)} to ${whole(end)} of ${whole(total)}`),
@@ -134,12 +149,16 @@ async function leftOut(stored, { source, noun, isMerged, omission }, scope) {
   if (isMerged) return `To stay small enough to mail, this file may leave out some of these ${noun}. ${rest}`;
   const total = await countOf(source, scope);
   const holder = catalog.served ? "This page" : "To stay small enough to mail, this file";
-  return total > stored.length ? `${holder} holds ${whole(stored.length)} of these ${whole(total)} ${noun}. ${rest}` : null;
+  return total > stored.length
+    ? `${holder} holds ${whole(stored.length)} of these ${whole(total)} ${noun}. ${rest}`
+    : null;
 }
 
 /** Tabs, headers and page buttons are drawn anew, and the keyboard must not lose its place among them. */
 function keepingFocus(element, redraw) {
-  const [[name, value] = []] = element.contains(document.activeElement) ? Object.entries(document.activeElement.dataset) : [];
+  const [[name, value] = []] = element.contains(document.activeElement)
+    ? Object.entries(document.activeElement.dataset)
+    : [];
   redraw();
   if (name) element.querySelector(`[data-${name}="${CSS.escape(value)}"]`)?.focus({ preventScroll: true });
 }

@@ -7,7 +7,7 @@ const parts = new Map([...document.querySelectorAll("script[data-part]")].map((p
 const tables = new Map();
 
 async function open(name) {
-  if (!parts.has(name)) throw new Error(`This file lacks its part “${name}”. It may have been cut short on its way.`);
+  if (!parts.has(name)) throw new Error(`This file lacks its part “${name}”. It may have been cut short.`);
   const text = atob(parts.get(name).textContent);
   const bytes = new Uint8Array(text.length);
   for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
@@ -15,7 +15,13 @@ async function open(name) {
 }
 
 function whole(name) {
-  if (!tables.has(name)) tables.set(name, open(`tables/${name}`).then((part) => part.arrayBuffer()).then(Table.unpack));
+  if (!tables.has(name))
+    tables.set(
+      name,
+      open(`tables/${name}`)
+        .then((part) => part.arrayBuffer())
+        .then(Table.unpack),
+    );
   return tables.get(name);
 }
 

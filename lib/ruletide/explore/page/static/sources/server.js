@@ -1,4 +1,4 @@
-// The source of the served page: requests to `ruletide review`, each with the token, the folder and the run it is about.
+// The source of the served page: requests to `ruletide review`, each naming its token, folder and run.
 
 import { SIDES } from "page/keys.js";
 import { Table } from "page/table.js";

@@ -23,7 +23,11 @@ export async function bundlesIn(scope) {
       bundle.items_label.push(...labelsOf(row, "item"));
       homes.set(memberKey(at), bundle);
     });
-    addLeadingPairs(links, ["item", "other"].map((name) => keyAt(links, [name], place)), homes);
+    addLeadingPairs(
+      links,
+      ["item", "other"].map((name) => keyAt(links, [name], place)),
+      homes,
+    );
     return Table.of([...bundles.values()]);
   });
 }
@@ -31,22 +35,40 @@ export async function bundlesIn(scope) {
 export function members(bundle, limit = Infinity) {
   const links = itemLinks(bundle, "items");
   const shown = links.length > limit + 1 ? links.slice(0, limit) : links;
-  return h("span.chips", shown, shown.length < links.length && h("span.muted", `and ${whole(links.length - limit)} more`));
+  return h(
+    "span.chips",
+    shown,
+    shown.length < links.length && h("span.muted", `and ${whole(links.length - limit)} more`),
+  );
 }
 
-export const bundleEvidence = (bundle) => bundle.count !== null && `Its commonest pair: ${evidence(bundle).toLowerCase()}`;
+export const bundleEvidence = (bundle) =>
+  bundle.count !== null && `Its commonest pair: ${evidence(bundle).toLowerCase()}`;
 
 export async function bundlesView(scope) {
-  const lede = ["Sets of three or more items that are closely ", term("link", "linked"), ". The first are those that most ", term("record", "records"), " bear out."];
+  const lede = [
+    "Sets of three or more items that are closely ",
+    term("link", "linked"),
+    ". The first are those that most ",
+    term("record", "records"),
+    " bear out.",
+  ];
   const spec = {
-    noun: "bundles", subject: "Bundle", source: "bundles", isMerged: true, items: ["items"],
+    noun: "bundles",
+    subject: "Bundle",
+    source: "bundles",
+    isMerged: true,
+    items: ["items"],
     name: (row) => members(row),
     shown: ["rank", "members", "count", "value"],
     terms: {
       members: { title: "Items", format: whole, meaning: "How many items the bundle has." },
       count: { title: "Top pair", meaning: "How many records hold the bundle’s commonest linked pair." },
       expected: { title: "Top pair expected", meaning: "How many records would hold that pair by chance." },
-      value: { title: "Top pair’s worth", meaning: "What the commonest linked pair came to, in the records that hold both." },
+      value: {
+        title: "Top pair’s worth",
+        meaning: "What the commonest linked pair came to, in the records that hold both.",
+      },
     },
     none: `No bundles stand out from chance${within(scope)}.`,
   };
@@ -55,7 +77,16 @@ export async function bundlesView(scope) {
 
 function emptyBundle(row, place) {
   const where = Object.fromEntries(place.map((name) => [name, row[name]]));
-  return { ...where, rank: row.bundle, items: [], items_label: [], members: 0, count: null, expected: null, value: null };
+  return {
+    ...where,
+    rank: row.bundle,
+    items: [],
+    items_label: [],
+    members: 0,
+    count: null,
+    expected: null,
+    value: null,
+  };
 }
 
 function addLeadingPairs(links, [itemKey, otherKey], homes) {

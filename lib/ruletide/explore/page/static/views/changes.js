@@ -1,11 +1,12 @@
 // Contrasts: what changed since the period before, and what differs between groups.
 
-import { catalog, tableIfAny } from "page/data.js";
+import { catalog, table } from "page/data.js";
 import { h } from "page/dom.js";
-import { outOf, points } from "page/format.js";
+import { amount, outOf, percent, points, whole } from "page/format.js";
 import { SIDES } from "page/keys.js";
+import { equal, whose } from "page/list/choosing.js";
 import { groupName, ruleLink } from "page/names.js";
-import { term, termOf } from "page/terms.js";
+import { term } from "page/terms.js";
 import { listView, shareOf, within } from "page/views/parts.js";
 
 export const [PREVIOUS, OTHERS] = ["previous period", "other groups"];
@@ -15,62 +16,93 @@ const CAUSES = {
   "record length": "the length of the records accounts for it",
 };
 
-const test = (column, passes) => (rows) => (row) => passes(rows.column(column)(row));
+const CHANGES = {
+  noun: "changes",
+  subject: "Rule",
+  source: "contrasts",
+  items: SIDES,
+  name: (row) => ruleLink(row),
+  remarks: (row) => [causeOf(row)],
+  facets: [
+    {
+      name: "cause",
+      title: "Cause",
+      options: [
+        { value: "", title: "No simpler cause", test: equal("explained_by", null) },
+        { value: "simpler", title: "A simpler cause", test: whose("explained_by", Boolean) },
+        { value: "any", title: "Any cause" },
+      ],
+    },
+  ],
+  shown: ["other_confidence", "confidence", "change", "score"],
+  terms: {
+    other_confidence: {
+      title: "Before or elsewhere",
+      format: percent,
+      isShare: true,
+      meaning: "The confidence in the period before, or in all the other groups together.",
+      under: (row) => outOf(row.other_count, row.other_antecedent_count),
+    },
+    confidence: { under: (row) => outOf(row.count, row.antecedent_count) },
+    change: { cell: (row) => changeBadge(row.change) },
+    score: {
+      title: "Records moved",
+      format: amount,
+      meaning: "About how many records the change moves. It sets the rank.",
+    },
+    other_count: { title: "Together there", meaning: "How many records hold both items on the other side." },
+    other_antecedent_count: { title: "Records with the left side there", format: whole },
+  },
+  noneInTab: "No change here lacks a simpler cause. Choose “Any cause” to see the others.",
+};
 
 /** Those that nothing simpler explains. */
 export async function contrastsIn(scope, against) {
-  const rows = await tableIfAny("contrasts", scope);
+  const rows = await table("contrasts", scope);
   return rows.where("against", (each) => each === against).where("explained_by", (cause) => cause === null);
 }
 
 export const causeOf = (row) => CAUSES[row.explained_by] ?? row.explained_by;
 
-export const changeBadge = (change) => h(`span.badge${change ? (change > 0 ? ".rising" : ".falling") : ""}`, points(change));
+export const changeBadge = (change) =>
+  h(`span.badge${change ? (change > 0 ? ".rising" : ".falling") : ""}`, points(change));
 
 export function movement(row) {
-  const [here, there] = [shareOf(row.count, row.antecedent_count), shareOf(row.other_count, row.other_antecedent_count)];
+  const [here, there] = [
+    shareOf(row.count, row.antecedent_count),
+    shareOf(row.other_count, row.other_antecedent_count),
+  ];
   if (row.against === OTHERS) return `${here} in ${groupName(row)}, against ${there} elsewhere`;
   return `${row.change > 0 ? "Up" : "Down"} to ${here}, from ${there} in ${row.other_period}`;
 }
 
 export async function changesView(scope) {
-  const stored = await tableIfAny("contrasts", scope);
+  const stored = await table("contrasts", scope);
   const ratio = (over, under) => (row) => stored.numbers(over)[row] / stored.numbers(under)[row];
-  const rows = stored.with({ confidence: ratio("count", "antecedent_count"), other_confidence: ratio("other_count", "other_antecedent_count") });
+  const rows = stored.with({
+    confidence: ratio("count", "antecedent_count"),
+    other_confidence: ratio("other_count", "other_antecedent_count"),
+  });
   const sides = [
-    catalog.periods.length > 1 && { value: "period", title: "Since the period before", test: test("against", (each) => each === PREVIOUS) },
-    catalog.by.length > 0 && { value: "groups", title: "Against the other groups", test: test("against", (each) => each === OTHERS) },
-  ].filter(Boolean);
-  const causes = [
-    { value: "", title: "No simpler cause", test: test("explained_by", (cause) => cause === null) },
-    { value: "simpler", title: "A simpler cause", test: test("explained_by", (cause) => cause !== null) },
-    { value: "any", title: "Any cause" },
-  ];
-  const spec = {
-    noun: "changes", subject: "Rule", source: "contrasts", items: SIDES,
-    name: (row) => ruleLink(row),
-    remarks: (row) => [causeOf(row)],
-    tabs: sides.length ? { name: "view", options: sides } : undefined,
-    facets: [{ name: "cause", title: "Cause", options: causes }],
-    shown: ["other_confidence", "confidence", "change", "score"],
-    terms: {
-      other_confidence: {
-        ...termOf("confidence"), key: "other_confidence", title: catalog.by.length ? "Before or elsewhere" : "Before",
-        meaning: "The confidence on the other side: in the period before, or in all the other groups together.",
-        under: (row) => outOf(row.other_count, row.other_antecedent_count),
-      },
-      confidence: { under: (row) => outOf(row.count, row.antecedent_count) },
-      change: { cell: (row) => changeBadge(row.change) },
-      score: { title: "Records moved", format: termOf("expected").format, meaning: "About how many records the change moves. It sets the rank." },
-      other_count: { title: "Together on the other side", meaning: "How many records hold both items there." },
-      other_antecedent_count: { ...termOf("antecedent_count"), key: "other_antecedent_count", title: "Left side on the other side" },
+    catalog.periods.length > 1 && {
+      value: "period",
+      title: "Since the period before",
+      test: equal("against", PREVIOUS),
     },
-    noneInTab: "Nothing here has changed but for a simpler cause. Choose “Any cause” to see those.",
+    catalog.by.length > 0 && { value: "groups", title: "Against the other groups", test: equal("against", OTHERS) },
+  ].filter(Boolean);
+  const spec = {
+    ...CHANGES,
+    tabs: sides.length ? { name: "view", options: sides } : undefined,
     none: `No change stands out from chance${within(scope)}. The first period and partial ones are not compared.`,
   };
+  const simpler =
+    "The second item was not on sale, or sold more or less everywhere, or records grew longer or shorter.";
   const lede = [
-    "Rules whose ", term("confidence", "confidence"), " moved by more than chance. Those with a ",
-    term(null, "simpler cause", "The second item was not on sale, or sold more or less everywhere, or records grew longer or shorter."),
+    "Rules whose ",
+    term("confidence", "confidence"),
+    " moved by more than chance. Those with a ",
+    term(null, "simpler cause", simpler),
     " are set apart.",
   ];
   return listView("Changes", lede, rows, spec, scope);

@@ -3,8 +3,9 @@
 import { address, change } from "page/address.js";
 import { catalog, countOf, has, histories, recordsIn, table } from "page/data.js";
 import { fill, h, heading, select } from "page/dom.js";
-import { capitalized, inWords, outOf, plural } from "page/format.js";
+import { BLANK, capitalized, inWords, outOf, plural } from "page/format.js";
 import { inScope, keyAt } from "page/keys.js";
+import { equal, whose } from "page/list/choosing.js";
 import { list } from "page/list/list.js";
 import { chosenScope, scopeControls, scopeName } from "page/scope.js";
 import { Table } from "page/table.js";
@@ -17,18 +18,28 @@ import { RULES } from "page/views/rules.js";
 
 const VERSUS = "versus.";
 const ABSENT = -1;
+const COMPARED = ["rank", "count", "antecedent_count", "lift", "value"];
 const count = (row, side) => plural(row[`${side}_count`], "record");
 
 // Each kind of row is compared by one share, as the two sides differ in size.
-const kinds = () => [
-  { spec: RULES, share: "confidence", under: (row, side) => outOf(row[`${side}_count`], row[`${side}_antecedent_count`]) },
-  { spec: LINKS, share: "support", under: count },
-  { spec: ITEMSETS, share: "support", under: count },
-].filter(({ spec }) => has(spec.noun));
+const kinds = () =>
+  [
+    {
+      spec: RULES,
+      share: "confidence",
+      under: (row, side) => outOf(row[`${side}_count`], row[`${side}_antecedent_count`]),
+    },
+    { spec: LINKS, share: "support", under: count },
+    { spec: ITEMSETS, share: "support", under: count },
+  ].filter(({ spec }) => has(spec.noun));
 
 export async function compareView(scope) {
   const controls = scopeControls(VERSUS, "Other");
-  const choice = select("Compare", kinds().map(({ spec }) => [spec.noun, capitalized(spec.noun)]), (of) => change({ of, sort: null }));
+  const choice = select(
+    "Compare",
+    kinds().map(({ spec }) => [spec.noun, capitalized(spec.noun)]),
+    (of) => change({ of, sort: null }),
+  );
   const body = h("div.stack");
   let shown = {};
 
@@ -43,7 +54,8 @@ export async function compareView(scope) {
     if (about !== shown.about) fill(body, listed.element);
     shown = { about, listed };
   }
-  const lede = "The period and group chosen above, beside another. A difference here may be chance" +
+  const lede =
+    "The period and group chosen above, beside another. A difference here may be chance" +
     (has("contrasts") ? ": Changes lists those that are not." : ", most of all where the counts are small.");
   const bar = h("div.choices.screen-only", controls.element, kinds().length > 1 && choice.element);
   return { content: [heading("Side by side", lede), bar, body], refresh };
@@ -51,54 +63,65 @@ export async function compareView(scope) {
 
 /** The period before; else the largest other group; else the next period or estimator. */
 function counterpart(scope) {
-  const periods = inScope(catalog.cells, { group: scope.group }).rows().map(({ period }) => period);
+  const periods = inScope(catalog.cells, { group: scope.group })
+    .rows()
+    .map(({ period }) => period);
   const before = periods[periods.indexOf(scope.period) - 1];
   if (before) return { ...scope, period: before };
-  const [peer] = inScope(catalog.cells, { period: scope.period }).rows()
-    .filter((cell) => catalog.by.some((column) => cell[column] !== scope.group[column])).sort((a, b) => b.records - a.records);
+  const [peer] = inScope(catalog.cells, { period: scope.period })
+    .rows()
+    .filter((cell) => catalog.by.some((column) => cell[column] !== scope.group[column]))
+    .sort((a, b) => b.records - a.records);
   if (peer) return { ...scope, group: peer };
   if (periods[1]) return { ...scope, period: periods[1] };
   return { ...scope, estimator: catalog.rankings.find((each) => each !== scope.estimator) };
 }
 
-async function comparison({ spec, share, under }, scope, other) {
-  const scopes = { this: scope, other };
+async function comparison(kind, scope, other) {
+  const { spec, share } = kind;
   const sides = await Promise.all([scope, other].map((each) => table(spec.noun, each)));
   const rows = sideBySide(sides, spec.items, share, [scope, other].map(recordsIn));
   const names = sideNames(scope, other);
-  const isListed = (row, side) => rows.column(`${side}_rank`)(row) !== null;
-  const terms = { change: { title: "Difference", cell: (row) => row.change !== null && changeBadge(row.change), meaning: `${names.this} less ${names.other}, in percentage points.` } };
-  for (const side of ["this", "other"]) {
-    for (const key of ["rank", share, ...COMPARED]) {
-      const { title, ...rest } = termOf(key, { ...spec.terms, count: {}, confidence: {} });
-      terms[`${side}_${key}`] = { ...rest, key: `${side}_${key}`, title: `${title}, \n${names[side]}` };
-    }
-    Object.assign(terms[`${side}_${share}`], {
-      isOnShow: () => true,
-      under: (row) => (row[`${side}_rank`] === null ? ["not listed", row.unlisted].filter(Boolean).join(": ") : under(row, side)),
-    });
-  }
-  const options = [
-    { value: "both", title: "In both", test: () => (row) => isListed(row, "this") && isListed(row, "other") },
-    { value: "this", title: `Only in ${names.this}`, test: () => (row) => !isListed(row, "other") },
-    { value: "other", title: `Only in ${names.other}`, test: () => (row) => !isListed(row, "this") },
-  ];
   const placed = (row) => {
     const { period, group } = row.this_rank === null ? other : scope;
     return { ...row, ...group, period };
   };
+  const options = [
+    { value: "both", title: "In both", test: whose("change", (difference) => difference !== null) },
+    { value: "this", title: `Only in ${names.this}`, test: equal("other_rank", null) },
+    { value: "other", title: `Only in ${names.other}`, test: equal("this_rank", null) },
+  ];
   const own = {
-    noun: spec.noun, subject: spec.subject, items: spec.items, terms,
-    omission: await omission(spec.noun, sides, [scope, other], Object.values(names)),
+    noun: spec.noun,
+    subject: spec.subject,
+    items: spec.items,
     name: (row) => spec.name(placed(row)),
     shown: [`this_${share}`, `other_${share}`, "change", "this_rank", "other_rank"],
+    terms: termsOfBoth(kind, names),
     tabs: { name: "view", options },
-    annotate: spec === RULES ? (page) => addUnlisted(page, scopes) : undefined,
+    omission: await omission(spec.noun, sides, [scope, other], Object.values(names)),
+    annotate: spec === RULES ? (page) => addUnlisted(page, { this: scope, other }) : undefined,
   };
   return list(rows, own, scope);
 }
 
-const COMPARED = ["count", "antecedent_count", "lift", "value"];
+function termsOfBoth({ share, under }, names) {
+  const meaning = `${names.this} less ${names.other}, in percentage points.`;
+  const terms = {
+    change: { title: "Difference", meaning, cell: (row) => (row.change === null ? BLANK : changeBadge(row.change)) },
+  };
+  for (const [side, name] of Object.entries(names)) {
+    for (const usual of [share, ...COMPARED].map((key) => termOf(key))) {
+      terms[`${side}_${usual.key}`] = { ...usual, key: `${side}_${usual.key}`, title: `${usual.title}, \n${name}` };
+    }
+    const unlisted = (row) => (row.unlisted ? `not listed: ${row.unlisted}` : "not listed");
+    Object.assign(terms[`${side}_${share}`], {
+      isOnShow: () => true,
+      under: (row) => (row[`${side}_rank`] === null ? unlisted(row) : under(row, side)),
+    });
+  }
+  return terms;
+}
 
 /** A row for whatever either side lists, with the figures of both. */
 function sideBySide(sides, items, share, records) {
@@ -109,14 +132,15 @@ function sideBySide(sides, items, share, records) {
     unmatched.delete(firstKey(row));
     return [row, match];
   }).concat(Array.from(unmatched.values(), (row) => [ABSENT, row]));
-  const from = (side, name) => (row) => (pairs[row][side] === ABSENT ? null : sides[side].column(name)(pairs[row][side]));
+  const from = (side, name) => (row) =>
+    pairs[row][side] === ABSENT ? null : sides[side].column(name)(pairs[row][side]);
 
   const columns = new Map();
   for (const name of items.flatMap((column) => [column, `${column}_label`])) {
     if (sides[0].has(name)) columns.set(name, (row) => from(0, name)(row) ?? from(1, name)(row));
   }
   const shares = ["this", "other"].map((side, place) => {
-    for (const name of ["rank", ...COMPARED]) if (sides[0].has(name)) columns.set(`${side}_${name}`, from(place, name));
+    for (const name of COMPARED) if (sides[0].has(name)) columns.set(`${side}_${name}`, from(place, name));
     const counts = from(place, "count");
     const at = sides[0].has(share) ? from(place, share) : (row) => counts(row) && counts(row) / records[place];
     columns.set(`${side}_${share}`, at);
@@ -130,8 +154,13 @@ function sideBySide(sides, items, share, records) {
 async function omission(noun, sides, scopes, names) {
   if (!catalog.omissions[noun]) return null;
   const totals = await Promise.all(scopes.map((scope) => countOf(noun, scope)));
-  const cut = sides.map(({ length }, side) => length < totals[side] && `${outOf(length, totals[side])} ${noun} in ${names[side]}`);
-  return cut.some(Boolean) && `This file holds only the best ${inWords(cut.filter(Boolean))}, and the rest count as not listed.`;
+  const cut = sides.map(
+    ({ length }, side) => length < totals[side] && `${outOf(length, totals[side])} ${noun} in ${names[side]}`,
+  );
+  return (
+    cut.some(Boolean) &&
+    `This file holds only the best ${inWords(cut.filter(Boolean))}, and the rest count as not listed.`
+  );
 }
 
 /** Only what tells the two apart. */

@@ -20,17 +20,31 @@ export async function groupsView({ period, estimator }) {
   const [cells, counted] = [inScope(catalog.cells, scope), inScope(sizes, scope)];
   const [best, totals] = [leading(listed), leading(counted)];
   const groupKey = keyAt(cells, catalog.by);
-  const rows = cells.rows().map((cell, place) => ({
-    group: groupName(cell), records: cell.records, items: cell.items, listed: totals.get(groupKey(place))?.[0].count_all ?? 0,
-  }));
-  const about = new Map(rows.map(({ group }, place) => [group, { cell: cells.row(place), best: best.get(groupKey(place)) ?? [] }]));
+  const rows = cells
+    .rows()
+    .map((cell, place) => ({
+      group: groupName(cell),
+      records: cell.records,
+      items: cell.items,
+      listed: totals.get(groupKey(place))?.[0].count_all ?? 0,
+    }));
+  const about = new Map(
+    rows.map(({ group }, place) => [group, { cell: cells.row(place), best: best.get(groupKey(place)) ?? [] }]),
+  );
   const figure = (row) => (has("rules") ? shareOf(row.count, row.antecedent_count) : plural(row.count, "record"));
 
   const spec = {
-    noun: "groups", subject: `Group, with its best ${noun}`, items: ["group"], searchTitle: "Search groups", usualOrder: "Records",
+    noun: "groups",
+    subject: `Group, with its best ${noun}`,
+    items: ["group"],
+    searchTitle: "Search groups",
+    usualOrder: "Records",
     name: ({ group }) => [
       h("a.name", { href: hrefOf({ page: noun, ...placeOf(about.get(group).cell) }) }, h("strong", group)),
-      h("ol.best", about.get(group).best.map((row) => h("li", name(row), " ", h("span.muted", figure(row))))),
+      h(
+        "ol.best",
+        about.get(group).best.map((row) => h("li", name(row), " ", h("span.muted", figure(row)))),
+      ),
     ],
     shown: ["records", "items", "listed"],
     terms: {
@@ -39,7 +53,11 @@ export async function groupsView({ period, estimator }) {
       listed: { title: capitalized(noun), format: whole, meaning: `How many ${noun} the run listed for the group.` },
     },
   };
-  const lede = [`All ${plural(rows.length, "group")}${catalog.periods.length > 1 ? ` with records in ${periodName(period)}` : ""}. Open one for its whole list.`];
+  const lede = [
+    plural(rows.length, "group"),
+    catalog.periods.length > 1 && ` with records in ${periodName(period)}`,
+    ". Open one for its whole list.",
+  ];
   return listView("Groups", lede, Table.of(rows.sort((a, b) => b.records - a.records)), spec, scope);
 }
 

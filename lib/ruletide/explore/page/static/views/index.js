@@ -44,7 +44,9 @@ export function offeredPages() {
     [true, "about", "About this run", aboutView, "none"],
     [has("items"), "item", null, itemView, "one"],
     [has("rules"), "rule", null, ruleView, "one"],
-  ].filter(([isOffered]) => isOffered).map(([, name, title, view, span]) => ({ name, title, view, span }));
+  ]
+    .filter(([isOffered]) => isOffered)
+    .map(([, name, title, view, span]) => ({ name, title, view, span }));
 }
 
 export function chosenPage() {

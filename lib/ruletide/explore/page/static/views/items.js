@@ -14,14 +14,23 @@ export const ITEMSETS = {
   items: ["items"],
   name: (row) => joined(itemLinks(row, "items"), joiner("+")),
   shown: ["rank", "members", "count", "support"],
-  terms: { members: { title: "Items", format: whole, meaning: "How many items the set has." }, count: { title: "Records" } },
+  terms: {
+    members: { title: "Items", format: whole, meaning: "How many items the set has." },
+    count: { title: "Records" },
+  },
 };
 
 export async function itemsetsView(scope) {
   const stored = await table("itemsets", scope);
   const rows = stored.with({ members: (row) => stored.column("items")(row).length });
   const lede = ["Sets of items that are all in the same ", term("record", "record"), ", the commonest first."];
-  return listView("Itemsets", lede, rows, { ...ITEMSETS, source: "itemsets", none: `This run listed no itemsets${within(scope)}.` }, scope);
+  return listView(
+    "Itemsets",
+    lede,
+    rows,
+    { ...ITEMSETS, source: "itemsets", none: `This run listed no itemsets${within(scope)}.` },
+    scope,
+  );
 }
 
 export async function itemsView(scope) {
@@ -30,7 +39,11 @@ export async function itemsView(scope) {
   const records = new Map(catalog.cells.rows().map(({ records }, place) => [cell(place), records]));
   const rows = stored.with({ support: (row) => stored.numbers("count")[row] / records.get(itemsCell(row)) || null });
   const spec = {
-    noun: "items", subject: "Item", source: "items", items: ["item"], usualOrder: "Records",
+    noun: "items",
+    subject: "Item",
+    source: "items",
+    items: ["item"],
+    usualOrder: "Records",
     name: (row) => itemLinks(row, "item"),
     remarks: (row) => [labelsOf(row, "item")[0] !== row.item && row.item],
     shown: ["count", "support"],
@@ -46,12 +59,27 @@ export async function recommendationsView(scope) {
   const rows = await table("recommendations", scope);
   const ids = catalog.keys.filter((name) => rows.has(name) && !catalog.by.includes(name));
   const spec = {
-    noun: "recommendations", subject: "Recommendation", source: "recommendations",
-    items: ["item", "antecedent", ...ids], searchTitle: "Search items and records", usualOrder: "Record",
-    name: (row) => [h("span.muted", ids.map((name) => `${name} ${row[name]}`).join(", "), ids.length > 0 && ": "), h("strong", labelsOf(row, "item"))],
-    remarks: (row) => [row.antecedent.length ? `because it holds ${labelsOf(row, "antecedent").join(" + ")}` : row.offered_as],
+    noun: "recommendations",
+    subject: "Recommendation",
+    source: "recommendations",
+    items: ["item", "antecedent", ...ids],
+    searchTitle: "Search items and records",
+    usualOrder: "Record",
+    name: (row) => [
+      h("span.muted", ids.map((name) => `${name} ${row[name]}`).join(", "), ids.length > 0 && ": "),
+      h("strong", labelsOf(row, "item")),
+    ],
+    remarks: (row) => [
+      row.antecedent.length ? `because it holds ${labelsOf(row, "antecedent").join(" + ")}` : row.offered_as,
+    ],
     shown: ["rank", "score"],
     terms: { rank: { meaning: "The place in that record’s list, where 1 is the best offer." } },
   };
-  return listView("Recommendations", ["What to offer each ", term("record", "record"), " next, and why."], rows, spec, scope);
+  return listView(
+    "Recommendations",
+    ["What to offer each ", term("record", "record"), " next, and why."],
+    rows,
+    spec,
+    scope,
+  );
 }

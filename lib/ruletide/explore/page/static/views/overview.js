@@ -2,7 +2,7 @@
 
 import { catalog, countOf, has, recordsIn, table } from "page/data.js";
 import { card, h, heading } from "page/dom.js";
-import { amount, inWords, plural, whole } from "page/format.js";
+import { amount, capitalized, inWords, plural, whole } from "page/format.js";
 import { pairAsRule, ruleLink } from "page/names.js";
 import { term } from "page/terms.js";
 import { bundleEvidence, bundlesIn, members } from "page/views/bundles.js";
@@ -11,49 +11,59 @@ import { substituteName } from "page/views/pairs.js";
 import { cutAmong, cutNotice, entries, evidence, moreLink, seen, within } from "page/views/parts.js";
 
 const [LOOKED_AT, TOLD, MEMBERS_TOLD] = [200, 6, 6];
-const NOTHING = "Nothing was found: no items go together or avoid each other more than chance explains. " +
+const NOTHING =
+  "Nothing was found: no items go together or avoid each other more than chance explains. " +
   "More records, longer periods or broader items (--level) can show weaker patterns.";
 
 export async function overviewView(scope) {
-  const [bundles, links, substitutes, changes, differences, linkCount, substituteCount] = await Promise.all([
-    bundlesIn(scope), table("links", scope), table("substitutes", scope),
-    contrastsIn(scope, PREVIOUS), contrastsIn(scope, OTHERS), countOf("links", scope), countOf("substitutes", scope),
-  ]);
+  const [bundles, links] = await Promise.all([bundlesIn(scope), table("links", scope)]);
   const homes = new Map(bundles.rows().flatMap(({ items, rank }) => items.map((item) => [item, rank])));
   const pick = (rows) => varied(rows.rows(LOOKED_AT), homes);
-  const linkName = (row) => ruleLink(pairAsRule(row), "+");
-  const contrasts = (rows) => pick(rows).map((row) => [[ruleLink(row), " ", changeBadge(row.change)], movement(row)]);
-  const hasPeriodBefore = catalog.periods.filter((period) => !catalog.partial.includes(period)).indexOf(scope.period) > 0;
+  const hasPeriodBefore =
+    catalog.periods.filter((period) => !catalog.partial.includes(period)).indexOf(scope.period) > 0;
+  const topics = await Promise.all(
+    [
+      bundleTopic(bundles),
+      pairTopic("link", "Pairs that are together far more often than by chance.", linkName, scope, pick),
+      pairTopic("substitute", "They keep the same company, and avoid each other.", substituteName, scope, pick),
+      has("contrasts") && hasPeriodBefore && contrastTopic("change", PREVIOUS, "period", scope, pick),
+      has("contrasts") && catalog.by.length > 0 && contrastTopic("difference", OTHERS, "groups", scope, pick),
+    ].filter(Boolean),
+  );
 
-  const topics = [
-    {
-      noun: "bundle", title: "Bundles", meaning: "Sets of items that go together.", total: bundles.length, to: { page: "bundles" },
-      told: bundles.rows(TOLD).map((bundle) => [members(bundle, MEMBERS_TOLD), bundleEvidence(bundle)]),
-    },
-    {
-      noun: "link", title: "Links", meaning: "Pairs that are together far more often than by chance.", total: linkCount,
-      to: { page: "links" }, told: pick(links).map((row) => [linkName(row), evidence(row)]),
-    },
-    {
-      noun: "substitute", title: "Substitutes", meaning: "They keep the same company, and avoid each other.", total: substituteCount,
-      to: { page: "substitutes" }, told: pick(substitutes).map((row) => [substituteName(row), evidence(row)]),
-    },
-    has("contrasts") && hasPeriodBefore && {
-      noun: "change", title: "Changes", meaning: "How often the first item comes with the second, against the period before.",
-      total: changes.length, to: { page: "changes", view: "period" }, told: contrasts(changes),
-    },
-    has("contrasts") && catalog.by.length > 0 && {
-      noun: "difference", title: "Differences", meaning: "How often the first item comes with the second, against the other groups.",
-      total: differences.length, to: { page: "changes", view: "groups" }, told: contrasts(differences),
-    },
-  ].filter(Boolean);
   const found = topics.filter(({ told }) => told.length);
+  const cards = found.map(({ noun, meaning, total, to, told }) => [
+    card(capitalized(`${noun}s`), meaning, entries(told), moreLink(total, noun, to)),
+    noun === "link" && links.measures("value_beyond_chance") && moneyCard(links, total, pick),
+  ]);
   const cut = await cutAmong(["bundles", "links", "substitutes", "contrasts"], scope);
-  const cards = found.map(({ noun, title, meaning, total, to, told }) => card(title, meaning, entries(told), moreLink(total, noun, to)));
-  if (links.measures("value_beyond_chance")) {
-    cards.splice(found.findIndex(({ noun }) => noun === "link") + 1, 0, moneyCard(links, linkCount, pick, linkName));
-  }
   return { content: [opening(scope, topics, found, cut.length > 0), cutNotice(cut), h("div.columns.findings", cards)] };
+}
+
+const linkName = (row) => ruleLink(pairAsRule(row), "+");
+
+function bundleTopic(bundles) {
+  const told = bundles.rows(TOLD).map((bundle) => [members(bundle, MEMBERS_TOLD), bundleEvidence(bundle)]);
+  return {
+    noun: "bundle",
+    meaning: "Sets of items that go together.",
+    total: bundles.length,
+    to: { page: "bundles" },
+    told,
+  };
+}
+
+async function pairTopic(noun, meaning, name, scope, pick) {
+  const page = `${noun}s`;
+  const [rows, total] = await Promise.all([table(page, scope), countOf(page, scope)]);
+  return { noun, meaning, total, to: { page }, told: pick(rows).map((row) => [name(row), evidence(row)]) };
+}
+
+async function contrastTopic(noun, against, view, scope, pick) {
+  const rows = await contrastsIn(scope, against);
+  const meaning = `How often the first item comes with the second, against the ${against}.`;
+  const told = pick(rows).map((row) => [[ruleLink(row), " ", changeBadge(row.change)], movement(row)]);
+  return { noun, meaning, total: rows.length, to: { page: "changes", view }, told };
 }
 
 function opening(scope, topics, found, isCut) {
@@ -61,20 +71,33 @@ function opening(scope, topics, found, isCut) {
   const absent = topics.filter(({ total }) => !total).map(({ noun }) => `${noun}s`);
   if (isCut) return heading(`What goes together${within(scope)}`, "The strongest findings in ", records, ".");
   if (!found.length) return heading(`Findings${within(scope)}`, "There are ", records, ". ", NOTHING);
-  return heading(`What goes together${within(scope)}`,
-    records, ` show ${inWords(found.map(({ total, noun }) => plural(total, noun)))}. `,
-    absent.length > 0 && `No ${inWords(absent, "disjunction")} stand out from chance.`);
+  return heading(
+    `What goes together${within(scope)}`,
+    records,
+    ` show ${inWords(found.map(({ total, noun }) => plural(total, noun)))}. `,
+    absent.length > 0 && `No ${inWords(absent, "disjunction")} stand out from chance.`,
+  );
 }
 
-function moneyCard(links, total, pick, linkName) {
+function moneyCard(links, total, pick) {
   const worth = links.numbers("value_beyond_chance");
-  const told = pick(links.take(links.places().toSorted((a, b) => worth[b] - worth[a]))).map((row) =>
-    [linkName(row), [h("strong", `Worth ${amount(row.value)}`), `, of which ${amount(row.value_beyond_chance)} is beyond chance · ${seen(row.count).toLowerCase()}`]]);
+  const told = pick(links.take(links.places().toSorted((a, b) => worth[b] - worth[a]))).map((row) => [
+    linkName(row),
+    [
+      h("strong", `Worth ${amount(row.value)}`),
+      `, of which ${amount(row.value_beyond_chance)} is beyond chance · ${seen(row.count).toLowerCase()}`,
+    ],
+  ]);
   const meaning = ["The links with the most ", term("value_beyond_chance", "worth beyond chance"), "."];
-  return card("Where the money is", meaning, entries(told), moreLink(total, "link", { page: "links", sort: "value_beyond_chance" }));
+  return card(
+    "Where the money is",
+    meaning,
+    entries(told),
+    moreLink(total, "link", { page: "links", sort: "value_beyond_chance" }),
+  );
 }
 
-/** The best row, then each time the best of those whose items, or their bundles, were told least. No pair is told twice. */
+/** The best row, then each time the best of those whose items, or their bundles, were told least. No pair repeats. */
 function varied(rows, homes) {
   const itemsOf = (row) => (row.antecedent ? [...row.antecedent, ...row.consequent] : [row.item, row.other]);
   const families = (row) => itemsOf(row).map((item) => homes.get(item) ?? item);

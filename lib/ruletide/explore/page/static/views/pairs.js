@@ -14,23 +14,45 @@ export const LINKS = {
   items: PAIR,
   name: (row) => ruleLink(pairAsRule(row), "+"),
   shown: ["rank", "count", "expected", "score", "value", "value_beyond_chance"],
-  terms: { score: { title: "Surprise", meaning: "The records with both, over those expected plus 2. It sets the rank." } },
+  terms: {
+    score: { title: "Surprise", meaning: "The records with both, over those expected plus 2. It sets the rank." },
+  },
 };
 
-export const substituteName = (row) => joined(PAIR.flatMap((column) => itemLinks(row, column)), joiner("↔"));
+export const substituteName = (row) =>
+  joined(
+    PAIR.flatMap((column) => itemLinks(row, column)),
+    joiner("↔"),
+  );
 
 export async function linksView(scope) {
-  const lede = ["Pairs of items that are in the same ", term("record", "record"), " far more often than chance explains."];
-  const spec = { ...LINKS, source: "links", none: `No two items are together more than chance explains${within(scope)}.` };
+  const lede = [
+    "Pairs of items that are in the same ",
+    term("record", "record"),
+    " far more often than chance explains.",
+  ];
+  const spec = {
+    ...LINKS,
+    source: "links",
+    none: `No two items are together more than chance explains${within(scope)}.`,
+  };
   return listView("Links", lede, await table("links", scope), spec, scope);
 }
 
 export async function substitutesView(scope) {
-  const lede = ["Pairs of items that keep the same company, yet are seldom in the same ", term("record", "record"), ": one stands in for the other."];
+  const lede = [
+    "Pairs of items that keep the same company, yet are seldom in the same ",
+    term("record", "record"),
+    ": one stands in for the other.",
+  ];
   const spec = {
-    noun: "substitutes", subject: "Pair", source: "substitutes", items: PAIR, name: substituteName,
+    noun: "substitutes",
+    subject: "Pair",
+    source: "substitutes",
+    items: PAIR,
+    name: substituteName,
     shown: ["rank", "count", "expected", "similarity"],
-    none: `No substitutes stand out from chance${within(scope)}. It takes many records to show that two items avoid each other.`,
+    none: `No substitutes stand out from chance${within(scope)}. It takes many records to show one.`,
   };
   return listView("Substitutes", lede, await table("substitutes", scope), spec, scope);
 }

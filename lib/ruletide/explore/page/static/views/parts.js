@@ -32,14 +32,27 @@ export function recordNoun() {
 }
 
 /** Entries are [subject, small print]. */
-export const entries = (told) => h("ul.entries", told.map(([subject, note]) => h("li", h("p", subject), note && h("p.note", note))));
+export const entries = (told) =>
+  h(
+    "ul.entries",
+    told.map(([subject, note]) => h("li", h("p", subject), note && h("p.note", note))),
+  );
 
 export const moreLink = (total, noun, changes) =>
-  h("a.more.screen-only", { href: hrefOf(changes) }, total > 1 ? `All ${plural(total, noun)}` : `The ${noun} in its list`);
+  h(
+    "a.more.screen-only",
+    { href: hrefOf(changes) },
+    total > 1 ? `All ${plural(total, noun)}` : `The ${noun} in its list`,
+  );
 
 /** Figures are [title, value, small print]. */
-export const figures = (told) => h("dl.measures", told.filter(Boolean).map(([title, value, note]) =>
-  h("div", h("dt", title), h("dd", value, note && h("span.note", note)))));
+export const figures = (told) =>
+  h(
+    "dl.measures",
+    told
+      .filter(Boolean)
+      .map(([title, value, note]) => h("div", h("dt", title), h("dd", value, note && h("span.note", note)))),
+  );
 
 /** Where the reader came from, or else to the list. */
 export function backLink(page) {
@@ -58,11 +71,16 @@ export async function cutAmong(names, scope) {
   return names.filter((_, place) => cut[place]);
 }
 
-export const cutNotice = (names) => names.length > 0 && h("p.notice",
-  `To stay small enough to mail, this file leaves out some or all of the ${inWords(names.map(tableName))} here.`);
+export const cutNotice = (names) =>
+  names.length > 0 &&
+  h(
+    "p.notice",
+    `To stay small enough to mail, this file leaves out some or all of the ${inWords(names.map(tableName))} here.`,
+  );
 
 export const tableName = (name) =>
-  ({ contrasts: "changes", history: "histories", companions: "“bought together” lists" })[name] ?? name.replaceAll("_", " ");
+  ({ contrasts: "changes", history: "histories", companions: "“bought together” lists" })[name] ??
+  name.replaceAll("_", " ");
 
 /** A picture that fails leaves the rest of its view standing. */
 export async function pictured(draw, ...given) {

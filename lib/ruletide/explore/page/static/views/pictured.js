@@ -12,10 +12,22 @@ async function picturesView(top, pictures, scope) {
 }
 
 export const mapView = (scope) =>
-  picturesView(heading("Map", `How the items hang together${within(scope)}.`), [itemMap, categoryMatrix, ruleScatter], scope);
+  picturesView(
+    heading("Map", `How the items hang together${within(scope)}.`),
+    [itemMap, categoryMatrix, ruleScatter],
+    scope,
+  );
 
 export const trendsView = (scope) =>
-  picturesView(heading("Trends", "The rules whose ", term("confidence", "confidence"), " rises or falls from period to period."), [movers], scope);
+  picturesView(
+    heading("Trends", "The rules whose ", term("confidence", "confidence"), " rises or falls from period to period."),
+    [movers],
+    scope,
+  );
 
 export const evaluationView = (scope) =>
-  picturesView(heading(catalog.command === "evaluate" ? "Which estimator is best?" : "How good are the rules?"), [evaluation], scope);
+  picturesView(
+    heading(catalog.command === "evaluate" ? "Which estimator is best?" : "How good are the rules?"),
+    [evaluation],
+    scope,
+  );

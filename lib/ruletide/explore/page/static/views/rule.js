@@ -7,7 +7,8 @@ import { card, fill, h, heading, joined } from "page/dom.js";
 import { amount, inWords, percent, whole } from "page/format.js";
 import { ruleKey, SIDES } from "page/keys.js";
 import { grid } from "page/list/grid.js";
-import { columnsOf, measuresOf } from "page/list/list.js";
+import { measuresOf } from "page/list/choosing.js";
+import { columnsOf } from "page/list/list.js";
 import { itemLinks, joiner, labelsOf, pairAsRule } from "page/names.js";
 import { ruleHistory, seenAgainstExpected } from "page/pictures/index.js";
 import { canRate, ratingButtons, reasonsFor, verdictOf } from "page/ratings.js";
@@ -25,29 +26,51 @@ export async function ruleView(scope) {
   const asked = Object.fromEntries(SIDES.map((side) => [side, address().getAll(side)]));
   if (SIDES.some((side) => !asked[side].length)) throw new Error("This address names no rule.");
   const [rules, links, contrasts, [history]] = await Promise.all([
-    table("rules", scope), tableIfAny("links", scope), tableIfAny("contrasts", scope), histories([asked], scope),
+    table("rules", scope),
+    tableIfAny("links", scope),
+    tableIfAny("contrasts", scope),
+    histories([asked], scope),
   ]);
   const [place] = placesOf(asked, rules);
   const link = linkOf(asked, links);
   const changes = contrasts.take(placesOf(asked, contrasts)).rows();
   const listed = place === undefined ? null : rules.row(place);
-  const rule = listed ?? (await unlisted(asked, link ?? changes[0] ?? history?.find(({ period }) => period === scope.period), scope));
+  const rule =
+    listed ??
+    (await unlisted(asked, link ?? changes[0] ?? history?.find(({ period }) => period === scope.period), scope));
   const related = rules.take(relatedPlaces(asked, rules, place));
 
   const [verdict, relatedRows] = [h("div.judging.screen-only"), h("div.rows")];
-  const title = joined(SIDES.map((side) => joined(itemLinks(rule, side), joiner("+"))), joiner("→"));
-  const subject = h("div.stack",
+  const title = joined(
+    SIDES.map((side) => joined(itemLinks(rule, side), joiner("+"))),
+    joiner("→"),
+  );
+  const subject = h(
+    "div.stack",
     heading(title, sentence(rule, scope), !listed && ` ${absence(link, await isCut("rules", scope))}`),
     canRate() && verdict,
     rule.count != null && measuresCard(rule),
     h("div.columns", rule.consequent_count != null && (await pictured(seenAgainstExpected, rule)), examplesCard(link)),
-    changes.length > 0 && card("What changed", null, entries(changes.map((row) => [movement(row), row.explained_by && `There is a simpler cause: ${causeOf(row)}.`]))),
-    history && history.length > 1 && (await pictured(ruleHistory, history, scope)));
+    changes.length > 0 &&
+      card(
+        "What changed",
+        null,
+        entries(
+          changes.map((row) => [movement(row), row.explained_by && `There is a simpler cause: ${causeOf(row)}.`]),
+        ),
+      ),
+    history && history.length > 1 && (await pictured(ruleHistory, history, scope)),
+  );
 
   async function refresh() {
     const [reason] = canRate() && listed ? await reasonsFor([place], scope) : [];
     fill(verdict, ratingButtons(rule, rateRule), h("p", verdictWords(rule, reason)));
-    fill(relatedRows, related.length ? grid(RULES, columnsOf(rules, RULES), related.rows(), scope) : h("p.empty", "No other rule shares its items."));
+    fill(
+      relatedRows,
+      related.length
+        ? grid(RULES, columnsOf(rules, RULES), related.rows(), scope)
+        : h("p.empty", "No other rule shares its items."),
+    );
   }
   const near = h("section.card.list.related", h("h2", "Related rules"), relatedRows);
   return { content: [backLink("rules"), asRow(subject, "subject", rule), near], refresh };
@@ -55,26 +78,46 @@ export async function ruleView(scope) {
 
 function placesOf(asked, rows) {
   const [antecedent, consequent] = SIDES.map((side) => rows.column(side));
-  return rows.places().filter((row) =>
-    antecedent(row).includes(asked.antecedent[0]) && ruleKey({ antecedent: antecedent(row), consequent: consequent(row) }) === ruleKey(asked));
+  return rows
+    .places()
+    .filter(
+      (row) =>
+        antecedent(row).includes(asked.antecedent[0]) &&
+        ruleKey({ antecedent: antecedent(row), consequent: consequent(row) }) === ruleKey(asked),
+    );
 }
 
 /** The link between the rule's two items, turned to run the rule's way. */
 function linkOf({ antecedent, consequent }, links) {
   const items = [...antecedent, ...consequent];
   if (items.length > 2) return null;
-  const [link] = links.where("item", (item) => items.includes(item)).where("other", (item) => items.includes(item)).rows(1);
+  const [link] = links
+    .where("item", (item) => items.includes(item))
+    .where("other", (item) => items.includes(item))
+    .rows(1);
   if (!link) return null;
-  const turned = link.item === antecedent[0] ? link : { ...link, item_count: link.other_count, other_count: link.item_count };
+  const turned =
+    link.item === antecedent[0] ? link : { ...link, item_count: link.other_count, other_count: link.item_count };
   return pairAsRule(turned);
 }
 
 /** A rule that this scope does not list, with whatever counts another table has of it. */
 async function unlisted(asked, counts, scope) {
   const { count, antecedent_count, consequent_count, expected, value, value_beyond_chance } = counts ?? {};
-  const rule = { ...asked, count, antecedent_count, consequent_count, expected, value, value_beyond_chance, records: recordsIn(scope) };
+  const rule = {
+    ...asked,
+    count,
+    antecedent_count,
+    consequent_count,
+    expected,
+    value,
+    value_beyond_chance,
+    records: recordsIn(scope),
+  };
   for (const side of SIDES) {
-    rule[`${side}_label`] = await Promise.all(asked[side].map(async (item) => (await usesOf(item, { group: {} }))[0]?.label));
+    rule[`${side}_label`] = await Promise.all(
+      asked[side].map(async (item) => (await usesOf(item, { group: {} }))[0]?.label),
+    );
   }
   return antecedent_count ? { ...rule, confidence: count / antecedent_count, support: count / rule.records } : rule;
 }
@@ -87,7 +130,11 @@ function relatedPlaces(asked, rules, own) {
     const others = [...antecedent(row), ...consequent(row)];
     return row === own ? 0 : others.filter((item) => items.has(item)).length / Math.sqrt(others.length);
   });
-  return rules.places().filter((row) => likeness[row]).sort((a, b) => likeness[b] - likeness[a] || a - b).slice(0, RELATED);
+  return rules
+    .places()
+    .filter((row) => likeness[row])
+    .sort((a, b) => likeness[b] - likeness[a] || a - b)
+    .slice(0, RELATED);
 }
 
 function sentence(rule, scope) {
@@ -96,8 +143,11 @@ function sentence(rule, scope) {
   if (count == null) return `There are no counts of this rule${within(scope)}.`;
   if (!antecedent_count) return `No record holds ${left}${within(scope)}.`;
   return [
-    `Of the ${whole(antecedent_count)} `, term("record", antecedent_count === 1 ? "record" : "records"), ` with ${left}${within(scope)}, `,
-    h("strong", `${whole(count)} (${percent(count / antecedent_count)})`), ` also hold${count === 1 ? "s" : ""} ${right}.`,
+    `Of the ${whole(antecedent_count)} `,
+    term("record", antecedent_count === 1 ? "record" : "records"),
+    ` with ${left}${within(scope)}, `,
+    h("strong", `${whole(count)} (${percent(count / antecedent_count)})`),
+    ` also hold${count === 1 ? "s" : ""} ${right}.`,
     expected != null && ` Chance would give ${amount(expected)}.`,
   ];
 }
@@ -109,17 +159,39 @@ function absence(link, isLeftOut) {
 
 function measuresCard(rule) {
   const measures = measuresOf(Table.of([rule]), RULES).filter(({ key }) => !IN_THE_SENTENCE.includes(key));
-  const trend = badges(rule).length > 0 && [term("trend", "Trend"), badges(rule), ["rising", "falling"].includes(rule.support_trend) && `support ${rule.support_trend}`];
-  return h("section.card", figures([...measures.map(({ key, title, meaning, format }) =>
-    [term(null, title, meaning), format(rule[key]), key === "score" && rule.ranking]), trend]));
+  const trend = badges(rule).length > 0 && [
+    term("trend", "Trend"),
+    badges(rule),
+    ["rising", "falling"].includes(rule.support_trend) && `support ${rule.support_trend}`,
+  ];
+  return h(
+    "section.card",
+    figures([
+      ...measures.map(({ key, title, meaning, format }) => [
+        term(null, title, meaning),
+        format(rule[key]),
+        key === "score" && rule.ranking,
+      ]),
+      trend,
+    ]),
+  );
 }
 
 function examplesCard(link) {
   if (link?.examples.length) {
     const note = "The shortest records that hold both items. Look them up in the input.";
-    return card("Example records", note, h("span.chips", link.examples.map((id) => h("span.example", `${recordNoun()} ${id}`))));
+    return card(
+      "Example records",
+      note,
+      h(
+        "span.chips",
+        link.examples.map((id) => h("span.example", `${recordNoun()} ${id}`)),
+      ),
+    );
   }
-  const words = has("links") ? "Examples are kept for links only, and this rule is not among those here." : "“ruletide discover” keeps three for each link. This run kept none.";
+  const words = has("links")
+    ? "Examples are kept for links only, and this rule is not among those here."
+    : "“ruletide discover” keeps three for each link. This run kept none.";
   return card("Example records", words);
 }
 

@@ -4,25 +4,29 @@ import { catalog, has, histories, table } from "page/data.js";
 import { h, svg } from "page/dom.js";
 import { amount, BLANK, decimal, outOf, percent } from "page/format.js";
 import { SIDES } from "page/keys.js";
+import { equal } from "page/list/choosing.js";
 import { ruleLink } from "page/names.js";
 import { canRate, rankingOf, reasonsFor } from "page/ratings.js";
 import { term } from "page/terms.js";
 import { listView, within } from "page/views/parts.js";
 import { weightsPanel } from "page/views/weights.js";
 
-const equal = (column, value) => (rows) => {
-  const at = rows.column(column);
-  return (row) => at(row) === value;
-};
-
 const TREND = {
   name: "trend",
   title: "Trend",
   options: [
     { value: "", title: "Any trend" },
-    ...["rising", "falling", "stable", "irregular"].map((value) => ({ value, title: `Confidence ${value}`, test: equal("trend", value) })),
+    ...["rising", "falling", "stable", "irregular"].map((value) => ({
+      value,
+      title: `Confidence ${value}`,
+      test: equal("trend", value),
+    })),
     { value: "insufficient", title: "Too little data", test: equal("trend", "insufficient") },
-    ...["rising", "falling"].map((way) => ({ value: `support-${way}`, title: `Support ${way}`, test: equal("support_trend", way) })),
+    ...["rising", "falling"].map((way) => ({
+      value: `support-${way}`,
+      title: `Support ${way}`,
+      test: equal("support_trend", way),
+    })),
     { value: "new", title: "New", test: equal("status", "new") },
     // A rule that is gone is, by definition, not in the latest period.
     { value: "gone", title: "Gone", test: equal("status", "gone"), also: { period: "" } },
@@ -58,8 +62,15 @@ export const RULES = {
       meaning: "How many records hold all of these items, and below, where it is known, how many would by chance.",
     },
     score: { meaning: "What the estimator makes of the rule. It sets the rank." },
-    history: { isPicture: true, isOnShow: () => has("history") && catalog.periods.length > 1, cell: (row) => [sparkline(row.history), badges(row)] },
-    relevance: { isOnShow: (rows) => rows.numbers("relevance").some(Boolean), format: (value) => (value ? decimal(value) : BLANK) },
+    history: {
+      isPicture: true,
+      isOnShow: () => has("history") && catalog.periods.length > 1,
+      cell: (row) => [sparkline(row.history), badges(row)],
+    },
+    relevance: {
+      isOnShow: (rows) => rows.numbers("relevance").some(Boolean),
+      format: (value) => (value ? decimal(value) : BLANK),
+    },
   },
 };
 
@@ -79,8 +90,15 @@ export async function rulesView(scope) {
     ...(canRate() && rated(scope)),
   };
   const lede = [
-    "A ", term("rule", "rule"), " A → B says that ", term("record", "records"), " with A tend to hold B too. ",
-    canRate() && (catalog.readOnly ? "This folder is read-only, so ratings cannot be saved." : "Rate a few, and the rest reorder."),
+    "A ",
+    term("rule", "rule"),
+    " A → B says that ",
+    term("record", "records"),
+    " with A tend to hold B too. ",
+    canRate() &&
+      (catalog.readOnly
+        ? "This folder is read-only, so ratings cannot be saved."
+        : "Rate a few, and the rest reorder."),
   ];
   return listView("Rules", lede, canRate() ? () => byRelevance(rules, scope) : rules, spec, scope);
 }
@@ -100,8 +118,15 @@ function rated(scope) {
 async function byRelevance(stored, scope) {
   const ranking = await rankingOf(scope);
   const verdicts = ranking.numbers("verdict");
-  const added = { relevance: ranking.column("relevance"), relevant: (row) => (verdicts[row] ? verdicts[row] > 0 : null) };
-  return ranking.once("arranged", () => ({ stored, table: stored.with(added), order: new Uint32Array(ranking.numbers("order")) }));
+  const added = {
+    relevance: ranking.column("relevance"),
+    relevant: (row) => (verdicts[row] ? verdicts[row] > 0 : null),
+  };
+  return ranking.once("arranged", () => ({
+    stored,
+    table: stored.with(added),
+    order: new Uint32Array(ranking.numbers("order")),
+  }));
 }
 
 /** Confidence from 0 to 1, on the same scale in every row. */
@@ -115,7 +140,13 @@ function sparkline(history) {
     return history[place - 1]?.confidence == null ? `M${point}h0` : `L${point}`;
   });
   const known = history.filter(({ confidence }) => confidence !== null);
-  const words = [known[0], known.at(-1)].map((point) => `${percent(point?.confidence)} in ${point?.period}`).join(" to ");
-  return svg("svg", { class: "sparkline", width, height, role: "img", "aria-label": `From ${words}` },
-    svg("path", { class: "floor", d: `M0 ${height - edge}H${width}` }), svg("path", { d: steps.join("") }));
+  const words = [known[0], known.at(-1)]
+    .map((point) => `${percent(point?.confidence)} in ${point?.period}`)
+    .join(" to ");
+  return svg(
+    "svg",
+    { class: "sparkline", width, height, role: "img", "aria-label": `From ${words}` },
+    svg("path", { class: "floor", d: `M0 ${height - edge}H${width}` }),
+    svg("path", { d: steps.join("") }),
+  );
 }
