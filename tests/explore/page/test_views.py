@@ -192,9 +192,9 @@ def test_a_related_rule_opens_in_view_with_a_way_back(page, tmp_path, by):
     expect(names(page).last).to_be_in_viewport()
 
 
-def test_periods_and_groups_side_by_side(page, opened, tmp_path):
+def test_periods_and_groups_side_by_side(page, tmp_path):
     south = {"tea > jam": [5, 5, 5, 50], "ice > cone": [9, 9, 0, 9]}
-    with opened(write_grouped(tmp_path, "shop", {"north": SHOP, "south": south})) as address:
+    with served(write_grouped(tmp_path, "shop", {"north": SHOP, "south": south})) as address:
         visit(page, f"{address}#page=compare")
         expect(rows(page).first.locator("td").nth(2)).to_have_text("60%60 of 100")
         page.get_by_label("Other period").select_option("2024-04")
@@ -300,9 +300,12 @@ def test_folders_of_the_first_release_show_every_view(page, tmp_path, name, open
 
 
 def test_itemsets_are_listed_and_nothing_is_rated(page, tmp_path):
-    (tmp_path / "baskets.txt").write_text("tea jam\ntea jam milk\ntea milk\ntea jam\n")
-    ruletide.itemsets(tmp_path / "baskets.txt", min_count=2, out=tmp_path / "sets")
-    with served(tmp_path / "sets") as address:
+    tables = {
+        "itemsets": [{"period": "all", "rank": 1, "items": ["jam", "tea"], "count": 3, "support": 0.75}],
+        "items": [{"period": "all", "item": item, "count": 3} for item in ("jam", "tea")],
+        "periods": [{"period": "all", "records": 4}],
+    }
+    with served(write_tables(tmp_path, tables, command="itemsets", rankings=[])) as address:
         expect(rows(visit(page, address)).filter(has_text="jam + tea")).to_contain_text("75%")
         expect(page.get_by_label("Relevant")).to_have_count(0)
         assert len(list(every_view(page))) == 4

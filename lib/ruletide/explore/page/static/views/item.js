@@ -10,17 +10,7 @@ import { itemHistory } from "page/pictures/index.js";
 import { term } from "page/terms.js";
 import { bundleEvidence, bundlesIn, members } from "page/views/bundles.js";
 import { ITEMSETS } from "page/views/items.js";
-import {
-  backLink,
-  cutAmong,
-  cutNotice,
-  entries,
-  evidence,
-  moreLink,
-  pictured,
-  shareOf,
-  within,
-} from "page/views/parts.js";
+import { backLink, cutAmong, cutNotice, entries, evidence, pictured, shareOf, within } from "page/views/parts.js";
 
 const TOLD = 8;
 const DRAWN_ON = ["links", "substitutes", "bundles", "companions", "rules", "itemsets"];
@@ -83,7 +73,7 @@ async function findingCards({ id, search }, scope) {
       (row) => [[partner(row), " ", pair(row)], evidence(row)],
       "No item is with it more than chance explains.",
     ),
-    linked.length > TOLD && moreLink(linked.length, "link", { page: "links", search }),
+    linked.length > TOLD && searchLink("links", search),
   );
   const standsIn = card(
     "What stands in for it",
@@ -130,10 +120,13 @@ function rulesCard(title, rules, { search }) {
       title,
       "Of the records with the left side, the share that also hold the right.",
       best(rules, entry),
-      h("a.more.screen-only", { href: hrefOf({ page: "rules", view: "all", search }) }, "Search the rules for it"),
+      searchLink("rules", search),
     )
   );
 }
+
+const searchLink = (page, search) =>
+  h("a.more.screen-only", { href: hrefOf({ page, view: "all", search }) }, `Search the ${page} for it`);
 
 const best = (rows, entry, none) => (rows.length ? entries(rows.rows(TOLD).map(entry)) : h("p.muted", none));
 
