@@ -12,6 +12,7 @@ class Limits:
     """A runner hands the limits under which it was made to each of its tasks, wherever they run."""
 
     items_in_a_record: int = 50_000
+    columns_of_attributes: int = 5000
     periods_and_groups: int = 200_000
     # The rules of one period as columns of numbers: 50 million pairs, or fewer long rules.
     bytes_of_rules: int = 1_200_000_000

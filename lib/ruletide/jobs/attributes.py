@@ -8,6 +8,7 @@ import pyarrow as pa
 from ruletide.errors import InputError, require
 from ruletide.jobs.job import listing
 from ruletide.jobs.settled import Settled
+from ruletide.limits import limits
 from ruletide.read.columns import InputColumns
 from ruletide.read.request import column_key, find_columns
 from ruletide.records.attributes.attribute import Attribute, Attributes
@@ -17,7 +18,6 @@ from ruletide.records.attributes.ranges import numeral
 from ruletide.settings import AttributeSettings, InputSettings, ItemsetSettings
 
 TOPIC = "attributes"
-MOST_COLUMNS = 5000
 COLUMNS_NAMED = 6
 
 
@@ -62,9 +62,10 @@ class AttributeOptions:
     def _wishes(self, columns: InputColumns, titles: Sequence[str]) -> dict[str, Wishes]:
         settings = self._settings
         require(titles, "--attributes found no columns: every column is named by another option.")
+        most = limits().columns_of_attributes
         require(
-            len(titles) <= MOST_COLUMNS,
-            f"The input has {len(titles):,} columns, and the limit for --attributes is {MOST_COLUMNS:,}. "
+            len(titles) <= most,
+            f"The input has {len(titles):,} columns, and the limit for --attributes is {most:,}. "
             "Save fewer, or read columns of 0 and 1 with --one-hot.",
         )
 
