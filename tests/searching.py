@@ -38,7 +38,12 @@ def listed_itemsets(records, shards=1, is_split=False, **fields):
 
 
 def _in_threads(miner, records, name, schema, shards, is_split):
-    """Each of `shards` threads gets a copy of the records, unless they are split as the limits in force say."""
+    """Each of `shards` threads gets a copy of the records, unless they are split as the limits in force say.
+
+    With no `shards`, the runner plans as it does for a job.
+    """
+    if shards is None:
+        return mined_table(EmbeddedRunner(), miner, records, name, schema)
 
     class Threads(EmbeddedRunner):
         cores = shards

@@ -80,10 +80,10 @@ def itemsets_in_pandas(data: Path, **options: Any) -> Any:
 
 
 def itemsets_alone(data: Path, **query: Any) -> pa.Table:
-    """On every core, as the embedded runner searches."""
+    """In as many threads as the embedded runner chooses."""
     from tests.searching import listed_itemsets
 
-    return listed_itemsets(_in_memory(data), shards=pa.cpu_count(), top=None, **query)
+    return listed_itemsets(_in_memory(data), shards=None, top=None, **query)
 
 
 @cache

@@ -12,7 +12,8 @@ from tests.benchmarks.peers.thresholds import Thresholds
 
 ALGORITHMS = ("fpgrowth", "eclat")
 # Its other algorithms and variants were never clearly quicker than the best of these, on the benchmarks' data.
-ITEMSET_ALGORITHMS = ("eclat", "fpgrowth", "fpgrowth:c", "fpgrowth:t", "relim")
+# fpgrowth:t, which can be a little quicker, crashes on mushroom.
+ITEMSET_ALGORITHMS = ("eclat", "fpgrowth", "fpgrowth:c", "relim")
 TARGETS = {"frequent": "s", "closed": "c", "maximal": "m"}
 
 

@@ -1,6 +1,7 @@
 """Every frequent, closed or maximal itemset above a count, against three peers that are given the same count."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from math import ceil
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any, NamedTuple
 from tests.benchmarks import held, ours
 from tests.benchmarks.answers import same_itemsets
 from tests.benchmarks.bench import Bench
-from tests.benchmarks.datasets import count_records
+from tests.benchmarks.datasets import Datasets, count_records
 from tests.benchmarks.peers import mlxtend_itemsets, pyfim, spark
 from tests.benchmarks.peers.thresholds import Thresholds
 from tests.benchmarks.processes import Run, Worker
@@ -128,12 +129,17 @@ def _rows(
 
 def _cases(bench: Bench, counts: _Counts) -> Iterator[Case]:
     for name, kinds in counts.items():
-        data = bench.data.online_retail(by_month=False) if name == RETAIL else bench.data.fimi(name)
+        data = _baskets(bench.data, name)
         records = count_records(data)
+        share = records / count_records(_baskets(replace(bench.data, scale=1), name))
         for kind, own in kinds.items():
-            # A sample is given the same share of its records.
-            for count in (max(ceil(count * bench.data.scale), min(count, LOWEST_ON_A_SAMPLE)) for count in own):
-                yield Case(name, data, kind, Thresholds(records, count, confidence=0))
+            for count in own:
+                scaled = max(ceil(count * share), min(count, LOWEST_ON_A_SAMPLE))
+                yield Case(name, data, kind, Thresholds(records, scaled, confidence=0))
+
+
+def _baskets(data: Datasets, name: str) -> Path:
+    return data.online_retail(by_month=False) if name == RETAIL else data.fimi(name)
 
 
 def _fastest(bench: Bench, worker: Worker, rival: Rival, case: Case) -> tuple[Timing, held.Digest | None]:

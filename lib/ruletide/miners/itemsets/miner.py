@@ -20,8 +20,8 @@ from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
 from ruletide.schema import ITEMS, Columns
 
-# Even a small unit is shared between tasks, as dense records take long to search. Not so for frequent itemsets, which
-# are found in less time than it takes to send them to another task.
+# Even a small unit is shared between tasks, as dense records take long to search. Not so for frequent itemsets: most
+# of their time goes on ranking and writing, which one task does, and on Spark a second would have to send it its own.
 EFFORT_OF_ITEMSETS = 20
 # An itemset of more items than this takes up several of a part's rows.
 ITEMS_IN_A_ROW = 16
