@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ruletide.explore import open_result
+from ruletide.explore.page.access import forwarding_file
 from tests.explore.folders import SHOP, mined_tables, random_rules, write_grouped, write_shop, write_tables
 from tests.explore.page.driving import (
     PHONE,
@@ -78,6 +79,9 @@ def test_a_browser_without_the_token_is_told_how_to_get_in(page, shop):
     visit(page, shop + "x")
     expect_ranks(visit(page, shop.partition("?")[0]), IN_RANK_ORDER)
     assert page.context.cookies() == []
+    with page.context.browser.new_page() as newcomer, forwarding_file(shop) as file:
+        newcomer.goto(file)
+        expect_ranks(newcomer, IN_RANK_ORDER)
 
 
 def test_typing_in_a_list_of_choices_rates_nothing(page, tmp_path):
@@ -156,6 +160,8 @@ def test_a_rules_own_view_rates_it_and_undo_goes_back_step_by_step(page, shop, t
     for expected in [{"bread → butter": False}, {"bread → butter": True}, {}]:
         press(page, "u")
         assert ratings(tmp_path) == expected
+    press(visit(page, f"{shop}#page=rule&antecedent=nuts&consequent=bolts"), "y")
+    assert ratings(tmp_path) == {}
 
 
 def test_every_rating_is_listed_whatever_the_filters(page, shop, tmp_path):

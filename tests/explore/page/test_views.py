@@ -207,6 +207,8 @@ def test_periods_and_groups_side_by_side(page, tmp_path):
         expect(names(page)).to_have_text(["ice → cone"])
         names(page).click()
         expect(page.locator(".lede")).to_contain_text("in 2024-04, south, 9 (9%)")
+        visit(page, f"{address}#page=compare&group.shop=south&view=this")
+        expect(rows(page).locator("td").nth(2)).to_have_text("0%0 of 100, not listed")
 
 
 @pytest.fixture(scope="module")
@@ -234,6 +236,8 @@ def test_40_groups_in_100_periods_each_have_their_rules_counts_and_charts(page, 
         if address.startswith("file:"):
             assert (chain / "report.html").stat().st_size < 10**7
             expect(page.locator(".notice")).to_contain_text("holds 9 of these 12 rules")
+            visit(page, f"{address}#page=compare")
+            expect(page.locator(".tabs a")).to_have_text(["In both 9", "Only in w099 0", "Only in w098 0"])
             page.get_by_role("link", name="About this run").click()
             expect(card(page, "What this file leaves out")).to_contain_text("of 48,000 rows, down to rank 12 in w099")
         else:

@@ -55,7 +55,12 @@ const isRank = ({ key }) => key === "rank";
 /** A row's period and group, where the list has several. */
 function whereFrom(row, scope) {
   const period = scope.period === null && catalog.periods.length > 1 && row.period && periodName(row.period);
-  return [period, ...catalog.by.filter((column) => !Object.hasOwn(scope.group, column)).map((column) => row[column])];
+  return [
+    period,
+    ...catalog.by
+      .filter((column) => !Object.hasOwn(scope.group, column))
+      .map((column) => column in row && `${column}: ${row[column]}`),
+  ];
 }
 
 function header(column, sorting) {

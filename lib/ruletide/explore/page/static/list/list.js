@@ -70,7 +70,7 @@ export function list(held, own, scope) {
       tabs,
       [...parts].map(([tab, { length }]) => tabLink(spec.tabs, tab, length)),
     );
-    fill(summary, filters.length > 0 && ["Only ", filters.map((words) => h("span.badge", words))]);
+    fill(summary, filters.length > 0 && ["Chosen: ", filters.map((words) => h("span.badge", words))]);
     fill(body, rows.length ? grid(spec, columns, rows, scope, sorting) : none);
     fill(foot, places.length > 0 && pager(start, places.length, element));
     fill(terms, glossary(columns));

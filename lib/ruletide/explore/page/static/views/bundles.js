@@ -2,7 +2,7 @@
 
 import { catalog, tableIfAny } from "page/data.js";
 import { h } from "page/dom.js";
-import { whole } from "page/format.js";
+import { amount, whole } from "page/format.js";
 import { keyAt } from "page/keys.js";
 import { itemLinks, labelsOf } from "page/names.js";
 import { Table } from "page/table.js";
@@ -42,8 +42,10 @@ export function members(bundle, limit = Infinity) {
   );
 }
 
-export const bundleEvidence = (bundle) =>
-  bundle.count !== null && `Its commonest pair: ${evidence(bundle).toLowerCase()}`;
+export function bundleEvidence({ count, expected, value }) {
+  const worth = value === null ? "" : ` · that pair is worth ${amount(value)}`;
+  return count !== null && `Two of them are ${evidence({ count, expected }).toLowerCase()}${worth}`;
+}
 
 export async function bundlesView(scope) {
   const lede = [

@@ -1,9 +1,9 @@
 // Two periods, groups or estimators side by side.
 
 import { address, change } from "page/address.js";
-import { catalog, countOf, has, histories, recordsIn, table } from "page/data.js";
+import { catalog, has, histories, isCut, recordsIn, table } from "page/data.js";
 import { fill, h, heading, select } from "page/dom.js";
-import { BLANK, capitalized, inWords, outOf, plural } from "page/format.js";
+import { BLANK, capitalized, outOf, percent, plural, whole } from "page/format.js";
 import { inScope, keyAt } from "page/keys.js";
 import { equal, whose } from "page/list/choosing.js";
 import { list } from "page/list/list.js";
@@ -13,7 +13,6 @@ import { termOf } from "page/terms.js";
 import { changeBadge } from "page/views/changes.js";
 import { ITEMSETS } from "page/views/items.js";
 import { LINKS } from "page/views/pairs.js";
-import { shareOf } from "page/views/parts.js";
 import { RULES } from "page/views/rules.js";
 
 const VERSUS = "versus.";
@@ -79,7 +78,7 @@ function counterpart(scope) {
 
 async function comparison(kind, scope, other) {
   const { spec, share } = kind;
-  const sides = await Promise.all([scope, other].map((each) => table(spec.noun, each)));
+  const { sides, omission } = await equallyDeep(spec.noun, [scope, other]);
   const rows = sideBySide(sides, spec.items, share, [scope, other].map(recordsIn));
   const names = sideNames(scope, other);
   const placed = (row) => {
@@ -99,7 +98,7 @@ async function comparison(kind, scope, other) {
     shown: [`this_${share}`, `other_${share}`, "change", "this_rank", "other_rank"],
     terms: termsOfBoth(kind, names),
     tabs: { name: "view", options },
-    omission: await omission(spec.noun, sides, [scope, other], Object.values(names)),
+    omission,
     annotate: spec === RULES ? (page) => addUnlisted(page, { this: scope, other }) : undefined,
   };
   return list(rows, own, scope);
@@ -114,9 +113,11 @@ function termsOfBoth({ share, under }, names) {
     for (const usual of [share, ...COMPARED].map((key) => termOf(key))) {
       terms[`${side}_${usual.key}`] = { ...usual, key: `${side}_${usual.key}`, title: `${usual.title}, \n${name}` };
     }
-    const unlisted = (row) => (row.unlisted ? `not listed: ${row.unlisted}` : "not listed");
+    const unlisted = (row) =>
+      row.unlisted ? `${outOf(row.unlisted.count, row.unlisted.antecedent_count)}, not listed` : "not listed";
     Object.assign(terms[`${side}_${share}`], {
       isOnShow: () => true,
+      cell: (row) => percent(row[`${side}_${share}`] ?? row.unlisted?.confidence),
       under: (row) => (row[`${side}_rank`] === null ? unlisted(row) : under(row, side)),
     });
   }
@@ -150,17 +151,14 @@ function sideBySide(sides, items, share, records) {
   return new Table(pairs.length, columns);
 }
 
-/** A side that the mailed file has cut short makes rows of the other look unmatched. */
-async function omission(noun, sides, scopes, names) {
-  if (!catalog.omissions[noun]) return null;
-  const totals = await Promise.all(scopes.map((scope) => countOf(noun, scope)));
-  const cut = sides.map(
-    ({ length }, side) => length < totals[side] && `${outOf(length, totals[side])} ${noun} in ${names[side]}`,
-  );
-  return (
-    cut.some(Boolean) &&
-    `This file holds only the best ${inWords(cut.filter(Boolean))}, and the rest count as not listed.`
-  );
+/** Where the mailed file cuts one side short, the other is cut to match, or its further rows would look unmatched. */
+async function equallyDeep(noun, scopes) {
+  const sides = await Promise.all(scopes.map((scope) => table(noun, scope)));
+  const cut = await Promise.all(scopes.map((scope) => isCut(noun, scope)));
+  const depth = Math.min(...sides.filter((_, side) => cut[side]).map(({ length }) => length));
+  if (depth === Infinity) return { sides };
+  const omission = `This file can compare only the best ${whole(depth)} ${noun} of each side. The rest count as not listed.`;
+  return { sides: sides.map((rows) => rows.where("rank", (rank) => rank <= depth)), omission };
 }
 
 /** Only what tells the two apart. */
@@ -176,7 +174,7 @@ async function addUnlisted(rows, scopes) {
     const missing = rows.filter((row) => row[`${side}_rank`] === null);
     (await histories(missing, scope)).forEach((history, place) => {
       const point = history?.find(({ period }) => period === scope.period);
-      if (point?.antecedent_count) missing[place].unlisted = shareOf(point.count, point.antecedent_count);
+      if (point?.antecedent_count) missing[place].unlisted = point;
     });
   }
 }

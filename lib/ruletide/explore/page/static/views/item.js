@@ -3,7 +3,7 @@
 import { address, hrefOf, ruleHref } from "page/address.js";
 import { catalog, has, periodsOf, recordsIn, table, tableIfAny } from "page/data.js";
 import { card, h, heading } from "page/dom.js";
-import { percent, plural, whole } from "page/format.js";
+import { amount, percent, plural, whole } from "page/format.js";
 import { SIDES } from "page/keys.js";
 import { itemLinks, labelsOf, listOf, pairAsRule, readable, ruleLink } from "page/names.js";
 import { itemHistory } from "page/pictures/index.js";
@@ -36,21 +36,17 @@ export async function itemView(scope) {
   const label = readable(id, (use ?? uses[0])?.label ?? labelIn(id, from, to));
   const item = { id, search: label === id ? id : `${id} ${label}` };
 
+  const findings = has("links") && (await findingCards(item, scope));
   const cards = [
-    ...(has("links") ? await findingCards(item, scope) : []),
     has("itemsets") && (await itemsetsCard(item, scope)),
-    rulesCard(has("links") ? "Rules from it" : "What goes with it", from, item),
+    rulesCard(findings ? "Rules from it" : "What goes with it", from, item),
     rulesCard("What leads to it", to, item),
   ].filter(Boolean);
-  return {
-    content: [
-      backLink("items"),
-      heading(label, label !== id && `Item ${id}. `, presence(use, scope)),
-      cutNotice(cut),
-      cards.length ? h("div.columns", cards) : h("p.notice", `No listed rule holds it${within(scope)}.`),
-      catalog.periods.length > 1 && uses.length > 0 && (await pictured(itemHistory, pointsOf(uses, scope), scope)),
-    ],
-  };
+  const listed = cards.length ? h("div.columns", cards) : h("p.notice", `No listed rule holds it${within(scope)}.`);
+  const history =
+    catalog.periods.length > 1 && uses.length > 0 && (await pictured(itemHistory, pointsOf(uses, scope), scope));
+  const top = [backLink("items"), heading(label, label !== id && `Item ${id}. `, presence(use, scope)), cutNotice(cut)];
+  return { content: [top, findings ? [h("div.columns", findings), history, listed] : [listed, history]] };
 }
 
 async function findingCards({ id, search }, scope) {
@@ -93,7 +89,8 @@ async function findingCards({ id, search }, scope) {
         companions.rows(TOLD).map((row) => itemLinks(row, "other")),
       ),
     );
-  return [goesWith, h("div.stack", standsIn, home, offers)];
+  const [left, right] = linked.length > TOLD / 2 ? [null, offers] : [offers, null];
+  return [h("div.stack", goesWith, left), h("div.stack", standsIn, home, right)];
 }
 
 async function itemsetsCard({ id }, scope) {
@@ -109,20 +106,14 @@ async function itemsetsCard({ id }, scope) {
   );
 }
 
-function rulesCard(title, rules, { search }) {
-  const entry = (row) => [
-    ruleLink(row),
-    `${shareOf(row.count, row.antecedent_count)} · ${evidence(row).toLowerCase()}`,
-  ];
-  return (
-    rules.length > 0 &&
-    card(
-      title,
-      "Of the records with the left side, the share that also hold the right.",
-      best(rules, entry),
-      searchLink("rules", search),
-    )
-  );
+function rulesCard(title, listed, { search }) {
+  const [counts, expected] = ["count", "expected"].map((name) => listed.numbers(name));
+  const rules = listed.take(listed.places().filter((row) => !(counts[row] <= expected[row])));
+  const chance = (row) => row.expected != null && `, where chance gives ${amount(row.expected)}`;
+  const entry = (row) => [ruleLink(row), [shareOf(row.count, row.antecedent_count), chance(row)]];
+  const note = "Of the records with the left side, the share that also hold the right.";
+  const none = "Chance alone explains each of these rules.";
+  return listed.length > 0 && card(title, note, best(rules, entry, none), searchLink("rules", search));
 }
 
 const searchLink = (page, search) =>

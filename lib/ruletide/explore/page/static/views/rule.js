@@ -2,7 +2,7 @@
 
 import { address } from "page/address.js";
 import { asRow, rateRule } from "page/cursor.js";
-import { has, histories, isCut, recordsIn, table, tableIfAny } from "page/data.js";
+import { histories, isCut, recordsIn, table, tableIfAny } from "page/data.js";
 import { card, fill, h, heading, joined } from "page/dom.js";
 import { amount, inWords, percent, whole } from "page/format.js";
 import { ruleKey, SIDES } from "page/keys.js";
@@ -11,7 +11,7 @@ import { measuresOf } from "page/list/choosing.js";
 import { columnsOf } from "page/list/list.js";
 import { itemLinks, joiner, labelsOf, pairAsRule } from "page/names.js";
 import { ruleHistory, seenAgainstExpected } from "page/pictures/index.js";
-import { canRate, ratingButtons, reasonsFor, verdictOf } from "page/ratings.js";
+import { allRatings, canRate, ratingButtons, reasonsFor, verdictOf } from "page/ratings.js";
 import { Table } from "page/table.js";
 import { term } from "page/terms.js";
 import { causeOf, movement } from "page/views/changes.js";
@@ -38,6 +38,9 @@ export async function ruleView(scope) {
   const rule =
     listed ??
     (await unlisted(asked, link ?? changes[0] ?? history?.find(({ period }) => period === scope.period), scope));
+  if (canRate()) await allRatings();
+  // An address can name any two items, and those are no rule of this result.
+  const isRateable = canRate() && (rule.count != null || Boolean(history) || verdictOf(rule) !== null);
   const related = rules.take(relatedPlaces(asked, rules, place));
 
   const [verdict, relatedRows] = [h("div.judging.screen-only"), h("div.rows")];
@@ -45,20 +48,19 @@ export async function ruleView(scope) {
     SIDES.map((side) => joined(itemLinks(rule, side), joiner("+"))),
     joiner("→"),
   );
+  const pictures = [
+    rule.consequent_count != null && (await pictured(seenAgainstExpected, rule)),
+    link?.examples.length > 0 && examplesCard(link),
+  ].filter(Boolean);
   const subject = h(
     "div.stack",
     heading(title, sentence(rule, scope), !listed && ` ${absence(link, await isCut("rules", scope))}`),
-    canRate() && verdict,
+    isRateable && verdict,
     rule.count != null && measuresCard(rule),
-    h("div.columns", rule.consequent_count != null && (await pictured(seenAgainstExpected, rule)), examplesCard(link)),
-    changes.length > 0 &&
-      card(
-        "What changed",
-        null,
-        entries(
-          changes.map((row) => [movement(row), row.explained_by && `There is a simpler cause: ${causeOf(row)}.`]),
-        ),
-      ),
+    pictures.length > 0 && h("div.columns", pictures),
+    !link?.examples.length &&
+      h("p.note", "Example records are kept only for the links that “ruletide discover” finds."),
+    changes.length > 0 && changesCard(changes),
     history && history.length > 1 && (await pictured(ruleHistory, history, scope)),
   );
 
@@ -73,7 +75,7 @@ export async function ruleView(scope) {
     );
   }
   const near = h("section.card.list.related", h("h2", "Related rules"), relatedRows);
-  return { content: [backLink("rules"), asRow(subject, "subject", rule), near], refresh };
+  return { content: [backLink("rules"), asRow(subject, "subject", isRateable ? rule : null), near], refresh };
 }
 
 function placesOf(asked, rows) {
@@ -177,22 +179,18 @@ function measuresCard(rule) {
   );
 }
 
-function examplesCard(link) {
-  if (link?.examples.length) {
-    const note = "The shortest records that hold both items. Look them up in the input.";
-    return card(
-      "Example records",
-      note,
-      h(
-        "span.chips",
-        link.examples.map((id) => h("span.example", `${recordNoun()} ${id}`)),
-      ),
-    );
-  }
-  const words = has("links")
-    ? "Examples are kept for links only, and this rule is not among those here."
-    : "“ruletide discover” keeps three for each link. This run kept none.";
-  return card("Example records", words);
+function examplesCard({ examples }) {
+  const chips = examples.map((id) => h("span.example", `${recordNoun()} ${id}`));
+  return card(
+    "Example records",
+    "The shortest records that hold both items. Look them up in the input.",
+    h("span.chips", chips),
+  );
+}
+
+function changesCard(changes) {
+  const entry = (row) => [movement(row), row.explained_by && `There is a simpler cause: ${causeOf(row)}.`];
+  return card("What changed", null, entries(changes.map(entry)));
 }
 
 function verdictWords(rule, reason) {
