@@ -25,6 +25,7 @@ ROWS_AT_ONCE = 200_000
 # Where the average entry lies in a record this long, walking costs far more than reading, and a high bar pays most.
 LONG_RECORD = 32
 SHARE_OF_SCOUTS = 0.05  # of the reading
+FEWEST_SCOUTS = 8  # that this share must have room for
 
 
 class LongerSearch:
@@ -134,7 +135,7 @@ class LongerSearch:
             return np.empty(0, np.int32)
         best_first = self._leaders[0].antecedent[:, 0]
         scouts, allowed = best_first[earlier_equals(best_first) == 0], SHARE_OF_SCOUTS * reach.sum()
-        scouts = scouts[period.gathered[scouts] & (8 * reach[scouts] < allowed)]
+        scouts = scouts[period.gathered[scouts] & (reach[scouts] < allowed / FEWEST_SCOUTS)]
         return scouts[reach[scouts].cumsum() < allowed]
 
     def _improving(self, rules: Rules, redundancy: Redundancy, profile: Profile, meets_parts: bool) -> Rules:
