@@ -65,7 +65,23 @@ def test_python_examples_hold(page):
     "page", ["README.md", "docs/findings.md", "docs/itemsets.md", "docs/evaluation.md", "docs/recommending.md"]
 )
 def test_commands_run(page, capsys):
-    lines = [shlex.split(line, comments=True) for block in blocks(page, "sh") for line in block.splitlines()]
+    run_commands(page, capsys)
+
+
+def test_the_tutorial_and_its_notebook_run_on_some_days_of_their_data(data_dir, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    days = sorted((data_dir / "online-retail").glob("2011-1[01]-0[3-6].csv"))
+    pd.concat(pd.read_csv(day, parse_dates=["InvoiceDate"]) for day in days).to_excel("Online Retail.xlsx", index=False)
+    run_commands("docs/tutorial.md", capsys)
+    cells = nbformat.read(ROOT / "notebooks" / "tutorial.ipynb", as_version=4).cells
+    exec("\n".join(cell.source for cell in cells if cell.cell_type == "code"), names := {})
+    assert names["result"].summary.unchanged == ["2011-10", "2011-11"]
+    assert set(names["companions"].item_label) == {"RED RETROSPOT CHARLOTTE BAG"}
+
+
+def run_commands(page, capsys):
+    script = "".join(blocks(page, "sh")).replace("\\\n", "")
+    lines = [shlex.split(line, comments=True) for line in script.splitlines()]
     # `review` serves until it is stopped; the browser tests cover it.
     commands = [words[1:] for words in lines if words[0] == "ruletide" and words[1] != "review"]
     assert commands
