@@ -17,8 +17,9 @@ ON_NEWEST := PATH="$(abspath .venv-newest/bin):$$PATH" JAVA_HOME="$(abspath $(TO
 # What other versions are tested on: the jobs, and the code that leans most on libraries.
 ACROSS_VERSIONS := tests/setups/test_jobs.py tests/read tests/runners/test_tables.py
 # The oldest libraries also have to store, show and report a result.
-OF_RESULTS := tests/store tests/explore --ignore tests/explore/test_browser.py tests/cli/test_browsing.py
-TEST_TOOLS := duckdb hypothesis platformdirs 'pyiceberg[sql-sqlite]' pytest
+IN_A_BROWSER := $(addprefix tests/explore/page/test_,pictures.py rating.py views.py)
+OF_RESULTS := tests/store tests/explore $(addprefix --ignore ,$(IN_A_BROWSER)) tests/cli/test_browsing.py
+TEST_TOOLS := duckdb hypothesis platformdirs playwright 'pyiceberg[sql-sqlite]' pytest
 
 .PHONY: help install demo test lint bench dist soak clean
 .PHONY: install-test cluster-test connect-test spark35-test newest-test hdfs-test s3-test
