@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 from ruletide import __version__
 from ruletide.errors import unknown
 from ruletide.job_file import read_job_file
-from ruletide.jobs.job import Job, Summary
+from ruletide.jobs.job import Job
 from ruletide.jobs.sinks import FolderSink, MemorySink
+from ruletide.jobs.summary import Summary
 from ruletide.location import Location, literal_path
 from ruletide.schema import TABLES
 from ruletide.settings import DiscoverSettings, EvaluateSettings, ItemsetSettings, MineSettings, RecommendSettings

@@ -1,83 +1,30 @@
 """Every option and its default, once. The command line, Python and job files are all read through these models."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from ruletide.errors import InputError, require, unknown
 from ruletide.job_file import read_job_file
-
-
-def option(default: Any, metavar: str, help_text: str, **bounds: Any) -> Any:
-    return Field(default, description=help_text, json_schema_extra={"metavar": metavar}, **bounds)
-
-
-def flag(help_text: str) -> Any:
-    return Field(False, description=help_text)
-
-
-def _as_list(value: Any) -> list:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
-def _split_commas(value: Any) -> list:
-    parts = [part for each in _as_list(value) for part in (each.split(",") if isinstance(each, str) else [each])]
-    return [part.strip() if isinstance(part, str) else part for part in parts]
-
-
-def _lower(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def _as_name(value: Any) -> Any:
-    """Under --no-header, and in pandas, a column may be called by a number."""
-    return str(value) if type(value) is int else value
-
-
-class GivenFrame(str):
-    """A DataFrame in the place of a path. Messages and manifests show only that it is one."""
-
-    frame: Any
-
-
-def _as_table(value: Any) -> str | None:
-    if hasattr(value, "columns") and (hasattr(value, "iloc") or hasattr(value, "sparkSession")):
-        given = GivenFrame("the DataFrame")
-        given.frame = value
-        return given
-    require(value is None or isinstance(value, str | os.PathLike), "should be a path or a DataFrame")
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _column_and_edges(text: str) -> tuple[str, list[float]]:
-    name, _, numbers = text.rpartition("=")
-    is_sound = name and all(re.fullmatch(r"[-+]?\d*\.?\d+", each.strip()) for each in numbers.split(","))
-    require(is_sound, f"Cannot read --edges {text}. Give a column and where its ranges start, as in age=18,40,65.")
-    edges = list(map(float, numbers.split(",")))
-    require(edges == sorted(set(edges)), f"The numbers of --edges {text} must rise, and have no commas of their own.")
-    return name, edges
-
-
-def _as_values(value: Any) -> list:
-    """Also from a set, an array or a Series."""
-    is_many = hasattr(value, "__iter__") and not isinstance(value, str)
-    values = (value.tolist() if hasattr(value, "tolist") else list(value)) if is_many else [value]
-    require(values, "should name at least one item")
-    names = [os.fspath(each) if isinstance(each, os.PathLike) else _as_name(each) for each in values]
-    return sorted(names, key=str) if isinstance(value, set | frozenset) else names
-
-
-Name = Annotated[str, BeforeValidator(_as_name)]
-Names = Annotated[list[Name], BeforeValidator(_as_list)]
-Path = Annotated[str, BeforeValidator(lambda value: os.fspath(value) if isinstance(value, os.PathLike) else value)]
-Values = Annotated[list[str], BeforeValidator(_as_values)]
-Positive = Annotated[int, Field(ge=1, le=2**31 - 1)]
-Limit = Annotated[Positive | Literal["all"], BeforeValidator(_lower)]
-PeriodOption = Annotated[Literal["day", "week", "month", "quarter", "half-year", "year"], BeforeValidator(_lower)]
+from ruletide.option_types import (
+    ANY_CASE,
+    COMMA_SEPARATED,
+    REPEATABLE,
+    Limit,
+    Name,
+    Names,
+    Path,
+    PeriodOption,
+    Positive,
+    Table,
+    Values,
+    column_and_edges,
+    flag,
+    option,
+)
 
 DEFAULT_TOP = 10_000
 LAYOUTS = ("items", "item", "text", "one_hot", "wide", "attributes", "baskets")
@@ -88,7 +35,7 @@ class InputSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     out: Path | None = option(None, "DIR", "The result folder: a local path or a URI.")
-    engine: Annotated[Literal["auto", "embedded", "spark"], BeforeValidator(_lower)] = option(
+    engine: Annotated[Literal["auto", "embedded", "spark"], ANY_CASE] = option(
         "auto", "auto|embedded|spark", "Where the job runs: in this process, or on Spark. auto takes Spark if needed."
     )
     from_table: str | None = option(
@@ -112,7 +59,7 @@ class InputSettings(BaseModel):
     no_header: bool = flag("The first row is data. The columns are called 1, 2 and so on.")
     sheet: Name | None = option(None, "NAME", "The sheet to read, where a workbook has several.")
     label: Name | None = option(None, "COL", "A readable name for each item.")
-    item_table: Annotated[Any, BeforeValidator(_as_table)] = option(
+    item_table: Table = option(
         None, "FILE", "A row for each item. --label, --level, --across and --value may name its columns."
     )
     item_key: Name | None = option(None, "COL", "Its column of items.  [default: that of --item, or else its first]")
@@ -213,7 +160,7 @@ class AttributeSettings(InputSettings):
 
     @property
     def edges_by_column(self) -> dict[str, list[float]]:
-        return dict(map(_column_and_edges, self.edges))
+        return dict(map(column_and_edges, self.edges))
 
     @model_validator(mode="after")
     def _check_attributes(self) -> Self:
@@ -255,7 +202,7 @@ class ValueSettings(AcrossSettings):
 
 
 class RuleSettings(AcrossSettings):
-    estimator: Annotated[list[Any], BeforeValidator(_as_list)] = option(
+    estimator: Annotated[list[Any], REPEATABLE] = option(
         [],
         "NAME[:VALUE]",
         "How to score rules. Repeatable.  [default: direct; least-lift with --target; all of them for evaluate]",
@@ -275,9 +222,7 @@ class RuleSettings(AcrossSettings):
         None, "ALPHA", "Keep rules that beat chance at level ALPHA, corrected for the number tested.", gt=0, lt=1
     )
     truth: Path | None = option(None, "FILE", "True pairs to measure recall by: a header, then antecedent, consequent.")
-    ranks: Annotated[list[Positive], BeforeValidator(_split_commas)] = option(
-        [], "K,K,...", "The ranks at which to measure."
-    )
+    ranks: Annotated[list[Positive], COMMA_SEPARATED] = option([], "K,K,...", "The ranks at which to measure.")
 
 
 class RerunSettings(PeriodSettings):
@@ -299,7 +244,7 @@ class DiscoverSettings(HistorySettings, ValueSettings):
 class MineSettings(HistorySettings, RuleSettings, ValueSettings):
     classic: bool = flag("Every rule that reaches a support and a confidence, of any length, ranked by confidence.")
     max_consequent: Limit = option(1, "M|all", "Items on the right of a rule, with --classic.")
-    measure: Annotated[list[str], BeforeValidator(_split_commas)] = option(
+    measure: Annotated[list[str], COMMA_SEPARATED] = option(
         [], "NAME|all", "Measures to write beside support, confidence and lift. Repeatable."
     )
     trends: bool = flag("Also write each rule's history and trend.")
@@ -317,7 +262,7 @@ class MineSettings(HistorySettings, RuleSettings, ValueSettings):
 
 
 class ItemsetSettings(RerunSettings):
-    kind: Annotated[Literal["frequent", "closed", "maximal"], BeforeValidator(_lower)] = option(
+    kind: Annotated[Literal["frequent", "closed", "maximal"], ANY_CASE] = option(
         "closed",
         "frequent|closed|maximal",
         "All itemsets; those that no larger one equals in count; or the largest that reach the threshold.",

@@ -23,7 +23,7 @@ from ruletide.location import Location
 from ruletide.store.folder import ResultFolder
 
 if TYPE_CHECKING:
-    from ruletide.jobs.job import Summary
+    from ruletide.jobs.summary import Summary
 
 PREVIEW_ROWS = 5
 
@@ -66,7 +66,7 @@ def _preview(folder: ResultFolder, table: str) -> list[RenderableType]:
 
 
 def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:
-    from ruletide.jobs.job import counted, listing
+    from ruletide.jobs.summary import counted, listing
 
     command = folder.manifest["command"]
     periods = f" in {counted(summary.periods, 'period')}" if summary.periods else ""

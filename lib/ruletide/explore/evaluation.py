@@ -5,7 +5,6 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.explore.contents import EVERYTHING
@@ -46,10 +45,6 @@ def periods_grid(folder: ResultFolder) -> Grid:
     titles = {"records": "Records", "items": "Items", "pairs": "Pairs", "true_rules": "True rules"}
     columns += [numbers(titles[name], [row[name] for row in rows]) for name in titles if _filled(rows, name)]
     return Grid("Periods", columns)
-
-
-def filled_measures(table: pa.Table) -> list[str]:
-    return [name for name in MEASURES if name in table.column_names and table[name].null_count < len(table)]
 
 
 def in_time_order(folder: ResultFolder, rows: list[TableRow]) -> list[TableRow]:

@@ -6,8 +6,8 @@ from dataclasses import asdict
 import pyarrow as pa
 
 from ruletide.errors import InputError, require
-from ruletide.jobs.job import listing
 from ruletide.jobs.settled import Settled
+from ruletide.jobs.summary import listing
 from ruletide.limits import limits
 from ruletide.read.columns import InputColumns
 from ruletide.read.request import column_key, find_columns

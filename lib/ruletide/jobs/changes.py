@@ -7,12 +7,13 @@ from functools import partial
 from typing import Any
 
 from ruletide.errors import require
-from ruletide.jobs.job import Job, Reading, key_types, listing
-from ruletide.jobs.keeping import Difference, Holding, by_period, partial_periods
+from ruletide.jobs.job import Job, Reading, key_types
+from ruletide.jobs.keeping import Difference, Holding, by_period, partial_periods, stored_units
+from ruletide.jobs.summary import listing
 from ruletide.read.filtering import is_volatile
 from ruletide.read.source import READER_VERSION
 from ruletide.records.packing import Tally
-from ruletide.records.units import Unit, UnitSize, natural_order, rows_by_key
+from ruletide.records.units import Unit, UnitSize, natural_order
 from ruletide.runners.parts import EMPTY_TABLE, WHOLE_TABLE, period_file
 from ruletide.settings import RerunSettings
 from ruletide.store.aids import RECORDS
@@ -169,16 +170,6 @@ def _differences(job: Job, stored: Ledger, state: InputState, folder: ResultFold
         for period, entry in stored.periods.items()
         if period in state.periods and not entry.has_records_of(state.periods[period])
     ]
-
-
-def stored_units(folder: ResultFolder) -> dict[Unit, int]:
-    """With the records of each."""
-    if not folder.has("periods"):
-        return {}
-    table = folder.read("periods")
-    records = table["records"].to_pylist()
-    keys = rows_by_key([table[name] for name in ("period", *folder.by)])
-    return {Unit(key[0], key[1:]): records[rows[0]] for key, rows in keys.items()}
 
 
 def _entry_from(job: Job, state: InputState, period: Period, paths: list[str]) -> PeriodEntry | None:

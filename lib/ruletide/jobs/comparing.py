@@ -2,8 +2,8 @@
 
 from ruletide.jobs.by_period import Mined, PeriodJob
 from ruletide.jobs.changes import whole_table_files
-from ruletide.jobs.job import Summary
 from ruletide.jobs.sinks import Sink
+from ruletide.jobs.summary import Summary
 from ruletide.store.aids import COUNTS, RECORDS
 from ruletide.store.folder import ResultFolder
 

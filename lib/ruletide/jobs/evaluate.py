@@ -16,11 +16,12 @@ from ruletide.errors import require
 from ruletide.jobs.evaluate_held_out import judge_by_later_records
 from ruletide.jobs.evaluate_tables import Tabulator
 from ruletide.jobs.evaluate_tasks import HeldOutCard, RecallCard, RecallMiner
-from ruletide.jobs.job import Job, Summary, counted, key_types
+from ruletide.jobs.job import Job, key_types
 from ruletide.jobs.periods import check_truth, incomplete_periods, periods_table, remark, thick_enough
 from ruletide.jobs.reports import UnitReport
 from ruletide.jobs.setup import query_of
 from ruletide.jobs.sinks import Sink
+from ruletide.jobs.summary import Summary, counted
 from ruletide.progress import begin_stage
 from ruletide.records.units import Unit, UnitChunk, UnitSize, by_group
 from ruletide.runners.parts import Tables

@@ -12,8 +12,8 @@ import pyarrow as pa
 from ruletide.analysis.draws import HELD_OUT_ONE_IN, Draws, Sample, is_held_out
 from ruletide.analysis.holdout import Examiner, Shortlist
 from ruletide.jobs.evaluate_tasks import HeldOutCard, ShortlistMiner
-from ruletide.jobs.job import counted
 from ruletide.jobs.reports import UnitReport
+from ruletide.jobs.summary import counted
 from ruletide.miners.miner import Note
 from ruletide.miners.shard import Shard
 from ruletide.progress import begin_stage, passed

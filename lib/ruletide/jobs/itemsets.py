@@ -1,20 +1,15 @@
 """`itemsets`: the frequent, closed or maximal sets of items in each period."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from ruletide.jobs.by_period import Mined, PeriodJob
-from ruletide.jobs.job import Reading, Summary
-from ruletide.jobs.reports import Found, UnitReport
-from ruletide.jobs.rows import item_rows
+from ruletide.jobs.itemsets_tasks import ReportingMiner
+from ruletide.jobs.job import Reading
 from ruletide.jobs.sinks import Sink
-from ruletide.miners.itemsets.miner import ItemsetMiner, Listed
+from ruletide.jobs.summary import Summary
 from ruletide.miners.itemsets.query import ItemsetQuery
-from ruletide.miners.miner import Note, Rows
-from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.runner import Notes
 from ruletide.runners.searching import search_units
@@ -35,7 +30,7 @@ class ListingItemsets(PeriodJob):
         return ["itemsets", "items", "periods"]
 
     def search(self, reading: Reading, sizes: dict[Unit, UnitSize], sink: Sink) -> Notes:
-        return sink.put(search_units(self.runner, reading.intake.chunks, sizes, _ReportingMiner(self.query)))
+        return sink.put(search_units(self.runner, reading.intake.chunks, sizes, ReportingMiner(self.query)))
 
     def conclude(self, mined: Mined, summary: Summary, sink: Sink) -> dict[str, Any]:
         summary.itemsets = mined.listed
@@ -65,19 +60,3 @@ def _query_of(settings: ItemsetSettings) -> ItemsetQuery:
         settings.min_count or 1,
         settings.min_support or 0,
     )
-
-
-@dataclass(frozen=True)
-class _ReportingMiner(ItemsetMiner):
-    """Adds what every result says of a unit."""
-
-    def finish(self, unit: Unit, dictionary: ItemDictionary, state: Any) -> Iterator[Rows | Note]:
-        report = UnitReport.of(unit, dictionary)
-        for part in super().finish(unit, dictionary, state):
-            if isinstance(part, Note) and isinstance(part.content, Listed):
-                report.listed = part.content.itemsets
-            else:
-                yield part
-        yield Rows("items", item_rows(dictionary))
-        yield Note(report)
-        yield Note(Found(unit, {"items", *["itemsets"] * bool(report.listed)}))

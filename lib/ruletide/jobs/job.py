@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -15,7 +15,9 @@ from ruletide.jobs.settled import Settled
 from ruletide.jobs.setup import SideFiles, layout_of, request_of
 from ruletide.jobs.sides import list_files
 from ruletide.jobs.sinks import Sink
+from ruletide.jobs.summary import Summary, counted, listing
 from ruletide.miners.query import Query
+from ruletide.option_types import is_frame
 from ruletide.progress import begin_stage
 from ruletide.read.columns import InputColumns
 from ruletide.read.dates import Evidence, merge_evidence, settle_order
@@ -39,30 +41,6 @@ if TYPE_CHECKING:
     from ruletide.jobs.words import WordChoice
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Summary:
-    """What a run read, dropped and wrote. `notes` are sentences for the user."""
-
-    files: int = 0
-    rows: int = 0
-    records: int = 0
-    periods: int = 0
-    rules: int = 0
-    itemsets: int = 0
-    recommendations: int = 0
-    dropped: dict[str, int] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    # Of the periods, in a folder that held a result already.
-    recomputed: list[str | None] = field(default_factory=list)
-    unchanged: list[str | None] = field(default_factory=list)
-    kept: list[str | None] = field(default_factory=list)
-    removed: list[str | None] = field(default_factory=list)
-    # For each ranking that chose its own parameter, the values that it chose.
-    fitted: dict[str, list[float]] = field(default_factory=dict)
-    engine: str = ""  # embedded or spark
-    engine_reason: str | None = None  # why it took Spark, where none was asked for or running
 
 
 @dataclass(frozen=True)
@@ -281,18 +259,8 @@ def key_types(types: Mapping[str, pa.DataType], columns: Iterable[str]) -> dict[
     return {name: types[name] if any(test(types[name]) for test in exact) else TEXT for name in columns}
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def listing(values: Iterable[object], most: int = 5) -> str:
-    values = list(values)
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(str, values[:most])) + more
-
-
 def addresses_in(data: Any) -> list[str]:
-    if hasattr(data, "sparkSession") or (hasattr(data, "columns") and hasattr(data, "iloc")):
+    if is_frame(data):
         return []
     given = list(data) if isinstance(data, list | tuple) else [data]
     require(

@@ -11,11 +11,12 @@ from ruletide.analysis.truth import Truth
 from ruletide.errors import require
 from ruletide.jobs.by_period import Mined, PeriodJob
 from ruletide.jobs.comparing import compare_units
-from ruletide.jobs.job import Reading, Summary
+from ruletide.jobs.job import Reading
 from ruletide.jobs.mine_tasks import RuleMiner
 from ruletide.jobs.periods import check_truth, remark_on_chance
 from ruletide.jobs.setup import measures_of, query_of
 from ruletide.jobs.sinks import Sink
+from ruletide.jobs.summary import Summary
 from ruletide.miners.miner import Miner
 from ruletide.progress import begin_stage
 from ruletide.records.units import Unit, UnitSize

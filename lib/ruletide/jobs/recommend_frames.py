@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError, require
-from ruletide.jobs.job import counted, listing
 from ruletide.jobs.recommend_sources import (
     COMPANIONS,
     Offers,
@@ -18,6 +17,8 @@ from ruletide.jobs.recommend_sources import (
     refuse_too_many,
     used,
 )
+from ruletide.jobs.summary import counted, listing
+from ruletide.option_types import is_frame
 from ruletide.read.names import as_text, clean_names
 from ruletide.records.lists import Lists
 from ruletide.records.units import ONLY_PERIOD, natural_order
@@ -69,7 +70,7 @@ class FrameSource:
     def __init__(self, frame: Any, asked: RecommendSettings) -> None:
         self.settled: dict[str, Any] = {}
         require(
-            hasattr(frame, "columns") and (hasattr(frame, "sparkSession") or hasattr(frame, "iloc")),
+            is_frame(frame),
             "The rules must be a result of discover or mine, its folder, or a Spark or pandas DataFrame, "
             f"not {type(frame).__name__}.",
         )

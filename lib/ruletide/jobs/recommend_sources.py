@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import require, unknown
-from ruletide.jobs.job import counted
 from ruletide.jobs.sinks import MemorySink
+from ruletide.jobs.summary import counted
 from ruletide.limits import limits
 from ruletide.location import Location
 from ruletide.records.units import ONLY_PERIOD

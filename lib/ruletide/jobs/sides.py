@@ -10,6 +10,7 @@ from functools import partial
 import pyarrow as pa
 
 from ruletide.errors import InputError, require
+from ruletide.jobs.summary import listing
 from ruletide.miners.miner import Note
 from ruletide.miners.query import Query
 from ruletide.read.side_files import read_items
@@ -19,7 +20,6 @@ from ruletide.runners.runner import Flow, Message
 from ruletide.settings import InputSettings, spelled
 
 SIDES = ("antecedents", "consequents")
-NAMES_TOLD = 5
 
 
 def list_files(settings: InputSettings) -> list[str]:
@@ -78,9 +78,8 @@ class Sides:
         if not (self.given or self._target):
             return None
         listed = [name for side in self.given.values() for name in side.listed if name]
-        typed = [name for side in self.given.values() for name in side.typed_names] + [self._target] * bool(
-            self._target
-        )
+        typed = [name for side in self.given.values() for name in side.typed_names]
+        typed += [self._target] if self._target else []
         return Watch(pa.array(listed, pa.string()), pa.array(typed, pa.string()), self._fold_case)
 
     def narrowed(self, query: Query, matches: set[Match]) -> Query:
@@ -102,11 +101,11 @@ class Sides:
         if self._target and (right := self.given.get("consequents")):
             values = self._target_values(matches)
             cause = f"--consequents names no value of --target {self._target}"
-            require(values & right.items(matches), f"{cause}. Choose from: {_some(sorted(values), 20)}.")
+            require(values & right.items(matches), f"{cause}. Choose from: {listing(map(repr, sorted(values)), 20)}.")
 
     def notes(self, matches: set[Match]) -> list[str]:
         return [
-            f"{side.option} matched no item for {_some(idle, NAMES_TOLD)}. Check the spelling and the letter case."
+            f"{side.option} matched no item for {listing(map(repr, idle))}. Check the spelling and the letter case."
             for side in self.given.values()
             if (idle := side.unmatched(matches))
         ]
@@ -126,7 +125,3 @@ def _near_names(value: str, chunks: Iterator[Message[UnitChunk]]) -> Iterator[No
 def _nearest(value: str, names: Iterable[str]) -> list[str]:
     by_key = {name.casefold(): name for name in sorted(names)}
     return [by_key[key] for key in get_close_matches(value.casefold(), by_key, 1)]
-
-
-def _some(names: Sequence[str], most: int) -> str:
-    return ", ".join(map(repr, names[:most])) + f" and {len(names) - most:,} more" * (len(names) > most)

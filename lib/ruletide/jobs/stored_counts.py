@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.watchlist import without_unused
-from ruletide.jobs.changes import stored_units
+from ruletide.jobs.keeping import stored_units
 from ruletide.jobs.recounting import Recount
 from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits

@@ -8,6 +8,7 @@ import pyarrow as pa
 from ruletide.errors import require
 from ruletide.jobs.settled import Settled
 from ruletide.jobs.setup import SideFiles
+from ruletide.jobs.summary import listing
 from ruletide.read.words import WordFinder
 from ruletide.records.common_words import TextSampler, common_words, unspaced_share
 from ruletide.settings import InputSettings
@@ -47,10 +48,9 @@ class WordChoice:
         if not (made := self._settled.recall(TOPIC, self._options)):
             return []
         languages, words = made["languages"], made["in_most_texts"]
-        named = ", ".join(words[:WORDS_NAMED]) + f" and {len(words) - WORDS_NAMED:,} more" * (len(words) > WORDS_NAMED)
         kinds = [
             *[f"the function words of {' and '.join(languages)}"] * bool(languages),
-            *[f"the words that most texts have: {named}"] * bool(words),
+            *[f"the words that most texts have: {listing(words, WORDS_NAMED)}"] * bool(words),
         ]
         unspaced = (
             f"About {made['unspaced']:.0%} of the texts are in a script without spaces. "

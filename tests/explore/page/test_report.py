@@ -92,6 +92,11 @@ def test_paths_lose_their_folders_and_other_text_stays(told, mailed):
     assert without_folders(told, {"settings": {}, "inputs": ["/home/ann/My Data/sales.csv"]}, "/out") == mailed
 
 
+def test_a_list_of_allowed_items_loses_its_relative_folders():
+    settings = {"antecedents": ["team lists/ann/left.txt", "tea"]}
+    assert without_folders(settings, {"settings": settings}, "/out") == {"antecedents": ["left.txt", "tea"]}
+
+
 def test_another_path(tmp_path):
     result = open_result(write_shop(tmp_path / "shop"))
     assert Path(result.report(tmp_path / "mail" / "shop.html")).read_text().startswith("<!doctype html>")

@@ -26,7 +26,8 @@ def without_folders(told: Any, manifest: dict[str, Any], location: str) -> Any:
 
 
 def _paths(manifest: dict[str, Any]) -> list[str]:
-    named = [manifest["settings"].get(name) for name in FILE_SETTINGS]
+    given = (manifest["settings"].get(name) for name in FILE_SETTINGS)
+    named = [each for value in given for each in (value if isinstance(value, list) else [value])]
     read = manifest.get("ledger", {}).get("files", {})
     return [path for path in [*manifest.get("inputs", []), *named, *read] if isinstance(path, str)]
 

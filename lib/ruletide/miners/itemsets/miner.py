@@ -28,9 +28,7 @@ ITEMS_IN_A_ROW = 16
 
 
 class Listed(NamedTuple):
-    unit: Unit
     itemsets: int
-    least_count: int  # of the last itemset, or 0 if there is none
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class ItemsetMiner:
         )
         for first, end in pairwise(np.unique([*bounds, len(order)]).tolist()):
             yield Rows("itemsets", partial(_spell_out, dictionary, first, found.take(order[first:end])))
-        yield Note(Listed(unit, len(order), int(found.counts[order[-1]]) if len(order) else 0))
+        yield Note(Listed(len(order)))
 
 
 def _spell_out(dictionary: ItemDictionary, first: int, ranked: ItemsetList) -> Columns:
