@@ -39,7 +39,6 @@ def create_app(
     """With `idle`, the opening list is made ready there while the browser starts."""
     routes = _Routes(result.folder.location, access, choose_weights(weights))
     app = Flask(__name__, static_folder=None)
-    app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(routes.admit)
     app.after_request(add_protective_headers)
     for view in (routes.catalog, routes.plotly, routes.ranking, routes.ratings):

@@ -43,8 +43,8 @@ export function members(bundle, limit = Infinity) {
 }
 
 export function bundleEvidence({ count, expected, value }) {
-  const worth = value === null ? "" : ` · that pair is worth ${amount(value)}`;
-  return count !== null && `Two of them are ${evidence({ count, expected }).toLowerCase()}${worth}`;
+  const worth = value === null ? "" : `, worth ${amount(value)}`;
+  return count !== null && `Its top pair${worth}: ${evidence({ count, expected }).toLowerCase()}`;
 }
 
 export async function bundlesView(scope) {

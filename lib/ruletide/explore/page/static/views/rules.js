@@ -33,12 +33,18 @@ const TREND = {
   ],
 };
 
+// Every rating sorts all rules into these tabs anew, so they read the server's numbers as they are.
+const judged = (verdict) => (rows) => {
+  const verdicts = rows.numbers("relevant");
+  return (row) => verdicts[row] === verdict;
+};
+
 const VERDICTS = {
   name: "view",
   options: [
-    { value: "unrated", title: "To rate", test: equal("relevant", null) },
-    { value: "liked", title: "Relevant", test: equal("relevant", true) },
-    { value: "disliked", title: "Not relevant", test: equal("relevant", false) },
+    { value: "unrated", title: "To rate", test: judged(0) },
+    { value: "liked", title: "Relevant", test: judged(1) },
+    { value: "disliked", title: "Not relevant", test: judged(-1) },
     { value: "all", title: "All" },
   ],
 };
@@ -118,10 +124,8 @@ function rated(scope) {
 async function byRelevance(stored, scope) {
   const ranking = await rankingOf(scope);
   const verdicts = ranking.numbers("verdict");
-  const added = {
-    relevance: ranking.column("relevance"),
-    relevant: (row) => (verdicts[row] ? verdicts[row] > 0 : null),
-  };
+  const relevant = Object.assign((row) => (verdicts[row] ? verdicts[row] > 0 : null), { numbers: verdicts });
+  const added = { relevance: ranking.column("relevance"), relevant };
   return ranking.once("arranged", () => ({
     stored,
     table: stored.with(added),
