@@ -38,7 +38,8 @@ class Vectors:
             # Not `@`: its threads spin on after so small a product, and take the core that the browser needs.
             similarity = (1 + np.einsum("ip,jp->ij", self.series, rules.series)) / 2
         else:
-            similarity = (getattr(self, part) @ getattr(rules, part).T).toarray()
+            # By rows on both sides, or SciPy would convert the long list for every product.
+            similarity = (getattr(self, part).tocsr() @ getattr(rules, part).T).toarray()
         return similarity.clip(0, 1, out=similarity)
 
 
