@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from mlxtend.frequent_patterns import fpgrowth, fpmax
-from python_calamine import CalamineWorkbook
 
 import ruletide
 from ruletide import InputError, cli
@@ -111,9 +110,7 @@ def test_the_command_prints_searches_and_exports_by_labels(sales, tmp_path):
     )
     assert [(row["shop"], row["items"], row["count"]) for row in found] == [("x", [*"abc"], 3), ("y", [*"abc"], 3)]
     printed("show", out, "--out", tmp_path / "sets.xlsx")
-    header, first, *_ = (
-        CalamineWorkbook.from_path(tmp_path / "sets.xlsx", load_merged_cells=False).get_sheet_by_index(0).to_python()
-    )
+    header, first, *_ = pd.read_excel(tmp_path / "sets.xlsx", header=None, engine="calamine").values
     assert dict(zip(header, first, strict=True))["items_label"] == "=tea + jam"
     with pytest.raises(InputError, match="use --item"):
         printed("show", out, "--antecedent", "jam")
