@@ -24,13 +24,13 @@ SECOND_PEERS = ["fastapriori", "strings"]
 def pairs_retail(bench: Bench) -> Iterator[Row]:
     """Online Retail by month in a warm Spark session, against the better plain DataFrame plan."""
     data = bench.data.online_retail(by_month=True)
-    yield from _against_plain_plans(bench, "Online Retail by month", data, target=25)
+    yield from _against_plain_plans(bench, "Online Retail by month", data, target=60)
 
 
 def pairs_1m(bench: Bench) -> Iterator[Row]:
     """1M generated records in a warm Spark session, against the better plain DataFrame plan."""
     data = bench.data.generated()
-    yield from _against_plain_plans(bench, f"{count_records(data):,} generated records", data, target=83)
+    yield from _against_plain_plans(bench, f"{count_records(data):,} generated records", data, target=100)
 
 
 def command_1m(bench: Bench) -> Iterator[Row]:

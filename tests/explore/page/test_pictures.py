@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import ruletide
 from tests.explore.folders import HOSTILE, RISING, SHOP, mined_tables, write_evaluation, write_shop, write_tables
-from tests.explore.page.shops import write_movers
+from tests.explore.page.shops import PLANTED, sales, write_movers
 from tests.explore.reviewing import review_server
 
 PHONE = {"width": 390, "height": 800}
@@ -173,6 +173,13 @@ def test_risers_give_counts_and_periods_and_a_line_names_its_rule(page, movers_f
     expect(card(page, "Risers")).to_contain_text("No rule is rising")
     page.locator(".tallies div", has_text="Falling").get_by_role("link").click()
     expect(page.locator(".grid tbody tr", has_text="tea → jam")).to_have_count(1)
+
+
+def test_too_few_periods_are_not_told_as_no_change(page, tmp_path):
+    early = sales("north", PLANTED).query("month < '2024-05'")
+    ruletide.mine(early, items="items", period_column="month", trends=True, out=tmp_path)
+    page.goto(f"{mailed(tmp_path)}#page=trends")
+    expect(card(page, "Too little data for trends")).to_contain_text("five complete periods")
 
 
 def test_a_rule_and_an_item_have_their_history(page, movers_file):

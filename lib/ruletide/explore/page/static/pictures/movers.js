@@ -31,6 +31,10 @@ export async function movers(scope) {
   const [tallies, found] = await Promise.all([table("trend_tallies", allPeriods), table("movers", allPeriods)]);
   const rulesThatAre = (word) =>
     tallies.rows().reduce((sum, row) => sum + ([row.trend, row.status].includes(word) ? row.rules : 0), 0);
+  if (!["rising", "falling", "irregular", "stable"].some(rulesThatAre)) {
+    const needs = "A trend needs five complete periods, each with enough records. Side by side compares any two.";
+    return h("div.picture-stack", talliesCard(rulesThatAre, allPeriods), card("Too little data for trends", needs));
+  }
   const sides = Object.keys(SIDES).map((trend) =>
     side(trend, found.rows().filter((row) => row.trend === trend), rulesThatAre(trend), scope),
   );
