@@ -26,12 +26,18 @@ def require(condition: object, message: str) -> None:
         raise InputError(message)
 
 
+def listing(values: Iterable[object], most: int = 5) -> str:
+    values = list(values)
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(str, values[:most])) + more
+
+
 def unknown(kind: str, name: str, known: Iterable[str], where: str = "") -> InputError:
     """The error for a name that does not exist: it offers the nearest one and lists the rest."""
     known = list(known)
     nearest = get_close_matches(name, known, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    listed = ", ".join(known[:40]) + (f" and {len(known) - 40:,} more" if len(known) > 40 else "")
+    listed = listing(known, 40)
     return InputError(f"There is no {kind} {name!r}{f' in {where}' if where else ''}.{hint} Choose from: {listed}.")
 
 

@@ -15,7 +15,7 @@ import ruletide
 from ruletide.cli.overview import print_findings
 from ruletide.cli.progress import progress
 from ruletide.cli.screen import Screen, summary_table
-from ruletide.errors import printable
+from ruletide.errors import listing, printable
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.layouts import table_grid
 from ruletide.explore.terminal import evaluation_tables, titled_table
@@ -66,7 +66,7 @@ def _preview(folder: ResultFolder, table: str) -> list[RenderableType]:
 
 
 def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:
-    from ruletide.jobs.summary import counted, listing
+    from ruletide.jobs.summary import counted
 
     command = folder.manifest["command"]
     periods = f" in {counted(summary.periods, 'period')}" if summary.periods else ""

@@ -5,9 +5,8 @@ from dataclasses import asdict
 
 import pyarrow as pa
 
-from ruletide.errors import InputError, require
+from ruletide.errors import InputError, listing, require
 from ruletide.jobs.settled import Settled
-from ruletide.jobs.summary import listing
 from ruletide.limits import limits
 from ruletide.read.columns import InputColumns
 from ruletide.read.request import column_key, find_columns

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ruletide.errors import require
+from ruletide.errors import listing, require
 from ruletide.jobs.job import Job, Reading, key_types
 from ruletide.jobs.keeping import Difference, Holding, by_period, partial_periods, stored_units
-from ruletide.jobs.summary import listing
 from ruletide.read.filtering import is_volatile
 from ruletide.read.source import READER_VERSION
 from ruletide.records.packing import Tally

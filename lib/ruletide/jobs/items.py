@@ -7,10 +7,10 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.errors import InputError, require, unknown
+from ruletide.errors import InputError, listing, require, unknown
 from ruletide.jobs.categories import categories_table, category_columns
 from ruletide.jobs.reports import twins_among
-from ruletide.jobs.summary import counted, listing
+from ruletide.jobs.summary import counted
 from ruletide.read.formula import Formula
 from ruletide.read.frames import DATAFRAME
 from ruletide.read.item_file import ItemFile

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pyarrow as pa
 
-from ruletide.errors import InputError, require
+from ruletide.errors import InputError, listing, require
 from ruletide.jobs.settled import Settled
 from ruletide.jobs.setup import SideFiles, layout_of, request_of
 from ruletide.jobs.sides import list_files
 from ruletide.jobs.sinks import Sink
-from ruletide.jobs.summary import Summary, counted, listing
+from ruletide.jobs.summary import Summary, counted
 from ruletide.miners.query import Query
 from ruletide.option_types import is_frame
 from ruletide.progress import begin_stage

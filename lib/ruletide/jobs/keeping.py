@@ -10,8 +10,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from os.path import basename
 
-from ruletide.errors import InputError
-from ruletide.jobs.summary import listing
+from ruletide.errors import InputError, listing
 from ruletide.records.units import Unit, rows_by_key
 from ruletide.store.folder import ResultFolder
 from ruletide.store.ledger import Period, PeriodEntry, Stamps

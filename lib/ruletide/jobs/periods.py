@@ -6,9 +6,9 @@ from statistics import median
 
 import pyarrow as pa
 
-from ruletide.errors import InputError
+from ruletide.errors import InputError, listing
 from ruletide.jobs.reports import LEADERS, UnitReport
-from ruletide.jobs.summary import Summary, listing
+from ruletide.jobs.summary import Summary
 from ruletide.read.periods import PeriodLength, period_bounds
 from ruletide.records.units import Unit, UnitSize, natural_order
 from ruletide.runners.parts import Tables

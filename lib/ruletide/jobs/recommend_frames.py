@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.errors import InputError, require
+from ruletide.errors import InputError, listing, require
 from ruletide.jobs.recommend_sources import (
     COMPANIONS,
     Offers,
@@ -17,7 +17,7 @@ from ruletide.jobs.recommend_sources import (
     refuse_too_many,
     used,
 )
-from ruletide.jobs.summary import counted, listing
+from ruletide.jobs.summary import counted
 from ruletide.option_types import is_frame
 from ruletide.read.names import as_text, clean_names
 from ruletide.records.lists import Lists

@@ -9,8 +9,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from ruletide.errors import InputError, require
-from ruletide.jobs.summary import listing
+from ruletide.errors import InputError, listing, require
 from ruletide.miners.miner import Note
 from ruletide.miners.query import Query
 from ruletide.read.side_files import read_items

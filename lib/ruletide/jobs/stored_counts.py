@@ -20,7 +20,7 @@ from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group, r
 from ruletide.runners.counting import Counted, CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
 from ruletide.runners.runner import Flow, Message, Runner
-from ruletide.scores.rules import as_names, as_rows, row_numbers, stack
+from ruletide.scores.rules import as_names, as_rows, places_among
 from ruletide.store.aids import AIDS, COUNTS
 from ruletide.store.ledger import Period
 
@@ -116,13 +116,11 @@ class _GroupCounter:
         items = table["items"].combine_chunks()
         numbers = pc.index_in(items.flatten(), itemsets.names).fill_null(len(itemsets.names))
         rows = as_rows(items.value_lengths().to_numpy(), numbers.to_numpy())
-        wanted, held = np.split(row_numbers(stack([itemsets.rows, rows])), [len(itemsets.rows)])
-        place = np.full(len(wanted) + len(held), -1)
-        place[held] = np.arange(len(held))
-        is_held, counts = place[wanted] >= 0, table["counts"].combine_chunks().flatten().to_numpy()
+        places = places_among(itemsets.rows, rows)
+        is_held, counts = places >= 0, table["counts"].combine_chunks().flatten().to_numpy()
         columns = np.flatnonzero(list(map(self.is_known, units)))
-        recalled = np.zeros((len(wanted), len(columns)), np.int32)
-        recalled[is_held] = counts.reshape(len(held), len(units))[place[wanted[is_held]]][:, columns]
+        recalled = np.zeros((len(places), len(columns)), np.int32)
+        recalled[is_held] = counts.reshape(len(rows), len(units))[places[is_held]][:, columns]
         return _Recalled(recalled, np.flatnonzero(~is_held))
 
     def join(self, counted: Iterator[Message[Counted[_Half, _Context]]]) -> Iterator[Message[GroupCounts]]:

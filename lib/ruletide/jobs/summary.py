@@ -1,6 +1,5 @@
 """What a run tells its user."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -30,9 +29,3 @@ class Summary:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def listing(values: Iterable[object], most: int = 5) -> str:
-    values = list(values)
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return ", ".join(map(str, values[:most])) + more

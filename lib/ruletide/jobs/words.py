@@ -5,10 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from ruletide.errors import require
+from ruletide.errors import listing, require
 from ruletide.jobs.settled import Settled
 from ruletide.jobs.setup import SideFiles
-from ruletide.jobs.summary import listing
 from ruletide.read.words import WordFinder
 from ruletide.records.common_words import TextSampler, common_words, unspaced_share
 from ruletide.settings import InputSettings

@@ -124,6 +124,14 @@ def sort_order(*columns: np.ndarray) -> np.ndarray:
     return _order_by(_packed(columns))
 
 
+def places_among(rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Where each of the padded rows stands among the `known` ones, or -1."""
+    numbers = row_numbers(stack([known, rows]))
+    places = np.full(len(numbers), -1)
+    places[numbers[: len(known)]] = np.arange(len(known))
+    return places.take(numbers[len(known) :])
+
+
 def row_numbers(rows: np.ndarray) -> np.ndarray:
     """The same number for equal rows, rising in the rows' order from 0."""
     keys = _packed(rows.T)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ruletide.errors import InputError
+from ruletide.errors import InputError, listing
 
 # Raise this when a release changes what is computed, so that stored periods are mined again if the input has them.
 METHOD_VERSION = 2
@@ -86,9 +86,8 @@ class Ledger:
             now = f"{fresh[period].records:,}" if period in fresh else "none"
             return f"{period} ({self.periods[period].records:,} records stored, {now} in the input)"
 
-        more = f" and {len(lost) - 3:,} more" if len(lost) > 3 else ""
         return InputError(
-            f"The input has lost all or most of a stored period: {', '.join(map(described, lost[:3]))}{more}. "
+            f"The input has lost all or most of a stored period: {listing(map(described, lost), 3)}. "
             "Nothing was changed. Add --keep-stored to keep what is stored, as when you feed only new files, "
             "or --follow-input to match the input."
         )

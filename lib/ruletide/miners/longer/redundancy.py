@@ -11,7 +11,7 @@ from ruletide.miners.counting import Profile
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.progress import reached
 from ruletide.scores.chance import chance_of
-from ruletide.scores.rules import PADDING, Rules, distinct_rows, row_numbers
+from ruletide.scores.rules import PADDING, Rules, distinct_rows, places_among
 
 PARTS_AT_ONCE = 200_000
 
@@ -25,10 +25,7 @@ class Known(NamedTuple):
 
     def scores_of(self, rows: np.ndarray) -> np.ndarray:
         """NaN for a row that is not among them."""
-        numbers = row_numbers(np.vstack([self.rows, rows]))
-        by_number = np.full(len(numbers), np.nan)
-        by_number[numbers[: len(self.rows)]] = self.scores
-        return by_number.take(numbers[len(self.rows) :])
+        return np.append(self.scores, np.nan)[places_among(rows, self.rows)]
 
 
 class _Parts(NamedTuple):
