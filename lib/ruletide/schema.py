@@ -13,7 +13,8 @@ ITEMS = pa.list_(pa.field("element", TEXT))
 
 # `ranking` tells apart two uses of one estimator: it is the name, or "direct:2" and "direct:5" when both are asked for.
 _RANKING = {"estimator": TEXT, "parameter": REAL, "second_parameter": REAL, "ranking": TEXT}
-_RULE = {"antecedent": ITEMS, "consequent": ITEMS}
+SIDES = ("antecedent", "consequent")
+_RULE = dict.fromkeys(SIDES, ITEMS)
 _QUALITY = {"recall": REAL, "held_out_confidence": REAL}
 
 _PAIR = {"item": TEXT, "other": TEXT}
