@@ -191,8 +191,8 @@ def recommend(
     >>> recommend(result.rules.where("lift > 3"), carts, record="cart", item="product")  # doctest: +SKIP
     """
     settings = RecommendSettings.load(options)
-    from ruletide.jobs.recommend import Recommending
-    from ruletide.jobs.recommend_sources import ResultSource, RuleSource
+    from ruletide.jobs.recommend.job import Recommending
+    from ruletide.jobs.recommend.sources import ResultSource, RuleSource
 
     source: RuleSource
     if isinstance(rules, str | os.PathLike):
@@ -200,7 +200,7 @@ def recommend(
     elif isinstance(folder := getattr(rules, "folder", None), ResultFolder):  # from `ruletide.open`
         source = ResultSource.in_folder(str(folder.location), settings)
     elif not isinstance(rules, Result):
-        from ruletide.jobs.recommend_frames import FrameSource
+        from ruletide.jobs.recommend.frames import FrameSource
 
         source = FrameSource(rules, settings)
     elif isinstance(holder := rules._holder_of("rules"), MemorySink):

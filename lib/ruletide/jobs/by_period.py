@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ruletide.jobs.changes import Changes, find_changes
 from ruletide.jobs.job import Job, Reading, key_types
 from ruletide.jobs.periods import incomplete_periods, periods_table, remark, thick_enough
 from ruletide.jobs.reports import Found, UnitReport
+from ruletide.jobs.reruns.changes import Changes, find_changes
 from ruletide.jobs.sinks import Sink
 from ruletide.jobs.summary import Summary
 from ruletide.progress import begin_stage

@@ -10,7 +10,7 @@ from ruletide.analysis.ranks import curve_ranks
 from ruletide.analysis.truth import Truth
 from ruletide.errors import require
 from ruletide.jobs.by_period import Mined, PeriodJob
-from ruletide.jobs.comparing import compare_units
+from ruletide.jobs.comparisons.update import compare_units
 from ruletide.jobs.job import Reading
 from ruletide.jobs.mine_tasks import RuleMiner
 from ruletide.jobs.periods import check_truth, remark_on_chance
@@ -84,7 +84,7 @@ class Mining(PeriodJob):
         parts = search_units(self.runner, reading.intake.chunks, sizes, miner)
         if not (self.settings.value or self.layout.gives_examples):
             return sink.put(parts)
-        from ruletide.jobs.tracing import with_traces
+        from ruletide.jobs.examples_and_values import with_traces
 
         parts, notes = parts.keep()
         begin_stage("Adding up values" if self.settings.value else "Choosing examples", self.runner.done)

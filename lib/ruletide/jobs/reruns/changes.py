@@ -8,7 +8,7 @@ from typing import Any
 
 from ruletide.errors import listing, require
 from ruletide.jobs.job import Job, Reading, key_types
-from ruletide.jobs.keeping import Difference, Holding, by_period, partial_periods, stored_units
+from ruletide.jobs.reruns.keep_stored import Difference, Holding, by_period, partial_periods, stored_units
 from ruletide.read.filtering import is_volatile
 from ruletide.read.source import READER_VERSION
 from ruletide.records.packing import Tally

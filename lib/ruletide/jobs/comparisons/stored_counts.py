@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.watchlist import without_unused
-from ruletide.jobs.keeping import stored_units
-from ruletide.jobs.recounting import Recount
+from ruletide.jobs.comparisons.recount import Recount
+from ruletide.jobs.reruns.keep_stored import stored_units
 from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits
 from ruletide.miners.miner import Rows

@@ -12,12 +12,12 @@ import pyarrow.compute as pc
 from ruletide.analysis.history import History, Timeline
 from ruletide.analysis.trends import FEWEST_PERIODS
 from ruletide.analysis.watchlist import LISTED, Watchlist
-from ruletide.jobs.contrasted_pairs import contrasted_pairs
-from ruletide.jobs.contrasts import Contraster, comparisons_among
-from ruletide.jobs.following import Lister, Shortened
-from ruletide.jobs.recounting import Recount
+from ruletide.jobs.comparisons.contrasts import Contraster, comparisons_among
+from ruletide.jobs.comparisons.pair_choice import contrasted_pairs
+from ruletide.jobs.comparisons.recount import Recount
+from ruletide.jobs.comparisons.stored_counts import GroupCounts, count_in_groups, counts_to_store
+from ruletide.jobs.comparisons.watchlists import Lister, Shortened
 from ruletide.jobs.sinks import Sink
-from ruletide.jobs.stored_counts import GroupCounts, count_in_groups, counts_to_store
 from ruletide.limits import limits
 from ruletide.miners.miner import Rows
 from ruletide.progress import begin_stage

@@ -1,7 +1,7 @@
 """Bringing up to date the tables that compare periods and groups, which rest on the records of them all."""
 
 from ruletide.jobs.by_period import Mined, PeriodJob
-from ruletide.jobs.changes import whole_table_files
+from ruletide.jobs.reruns.changes import whole_table_files
 from ruletide.jobs.sinks import Sink
 from ruletide.jobs.summary import Summary
 from ruletide.store.aids import COUNTS, RECORDS
@@ -14,8 +14,8 @@ def compare_units(job: PeriodJob, mined: Mined, summary: Summary, sink: Sink) ->
         _keep_all(job, sink.stored, sink)
         return
     # A run that compares nothing should not import these.
-    from ruletide.jobs.histories import put_histories
-    from ruletide.jobs.stored_records import with_stored_records
+    from ruletide.jobs.comparisons.histories import put_histories
+    from ruletide.jobs.comparisons.stored_records import with_stored_records
 
     chunks, sizes = reading.intake.chunks if reading else job.runner.send([]), mined.sizes
     if stores_records:

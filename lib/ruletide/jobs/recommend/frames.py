@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError, listing, require
-from ruletide.jobs.recommend_sources import (
+from ruletide.jobs.recommend.sources import (
     COMPANIONS,
     Offers,
     choose_period,

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.watchlist import Watchlist
-from ruletide.jobs.following import beyond_chance
+from ruletide.jobs.comparisons.watchlists import beyond_chance
 from ruletide.jobs.sinks import Sink
 from ruletide.miners.gate import are_across, categories_of
 from ruletide.miners.miner import Note

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from ruletide.analysis.recommender import Recommender
 from ruletide.errors import listing, require
 from ruletide.jobs.job import Job, addresses_in, key_types
-from ruletide.jobs.recommend_sources import COMPANIONS, Offers, RuleSource, refuse_too_many
-from ruletide.jobs.recommend_tasks import Matcher, Shelf
+from ruletide.jobs.recommend.sources import COMPANIONS, Offers, RuleSource, refuse_too_many
+from ruletide.jobs.recommend.tasks import Matcher, Shelf
 from ruletide.jobs.sinks import Sink
 from ruletide.jobs.summary import Summary, counted
 from ruletide.progress import begin_stage

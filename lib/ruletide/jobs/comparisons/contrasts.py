@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from ruletide.analysis.contrasts import PairTally, find_contrasts
 from ruletide.analysis.watchlist import CONTRASTED
-from ruletide.jobs.contrasted_pairs import ContrastedPairs
-from ruletide.jobs.stored_counts import GroupCounts
+from ruletide.jobs.comparisons.pair_choice import ContrastedPairs
+from ruletide.jobs.comparisons.stored_counts import GroupCounts
 from ruletide.miners.miner import Rows
 from ruletide.records.units import Unit, UnitChunk, UnitSize, by_group
 from ruletide.runners.parts import WHOLE_TABLE, Part

@@ -1,0 +1,1 @@
+"""The tables that compare periods and groups: history/, trends/ and contrasts/."""
