@@ -18,21 +18,28 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 class _Cache(FunctionCache):
     """numba's own readies the whole compiler before it loads a kernel, and imports scipy.linalg to do so."""
 
+    def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
+        super().__init__(function)
+        self._allocates = allocates
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
+        if self._allocates:
+            rtsys.initialize(target_context)  # which compiles numba's runtime, in every process
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
 
 
-def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    compiled: Any = numba.njit(nogil=True, **_OPTIONS, **options)(function)
+def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS | {"_nrt": allocates})(function)
+    # numba would read every installed package's files for extensions, which no kernel uses.
+    compiled._compilation_chain_init_hook = lambda: None
     with suppress(RuntimeError):  # numba found no writable folder for its cache, as on some locked-down executors
-        compiled._cache = _Cache(function)
+        compiled._cache = _Cache(function, allocates)
     return compiled
 
 
-# For kernels that allocate nothing. They compile sooner, and without numba's runtime an array counts no references.
-inner_kernel = partial(kernel, _nrt=False)
+# For kernels that allocate nothing. They compile and load sooner, and their arrays count no references.
+inner_kernel = partial(kernel, allocates=False)
 
 # For a function that kernels call. It is compiled into them, with no wrapper or cache of its own; Python runs it as is.
 subroutine: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, **_OPTIONS)
