@@ -30,7 +30,8 @@ class _Cache(FunctionCache):
 
 
 def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
-    compiled: Any = numba.njit(nogil=True, **_OPTIONS | {"_nrt": allocates})(function)
+    options: dict[str, Any] = {**_OPTIONS, "_nrt": allocates}
+    compiled: Any = numba.njit(nogil=True, **options)(function)
     # numba would read every installed package's files for extensions, which no kernel uses.
     compiled._compilation_chain_init_hook = lambda: None
     with suppress(RuntimeError):  # numba found no writable folder for its cache, as on some locked-down executors
