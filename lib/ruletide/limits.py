@@ -32,6 +32,10 @@ class Limits:
     bytes_in_a_bucket: int = 32 << 20
     rows_in_a_bucket: int = 10_000_000
     bytes_in_a_chunk: int = 48 << 20  # of the rows that it is packed from
+    entries_side_by_side: int = 250_000  # of small chunks that take a step together
+    # Small units are searched together, as a cohort. Its cost is in pairs counted.
+    units_in_a_cohort: int = 256
+    cost_of_a_cohort: int = 12_000_000
     entries_in_a_task: int = 32_000_000
     # Threads share their memory, so they split only a unit whose entries 32 bits could not number.
     entries_in_a_thread: int = 2_000_000_000

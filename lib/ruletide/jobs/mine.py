@@ -80,9 +80,10 @@ class Mining(PeriodJob):
 
     def search(self, reading: Reading, sizes: dict[Unit, UnitSize], sink: Sink) -> Notes:
         query = self.narrowed(self.query, reading)
-        miner = self.miner(RuleMiner(query, self.measures, self.truth, self.ranks))
+        is_traced = self.settings.value or self.layout.gives_examples
+        miner = self.miner(RuleMiner(query, self.measures, self.truth, self.ranks, () if is_traced else self.layout.by))
         parts = search_units(self.runner, reading.intake.chunks, sizes, miner)
-        if not (self.settings.value or self.layout.gives_examples):
+        if not is_traced:
             return sink.put(parts)
         from ruletide.jobs.examples_and_values import with_traces
 

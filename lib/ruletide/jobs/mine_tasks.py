@@ -1,11 +1,13 @@
 """What `mine` does with each unit, in its tasks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from ruletide.analysis.truth import Judge, Truth
-from ruletide.jobs.reports import Found, UnitReport
+from ruletide.jobs.reports import Found, UnitReport, add_listing
 from ruletide.jobs.rows import item_rows, rule_rows
 from ruletide.miners.counting import ItemsetCounts
 from ruletide.miners.miner import CountFirst, Needs, Note, Rows, SearchAgain
@@ -15,6 +17,7 @@ from ruletide.miners.shard import Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
+from ruletide.schema import TEXT
 
 
 class RuleFindings(NamedTuple):
@@ -28,10 +31,11 @@ class RuleMiner:
     measures: list[str]
     truth: Truth | None
     ranks: list[int]
+    cohorts_by: tuple[str, ...] = ()  # the group columns, if a part may hold the rows of several units
 
     @property
     def needs(self) -> Needs:
-        return self.query.needs
+        return replace(self.query.needs, cohorts=bool(self.cohorts_by) and self.query.suits_cohorts and not self.truth)
 
     def search(self, shard: Shard) -> RuleFindings:
         with portion(0.8 if self.truth else 1):
@@ -50,18 +54,27 @@ class RuleMiner:
         return state._replace(listed=outcome) if isinstance(outcome, Findings) else outcome
 
     def finish(self, unit: Unit, dictionary: ItemDictionary, state: RuleFindings) -> Iterator[Rows | Note]:
-        report = UnitReport.of(unit, dictionary)
+        return self.finish_each([unit], dictionary, state)
+
+    def finish_each(
+        self, units: Sequence[Unit], dictionary: ItemDictionary, state: RuleFindings
+    ) -> Iterator[Rows | Note]:
+        reports = UnitReport.of_each(units, dictionary)
+        by = enumerate(self.cohorts_by if len(units) > 1 else ())
+        groups = {name: pa.array([unit.group[place] for unit in units], TEXT) for place, name in by}
         judge = Judge(self.truth, dictionary, state.judged) if self.truth and state.judged else None
         if judge:
-            report.add_truth(judge)
-        for ranking, parameters, rules, scores in state.listed.listed(self.query):
-            report.add_ranking(ranking, parameters, rules)
-            for columns in rule_rows(dictionary, ranking, parameters, rules, scores, self.measures):
+            reports[0].add_truth(judge)
+        for listing in state.listed.listed(self.query, dictionary):
+            add_listing(reports, listing)
+            for columns in rule_rows(dictionary, listing, self.measures, groups):
                 yield Rows("rules", columns)
             if judge:
+                ranking, [parameters] = listing.ranking, listing.parameters
                 recall, names = judge.recall(ranking, parameters), ranking.columns(parameters)
                 yield Rows("metrics", names | recall.columns(self.ranks))
                 yield Rows("curves", names | recall.columns(judge.ranks))
-        yield Rows("items", item_rows(dictionary))
-        yield Note(report)
-        yield Note(Found(unit, {"items", *["rules"] * bool(report.listed), *["metrics", "curves"] * bool(judge)}))
+        yield Rows("items", item_rows(dictionary, groups))
+        yield from map(Note, reports)
+        has_rules = any(report.listed for report in reports)
+        yield Note(Found(units[0], {"items", *["rules"] * has_rules, *["metrics", "curves"] * bool(judge)}))

@@ -1,6 +1,8 @@
 """The few facts about a unit that go to the driver."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +11,9 @@ import pyarrow.compute as pc
 
 from ruletide.analysis.truth import Judge
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.segments import places_within, segment_starts, segment_sums
 from ruletide.records.units import Unit
-from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.rules import Rules
+from ruletide.scores.listing import Listing
 
 LEADERS = 50
 WELL_ABOVE_CHANCE = 2
@@ -53,7 +55,16 @@ class UnitReport:
 
     @classmethod
     def of(cls, unit: Unit, dictionary: ItemDictionary) -> "UnitReport":
-        return cls.of_items(unit, dictionary.records, dictionary.names)
+        return cls.of_each([unit], dictionary)[0]
+
+    @classmethod
+    def of_each(cls, units: Sequence[Unit], dictionary: ItemDictionary) -> list["UnitReport"]:
+        starts, names = dictionary.unit_starts, dictionary.names
+        reports = list(map(cls, units, dictionary.records_of_unit.tolist(), np.diff(starts).tolist()))
+        if twins_among(names.unique() if len(units) > 1 else names):
+            for report, (first, end) in zip(reports, pairwise(starts.tolist()), strict=True):
+                report.twins = twins_among(names[first:end])
+        return reports
 
     @classmethod
     def of_items(cls, unit: Unit, records: int, names: pa.Array) -> "UnitReport":
@@ -63,10 +74,17 @@ class UnitReport:
         self.pairs, self.true_rules = judge.findings.pairs, judge.findings.watched_pairs
         self.truth_present, self.truth_lean = judge.present, judge.lean
 
-    def add_ranking(self, ranking: Ranking, parameters: Parameters, rules: Rules) -> None:
-        if not self.listed and rules.expected is not None and "expected" not in ranking.estimator.sees:
-            self.leaders = min(len(rules), LEADERS)
-            self.unsurprising = int((rules.count < WELL_ABOVE_CHANCE * rules.expected)[:LEADERS].sum())
-        self.listed += len(rules)
+
+def add_listing(reports: Sequence[UnitReport], listing: Listing) -> None:
+    ranking, parameters, rules, _, starts = listing
+    lengths, unsurprising = np.diff(starts), None
+    if rules.expected is not None and "expected" not in ranking.estimator.sees:
+        firsts = segment_starts(lengths.clip(max=LEADERS))
+        leaders = starts[:-1].repeat(np.diff(firsts)) + places_within(firsts)
+        unsurprising = segment_sums(rules.count[leaders] < WELL_ABOVE_CHANCE * rules.expected[leaders], firsts).tolist()
+    for unit, (report, listed) in enumerate(zip(reports, lengths.tolist(), strict=True)):
+        if unsurprising and not report.listed:
+            report.leaders, report.unsurprising = min(listed, LEADERS), unsurprising[unit]
+        report.listed += listed
         if ranking.is_fitted and len(ranking.estimator.parameters) == 1:
-            self.fitted[f"{ranking.estimator.parameters[0].symbol} of {ranking.label}"] = parameters[0]
+            report.fitted[f"{ranking.estimator.parameters[0].symbol} of {ranking.label}"] = parameters[unit][0]

@@ -1,52 +1,60 @@
 """Ranked rules and items as the rows that users read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ruletide.limits import limits
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.segments import segment_of
 from ruletide.schema import Columns
-from ruletide.scores.estimator import Parameters, Ranking
+from ruletide.scores.listing import Listing
 from ruletide.scores.measures import EXPECTED, MEASURES, Counts, measure
-from ruletide.scores.rules import Rules, as_names
+from ruletide.scores.rules import as_names
+
+# The group columns of a cohort, by unit. A unit that is alone needs none.
+Groups = Mapping[str, pa.Array]
 
 
 def rule_rows(
-    dictionary: ItemDictionary,
-    ranking: Ranking,
-    parameters: Parameters,
-    ranked: Rules,
-    scores: np.ndarray,
-    measures: Sequence[str],
+    dictionary: ItemDictionary, listing: Listing, measures: Sequence[str], groups: Groups
 ) -> Iterator[Callable[[], Columns]]:
     """In slices that are spelled out only when called, since rows take ten times the memory of numbers."""
-    for first in range(0, len(ranked), limits().rows_in_a_part):
+    for first in range(0, len(listing.rules), limits().rows_in_a_part):
         part = slice(first, first + limits().rows_in_a_part)
-        yield partial(_spell_out, dictionary, ranking.columns(parameters), first, ranked[part], scores[part], measures)
+        own = listing._replace(rules=listing.rules[part], scores=listing.scores[part], starts=listing.starts - first)
+        yield partial(_spell_out, dictionary, own, measures, groups)
 
 
-def _spell_out(
-    dictionary: ItemDictionary, ranking: Columns, first: int, rules: Rules, scores: np.ndarray, measures: Sequence[str]
-) -> Columns:
+def _spell_out(dictionary: ItemDictionary, listing: Listing, measures: Sequence[str], groups: Groups) -> Columns:
+    ranking, parameters, rules, scores, starts = listing
+    unit_of = segment_of(starts.clip(0, len(rules)))
+    names = [ranking.columns(own) for own in parameters]
+    records = _for_each_row(dictionary.records_of_unit.tolist(), unit_of)
     sides = {"antecedent": rules.antecedent, "consequent": rules.consequent}
     totals = {name: getattr(rules, name) for name in ("count", "antecedent_count", "consequent_count")}
     both, left, right = (total.astype(float) for total in totals.values())
     columns: Columns = {
-        "rank": np.arange(first + 1, first + 1 + len(rules)),
+        "rank": np.arange(1, len(rules) + 1) - starts.take(unit_of),
         "score": scores,
-        "records": dictionary.records,
-        **ranking,
+        "records": records,
+        **{name: values.take(unit_of) for name, values in groups.items()},
+        **{name: _for_each_row([own[name] for own in names], unit_of) for name in names[0]},
         **totals,
         **{name: as_names(side, dictionary.names) for name, side in sides.items()},
-        **{name: measure(name, Counts(both, left, right, dictionary.records)) for name in measures if name != EXPECTED},
+        **{name: measure(name, Counts(both, left, right, records)) for name in measures if name != EXPECTED},
         EXPECTED: rules.expected,
     }
     if dictionary.labels is not None:
         columns |= {f"{name}_label": as_names(side, dictionary.labels) for name, side in sides.items()}
     return columns
+
+
+def _for_each_row(of_unit: list[Any], unit_of: np.ndarray) -> Any:
+    return of_unit[0] if len(set(of_unit)) == 1 else np.array(of_unit).take(unit_of)
 
 
 def with_later_columns(stored: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -58,6 +66,7 @@ def with_later_columns(stored: pa.Table, schema: pa.Schema) -> pa.Table:
     return pa.concat_tables([schema.empty_table(), stored], promote_options="default")
 
 
-def item_rows(dictionary: ItemDictionary) -> Columns:
+def item_rows(dictionary: ItemDictionary, groups: Groups | None = None) -> Columns:
     labels: pa.Array = dictionary.names if dictionary.labels is None else dictionary.labels
-    return {"item": dictionary.names, "label": labels, "count": dictionary.counts}
+    keys = {name: values.take(dictionary.unit_of) for name, values in (groups or {}).items()}
+    return {**keys, "item": dictionary.names, "label": labels, "count": dictionary.counts}

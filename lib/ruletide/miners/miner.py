@@ -20,6 +20,7 @@ class Needs:
     effort: int = 1  # how many times the work of counting every pair
     heavy_records: bool = False  # it calls `Shard.stream`, so the pair counts of heavy items are not enough
     review: bool = False  # it is a `Reviewer`
+    cohorts: bool = False  # it is a `CohortMiner`
 
 
 class Rows(NamedTuple):
@@ -46,6 +47,13 @@ class Miner(Protocol[State]):
     def merge(self, states: Sequence[State]) -> State: ...
 
     def finish(self, unit: Unit, dictionary: ItemDictionary, state: State) -> Iterator[Rows | Note]: ...
+
+
+class CohortMiner(Miner[State], Protocol):
+    """A miner that can search a cohort: small units of one period, in one shard, with no item number in common."""
+
+    def finish_each(self, units: Sequence[Unit], dictionary: ItemDictionary, state: State) -> Iterator[Rows | Note]:
+        """The rows come in the order of `units`, and have their group columns."""
 
 
 class CountFirst(NamedTuple):

@@ -36,6 +36,13 @@ class Query:
         return self.max_antecedent == self.max_consequent == 1
 
     @property
+    def suits_cohorts(self) -> bool:
+        """Whether a pair's own counts settle if it is a candidate, whatever the size of its unit."""
+        estimator, filters = self.rankings[0].estimator, self.filters
+        is_by_counts = len(self.rankings) == 1 and estimator.monotone and not estimator.sees
+        return self.is_for_pairs and is_by_counts and not (filters.support or filters.lift or filters.significance)
+
+    @property
     def needs(self) -> Needs:
         if self.is_for_pairs:
             return Needs(heavy_records=any(ranking.estimator.splits_records for ranking in self.rankings))

@@ -14,10 +14,10 @@ from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
-from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.order import best
+from ruletide.records.sorting import sort_order
+from ruletide.scores.listing import Listing
 from ruletide.scores.pair_counts import PairCounts
-from ruletide.scores.rules import Rules, sort_order
+from ruletide.scores.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Findings:
     pair_counts: PairCounts
     pairs: int = 0
     watched_pairs: int = 0
-    # If not 0, the candidates are pairs ranked by their counts, and this many of them will be listed at most.
+    # If not 0, the candidates are one unit's pairs ranked by their counts, and at most this many will be listed.
     top: int = 0
     # The longer rules of a split period, until they have been reviewed.
     drafts: dict[str, Draft] = field(default_factory=dict)
@@ -54,14 +54,15 @@ class Findings:
             return self
         rules = next(iter(self.candidates.values()))
         rules = rules[sort_order(rules.antecedent_count, rules.antecedent[:, 0], rules.consequent[:, 0])]
-        rules = rules[Floor(self.top).admit(rules.antecedent[:, 0], rules.count, rules.antecedent_count)]
+        antecedent = rules.antecedent[:, 0]
+        floor = Floor(self.top, np.zeros(antecedent.max(initial=0) + 1, np.int32), np.array([len(rules)]))
+        rules = rules[floor.admit(antecedent, rules.count, rules.antecedent_count)]
         return replace(self, candidates=dict.fromkeys(self.candidates, rules))
 
-    def listed(self, query: Query) -> Iterator[tuple[Ranking, Parameters, Rules, np.ndarray]]:
-        """Each ranking with its parameters, its listed rules and their scores."""
+    def listed(self, query: Query, dictionary: ItemDictionary) -> Iterator[Listing]:
         for ranking in query.rankings:
-            parameters = ranking.parameters(self.pair_counts)
-            yield ranking, parameters, *best(self.candidates[ranking.label], ranking, parameters, query.cut)
+            parameters = list(map(ranking.parameters, self.pair_counts.of_each(dictionary.units)))
+            yield Listing.of(self.candidates[ranking.label], dictionary, ranking, parameters, query.cut)
 
 
 def search(shard: Shard, query: Query, watched: Lists | None = None) -> Findings:
@@ -85,4 +86,5 @@ def review(
 
 def search_pairs(shard: Shard, query: Query, watched: Lists | None = None, others: Sequence[Taker] = ()) -> Findings:
     is_by_count = all(each.estimator.follows_counts and not each.estimator.splits_records for each in query.rankings)
-    return Findings(*sweep(shard, query, watched, others), top=(query.cut.top or 0) if is_by_count else 0)
+    top = (query.cut.top or 0) if is_by_count and shard.dictionary.units == 1 else 0
+    return Findings(*sweep(shard, query, watched, others), top=top)

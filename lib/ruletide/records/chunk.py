@@ -1,61 +1,22 @@
 """Records of one period and group, packed as integers: the form in which they cross Spark."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError
-from ruletide.jit import inner_kernel
 from ruletide.limits import limits
 from ruletide.records.hashing import hash_records, hash_texts
+from ruletide.records.inventory import Inventory, label_uses, numbered_by_name  # noqa: F401
 from ruletide.records.lists import Lists
+from ruletide.records.segments import segment_of, segment_starts, segment_sums
+from ruletide.records.sets import as_sets
 from ruletide.records.worths import summed_worths
-
-
-def numbered_by_name(columns: Sequence[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
-    """The distinct names in order, and each column as numbers into them."""
-    encoded = pa.concat_arrays(columns).dictionary_encode()
-    order = pc.sort_indices(encoded.dictionary).to_numpy()
-    place = np.empty(len(order), np.uint32)
-    place[order] = np.arange(len(order))
-    numbers, edges = place[encoded.indices.to_numpy()], accumulate(map(len, columns), initial=0)
-    return encoded.dictionary.take(order), [numbers[start:end] for start, end in pairwise(edges)]
-
-
-@dataclass(frozen=True)
-class Inventory:
-    """The items of some records. An item's reach is the summed length of the records that hold it."""
-
-    names: pa.Array
-    counts: np.ndarray
-    reach: np.ndarray
-    labels: pa.Table | None  # item, label, rows
-    records_of_length: np.ndarray
-    prefixes: tuple[str, ...] | None = None  # in a table of attributes, what each column's items start with
-
-    @classmethod
-    def merge(cls, parts: Sequence["Inventory"]) -> tuple["Inventory", list[np.ndarray]]:
-        """One inventory with its names in order, and for each part the new numbers of its items."""
-        names, numbers_of_part = numbered_by_name([part.names for part in parts])
-        numbers = np.concatenate(numbers_of_part)
-
-        def total(columns: list[np.ndarray]) -> np.ndarray:
-            return np.bincount(numbers, np.concatenate(columns), len(names)).astype(np.int64)
-
-        labels = None
-        if parts[0].labels is not None:
-            uses = pa.concat_tables([part.labels for part in parts]).group_by(["item", "label"], use_threads=False)
-            labels = uses.aggregate([("rows", "sum")]).rename_columns({"rows_sum": "rows"})
-        counts, reach = total([part.counts for part in parts]), total([part.reach for part in parts])
-        of_length = np.zeros(max(len(part.records_of_length) for part in parts), np.int64)
-        for part in parts:
-            of_length[: len(part.records_of_length)] += part.records_of_length
-        return cls(names, counts, reach, labels, of_length, parts[0].prefixes), numbers_of_part
 
 
 @dataclass(frozen=True)
@@ -76,26 +37,31 @@ class Chunk:
         worths: np.ndarray | None = None,
     ) -> "Chunk":
         """The chosen rows as sets, renumbered to the names that they use. The number len(names) is no item."""
-        starts, values, used, counts, reach = _as_sets(rows, chosen.astype(np.int64), len(names))
-        records = Lists(starts, values)
-        of_length = np.bincount(records.lengths, minlength=1)
-        if worths is not None:
-            worths = summed_worths(rows, worths, chosen.astype(np.int64), records, used, len(names))
-        return cls(Inventory(names.take(used), counts, reach, labels, of_length), records, ids, worths)
+        return next(cls.pack_each(rows, Lists.of(np.array([len(chosen)]), chosen), names, [labels], ids, worths))
 
     @classmethod
-    def join(cls, fragments: Sequence["Chunk"]) -> "Chunk":
-        """One chunk in which the records that share an id have become one."""
-        if len(fragments) == 1:
-            return fragments[0]
-        inventory, numbers = Inventory.merge([fragment.inventory for fragment in fragments])
-        items = np.concatenate([numbers[at][fragment.records.values] for at, fragment in enumerate(fragments)])
-        ids = pa.concat_arrays([fragment.ids for fragment in fragments]).dictionary_encode()
-        lengths = np.concatenate([fragment.records.lengths for fragment in fragments])
-        valued = [fragment.worths for fragment in fragments if fragment.worths is not None]
-        record_of, worths = np.repeat(ids.indices.to_numpy(), lengths), np.concatenate(valued) if valued else None
-        rows, worths = Lists.grouped_with(record_of, items, len(ids.dictionary), worths)
-        return cls.pack(rows, np.arange(rows.size), inventory.names, inventory.labels, ids.dictionary, worths)
+    def pack_each(
+        cls,
+        rows: Lists,
+        choices: Lists,
+        names: pa.Array,
+        labels: Sequence[pa.Table | None],
+        ids: pa.Array | None,
+        worths: np.ndarray | None,
+    ) -> Iterator["Chunk"]:
+        """As `pack`, for several choices of rows, each with its labels. `ids` are those of all the chosen rows."""
+        bounds = pairwise(choices.starts.tolist())
+        for (sets, used_names), (first, end), uses in zip(as_sets(rows, choices, names), bounds, labels, strict=True):
+            records, own_worths = Lists(sets.starts, sets.values), None
+            if worths is not None:
+                chosen = choices.values[first:end].astype(np.int64)
+                own_worths = summed_worths(rows, worths, chosen, records, sets.used, len(names))
+            inventory = Inventory(used_names, sets.counts, sets.reach, uses, np.bincount(records.lengths, minlength=1))
+            yield cls(inventory, records, None if ids is None else ids[first:end], own_worths)
+
+    @property
+    def entries(self) -> int:
+        return len(self.records.values)
 
     def of_attributes(self, prefixes: tuple[str, ...] | None) -> "Chunk":
         return replace(self, inventory=replace(self.inventory, prefixes=prefixes))
@@ -113,64 +79,83 @@ class Chunk:
                 "Check that the options name the right columns, or leave it out with --max-record-size."
             )
 
+    def __reduce__(self) -> tuple:
+        """Arrow would pickle all of the array that a slice is cut from."""
+        inventory = replace(self.inventory, names=_copied(self.inventory.names), labels=_copied(self.inventory.labels))
+        return Chunk, (inventory, self.records, _copied(self.ids), self.worths)
+
+
+class SideBySide:
+    """Chunks as one set of arrays, so that small ones share each step. Items are numbered on from chunk to chunk."""
+
+    def __init__(self, chunks: Sequence[Chunk]) -> None:
+        self.chunks = chunks
+        self.item_starts = segment_starts([len(chunk.inventory.counts) for chunk in chunks])
+        self.record_starts = segment_starts([chunk.records.size for chunk in chunks])
+        self.entry_starts = segment_starts([chunk.entries for chunk in chunks])
+
+    @cached_property
+    def names(self) -> pa.Array:
+        return pa.concat_arrays([chunk.inventory.names for chunk in self.chunks])
+
+    @cached_property
+    def records(self) -> Lists:
+        if len(self.chunks) == 1:  # A large one is not copied.
+            return self.chunks[0].records
+        starts = np.concatenate([*(chunk.records.starts[:-1] for chunk in self.chunks), self.entry_starts[-1:]])
+        starts[:-1] += self.entry_starts[:-1].repeat(np.diff(self.record_starts))
+        values = np.concatenate([chunk.records.values for chunk in self.chunks])
+        values += self.item_starts[:-1].astype(np.uint32).repeat(np.diff(self.entry_starts))
+        return Lists(starts.astype(np.uint32), values)
+
+    @property
+    def ids(self) -> pa.Array:
+        return pa.concat_arrays([chunk.ids for chunk in self.chunks])
+
+    @property
+    def worths(self) -> np.ndarray | None:
+        valued = [chunk.worths for chunk in self.chunks if chunk.worths is not None]
+        return np.concatenate(valued) if valued else None
+
+    @cached_property
     def hashes(self) -> np.ndarray:
-        return hash_records(self.records, self.inventory.names)
+        """Of each record."""
+        return hash_records(self.records, self.names)
 
-    def fingerprint(self, hashes: np.ndarray) -> int:
-        """Adds up, modulo 2**64, to a hash of a period's records, labels and worths that ignores order and chunking."""
-        total = int(hashes.sum())
-        if self.worths is not None:
-            own = hash_texts(self.inventory.names)[self.records.values] ^ np.repeat(hashes, self.records.lengths)
-            total += int(((own | np.uint64(1)) * self.worths.view(np.uint64)).sum())
-        if (labels := self.inventory.labels) is not None:
-            pairs = hash_texts(pc.binary_join_element_wise(labels["item"], labels["label"], "\0").combine_chunks())
-            total += int((pairs * labels["rows"].to_numpy().astype(np.uint64)).sum())
-        return total
-
-
-class _Packed(NamedTuple):
-    """Items are numbered as they are first met. `used` has the number that each had before."""
-
-    starts: np.ndarray
-    values: np.ndarray
-    used: np.ndarray
-    counts: np.ndarray
-    reach: np.ndarray
+    def fingerprints(self) -> np.ndarray:
+        """Their sum modulo 2**64 is a hash of a unit's records, labels and worths that ignores order and chunking."""
+        totals = segment_sums(self.hashes, self.record_starts)
+        if (worths := self.worths) is not None:
+            own = hash_texts(self.names)[self.records.values] ^ np.repeat(self.hashes, self.records.lengths)
+            totals += segment_sums((own | np.uint64(1)) * worths.view(np.uint64), self.entry_starts)
+        if labels := label_uses([chunk.inventory for chunk in self.chunks]):
+            uses, starts = labels
+            pairs = hash_texts(pc.binary_join_element_wise(uses["item"], uses["label"], "\0").combine_chunks())
+            totals += segment_sums(pairs * uses["rows"].to_numpy().astype(np.uint64), starts)
+        return totals
 
 
-def _as_sets(rows: Lists, chosen: np.ndarray, names: int) -> _Packed:
-    entries = int((rows.starts[1:][chosen] - rows.starts[chosen]).sum())
-    starts, values = np.zeros(len(chosen) + 1, np.uint32), np.empty(entries, np.uint32)
-    most = min(names, entries)
-    used, counts, reach = np.empty(most, np.int32), np.zeros(most, np.int32), np.zeros(most, np.int64)
-    room = _Packed(starts, values, used, counts, reach)
-    distinct = _fill_sets(rows, chosen, np.zeros(names, np.uint32), np.full(most, -1, np.int32), room)
-    return _Packed(starts, values[: starts[-1]], used[:distinct], counts[:distinct], reach[:distinct])
+def joined_by_id(fragments: Sequence[Sequence[Chunk]]) -> Iterator[Chunk]:
+    """For each list of fragments, one chunk in which the records that share an id have become one."""
+    if all(len(own) == 1 for own in fragments):
+        return (own[0] for own in fragments)
+    together = SideBySide([fragment for own in fragments for fragment in own])
+    names, lengths = together.names.dictionary_encode(), together.records.lengths
+    list_of = segment_of(together.record_starts[segment_starts(list(map(len, fragments)))])
+    ids, list_of, record_of = gather_by_id(together.ids.dictionary_encode(), list_of)
+    items = names.indices.to_numpy()[together.records.values]
+    rows, worths = Lists.grouped_with(record_of.repeat(lengths), items, len(ids), together.worths)
+    choices = Lists.of(np.bincount(list_of, minlength=len(fragments)), np.arange(len(ids)))
+    labels = (label_uses([fragment.inventory for fragment in own]) for own in fragments)
+    return Chunk.pack_each(rows, choices, names.dictionary, [each and each[0] for each in labels], ids, worths)
 
 
-@inner_kernel
-def _fill_sets(
-    rows: Lists, chosen: np.ndarray, number_after: np.ndarray, last_record: np.ndarray, room: _Packed
-) -> int:
-    """`number_after` is one more than a name's new number, so that 0 is an item not yet seen."""
-    starts, values, used, counts, reach = room
-    filled, distinct = np.uint64(0), 0  # An unsigned index needs no test for counting from the end.
-    for record in range(len(chosen)):
-        row, first = chosen[record], filled
-        for position in range(rows.starts[row], rows.starts[row + 1]):
-            name = rows.values[position]
-            if name == len(number_after):
-                continue
-            if number_after[name] == 0:
-                used[distinct] = name
-                distinct += 1
-                number_after[name] = distinct
-            item = np.uint32(number_after[name] - 1)
-            if last_record[item] != record:
-                last_record[item], values[filled] = record, item
-                filled += np.uint64(1)
-        for position in range(first, filled):
-            counts[values[position]] += 1
-            reach[values[position]] += np.int64(filled - first)
-        starts[record + 1] = filled
-    return distinct
+def gather_by_id(ids: pa.DictionaryArray, unit_of: np.ndarray) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """Rows with one id in one unit are one record. Returns each record's id and unit, and each row's record."""
+    keys = pa.array(unit_of.astype(np.int64) * len(ids.dictionary) + ids.indices.to_numpy()).dictionary_encode()
+    unit, id_number = np.divmod(keys.dictionary.to_numpy(), len(ids.dictionary))
+    return ids.dictionary.take(id_number), unit, keys.indices.to_numpy()
+
+
+def _copied(sliced: pa.Array | pa.Table | None) -> pa.Array | pa.Table | None:
+    return None if sliced is None else sliced.take(np.arange(len(sliced)))

@@ -1,41 +1,84 @@
-"""A period's items, numbered in the order of their names, and its records in those numbers."""
+"""A unit's items, numbered in the order of their names, and its records in those numbers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletide.limits import limits
 from ruletide.progress import reached
-from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.chunk import Chunk, SideBySide
+from ruletide.records.inventory import Inventory, label_uses, lengths_in, numbered_by_name, summed, summed_uses
 from ruletide.records.lengths import length_classes
 from ruletide.records.lists import Lists
+from ruletide.records.segments import in_batches, segment_of, segment_starts
+from ruletide.records.sorting import distinct_keys
 
 RECORDS_AT_ONCE = 16_384
 
 
 @dataclass(frozen=True, eq=False)
 class ItemDictionary:
-    """Numbers follow names, so comparing numbers breaks ties just as comparing names would."""
+    """Numbers follow names, so comparing numbers breaks ties just as comparing names would.
+
+    That of a cohort has one unit's items after another's. A name then has a number in each unit that uses it.
+    """
 
     names: pa.Array
     counts: np.ndarray
     reach: np.ndarray
     labels: pa.Array | None
-    records: int
     records_of_length: np.ndarray
-    prefixes: tuple[str, ...] | None = None  # as in `Inventory`
+    prefixes: tuple[str, ...] | None  # as in `Inventory`
+    unit_starts: np.ndarray  # the first item of each unit, and then the number of items
+    # By unit and class of lengths.
+    records_of_class: np.ndarray
+    entries_of_class: np.ndarray
 
     @classmethod
-    def of(cls, inventories: Sequence[Inventory]) -> "ItemDictionary":
-        return cls.of_merged(Inventory.merge(inventories)[0])
+    def of(cls, *units: Sequence[Inventory]) -> tuple["ItemDictionary", np.ndarray]:
+        """Returns also the number that each item of each inventory has in it."""
+        parts = [part for own in units for part in own]
+        unit_of = segment_of(segment_starts(list(map(len, units)))).astype(np.int64)
+        distinct, [name_of] = numbered_by_name([pa.concat_arrays([part.names for part in parts])])
+        keys, numbers = distinct_keys((unit_of * len(distinct)).repeat([len(part.counts) for part in parts]) + name_of)
+        unit_starts = keys.searchsorted(np.arange(len(units) + 1) * len(distinct))
+        names, labels = distinct.take(keys % len(distinct)), None
+        if found := label_uses(parts):
+            uses, starts = found
+            use_keys = pc.add(pc.index_in(uses["item"], distinct), (unit_of * len(distinct)).repeat(np.diff(starts)))
+            commonest = _commonest_labels(keys, uses.set_column(0, "item", use_keys))
+            labels = _told_apart(pc.coalesce(commonest, names), names, unit_starts)
 
-    @classmethod
-    def of_merged(cls, merged: Inventory) -> "ItemDictionary":
-        labels = None if merged.labels is None else _commonest_labels(merged.names, merged.labels)
-        of_length = merged.records_of_length
-        return cls(merged.names, merged.counts, merged.reach, labels, int(of_length.sum()), of_length, merged.prefixes)
+        lengths, records = lengths_in(parts)
+        classes = length_classes(lengths)
+        cells = unit_of.repeat([len(part.records_of_length) for part in parts]), classes
+        of_class = np.zeros((2, len(units), int(classes.max()) + 1), np.int64)
+        np.add.at(of_class[0], cells, records)
+        np.add.at(of_class[1], cells, records * lengths)
+        of_length = np.bincount(lengths, records).astype(np.int64)
+        whole = cls(names, *summed(parts, numbers), labels, of_length, parts[0].prefixes, unit_starts, *of_class)
+        return whole, numbers.astype(np.uint32)
+
+    @property
+    def units(self) -> int:
+        return len(self.unit_starts) - 1
+
+    @cached_property
+    def unit_of(self) -> np.ndarray:
+        """For each item."""
+        return segment_of(self.unit_starts)
+
+    @cached_property
+    def records(self) -> int:
+        return int(self.records_of_length.sum())
+
+    @property
+    def records_of_unit(self) -> np.ndarray:
+        return self.records_of_class.sum(axis=1)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -64,38 +107,45 @@ class ItemDictionary:
     def encode(self, chunks: list[Chunk]) -> Lists:
         """The chunks' records in this dictionary's numbers. The list is emptied, so they are not held twice."""
         numbers = self.numbers(pa.chunked_array([chunk.inventory.names for chunk in chunks])).astype(np.uint32)
-        ends = np.cumsum([len(chunk.inventory.names) for chunk in chunks])
-        return _renumbered(chunks, np.split(numbers, ends[:-1]))
+        return _renumbered(chunks, numbers)
 
 
-def assemble(chunks: list[Chunk]) -> tuple[ItemDictionary, Lists]:
-    """The list is emptied, as by `encode`."""
-    merged, numbers = Inventory.merge([chunk.inventory for chunk in chunks])
-    return ItemDictionary.of_merged(merged), _renumbered(chunks, numbers)
+def assemble(*units: list[Chunk]) -> tuple[ItemDictionary, Lists]:
+    """The lists are emptied, as by `encode`."""
+    dictionary, numbers = ItemDictionary.of(*([chunk.inventory for chunk in own] for own in units))
+    chunks = [chunk for own in units for chunk in own]
+    for own in units:
+        own.clear()
+    return dictionary, _renumbered(chunks, numbers)
 
 
-def _renumbered(chunks: list[Chunk], numbers: list[np.ndarray]) -> Lists:
-    def pieces() -> Iterator[Lists]:
-        for own in reversed(numbers):
-            records = chunks.pop().records
+def _renumbered(chunks: list[Chunk], numbers: np.ndarray) -> Lists:
+    """`numbers` has one for each item of each chunk."""
+    entries = sum(chunk.entries for chunk in chunks)
+
+    def pieces(numbers: np.ndarray) -> Iterator[Lists]:
+        from_the_last = (chunks.pop() for _ in range(len(chunks)))
+        for batch in in_batches(from_the_last, lambda chunk: chunk.entries, limits().entries_side_by_side):
+            together = SideBySide(batch[::-1])
+            numbers, own = np.split(numbers, [len(numbers) - together.item_starts[-1]])
             # In steps, since numpy first copies the indices to 64 bits, and that copy should stay in the cache.
-            for first in range(0, records.size, RECORDS_AT_ONCE):
-                starts = records.starts[first : first + RECORDS_AT_ONCE + 1]
-                yield Lists(starts - starts[0], own.take(records.values[starts[0] : starts[-1]]))
+            for first in range(0, together.records.size, RECORDS_AT_ONCE):
+                starts, values = together.records.between(first, first + RECORDS_AT_ONCE)
+                yield Lists(starts, own.take(values))
             reached()
 
-    return Lists.joined(pieces(), sum(len(chunk.records.values) for chunk in chunks))
+    return Lists.joined(pieces(numbers), entries)
 
 
-def _commonest_labels(names: pa.Array, uses: pa.Table) -> pa.Array:
-    """Each item's most used label, the first by name among equals; the item itself if it has none."""
-    totals = uses.sort_by([("rows", "descending"), ("label", "ascending")])
-    labels = totals["label"].take(pc.index_in(names, value_set=totals["item"].combine_chunks()))
-    return _told_apart(pc.coalesce(labels.combine_chunks(), names), names)
+def _commonest_labels(items: np.ndarray, uses: pa.Table) -> pa.Array:
+    """Each item's most used label, the first by name among equals, or null."""
+    totals = summed_uses(uses).sort_by([("rows", "descending"), ("label", "ascending")])
+    return totals["label"].take(pc.index_in(items, value_set=totals["item"].combine_chunks())).combine_chunks()
 
 
-def _told_apart(labels: pa.Array, names: pa.Array) -> pa.Array:
-    """A label that several items share is followed by the item, as in RED MUG (84997A)."""
-    numbers = labels.dictionary_encode().indices.to_numpy()
+def _told_apart(labels: pa.Array, names: pa.Array, unit_starts: np.ndarray) -> pa.Array:
+    """A label that several items of a unit share is followed by the item, as in RED MUG (84997A)."""
+    label_of = labels.dictionary_encode().indices.to_numpy()
+    _, numbers = distinct_keys(segment_of(unit_starts).astype(np.int64) * len(labels) + label_of)
     is_shared = pc.and_(np.bincount(numbers)[numbers] > 1, pc.not_equal(labels, names))
     return pc.if_else(is_shared, pc.binary_join_element_wise(labels, " (", names, ")", ""), labels)

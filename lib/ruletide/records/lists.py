@@ -59,7 +59,11 @@ class Lists(NamedTuple):
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
+
+    def between(self, first: int, end: int) -> "Lists":
+        starts = self.starts[first : end + 1]
+        return Lists(starts - starts[0], self.values[starts[0] : starts[-1]])
 
     def take(self, chosen: np.ndarray) -> "Lists":
         lengths = self.starts[1:][chosen] - self.starts[chosen]

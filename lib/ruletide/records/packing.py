@@ -17,11 +17,12 @@ from ruletide.read.names import clean_names, recoded
 from ruletide.read.periods import period_label
 from ruletide.read.request import FILE
 from ruletide.read.source import joined
-from ruletide.records.chunk import Chunk
+from ruletide.records.chunk import Chunk, gather_by_id
 from ruletide.records.hashing import hash_texts
 from ruletide.records.layout import Layout
 from ruletide.records.lists import Lists
 from ruletide.records.one_hot import Marks
+from ruletide.records.segments import in_batches, segment_sums
 from ruletide.records.sightings import Sightings
 from ruletide.records.units import ONLY_PERIOD, Unit, UnitSize
 
@@ -113,7 +114,7 @@ class Packer:
         _, names, items, labels, worths = found
 
         if layout.item:
-            ids, unit_of, record_of = _gather_by_id(ids, unit_of)
+            ids, unit_of, record_of = gather_by_id(ids, unit_of)
             records, worths = Lists.grouped_with(record_of, items, len(unit_of), worths)
         else:
             records, record_of = Lists.of(lengths, items), None
@@ -125,12 +126,9 @@ class Packer:
             goes_to = np.repeat(destination_of, lengths) if record_of is None else destination_of[record_of]
             uses = _LabelUses(goes_to, items, names, labels)
 
-        destinations = Lists.grouped(destination_of, np.arange(records.size), 0)
-        for destination in np.flatnonzero(destinations.lengths[: len(units) * self.buckets]).tolist():
+        for destination, chunk in _dealt(records, destination_of, len(units) * self.buckets, names, uses, ids, worths):
             unit, bucket = divmod(destination, self.buckets)
-            chosen = destinations.values[destinations.starts[destination] : destinations.starts[destination + 1]]
-            own_labels, own_ids = uses and uses.of(destination), None if ids is None else ids.take(chosen)
-            yield units[unit], bucket, Chunk.pack(records, chosen, names, own_labels, own_ids, worths)
+            yield units[unit], bucket, chunk
 
     def _without(self, rows: pa.RecordBatch, ids: Any, unwanted: np.ndarray, reason: str) -> tuple[pa.RecordBatch, Any]:
         if not unwanted.any():
@@ -205,13 +203,6 @@ def _keys(column: pa.Array) -> tuple[list[str | None], np.ndarray]:
     return [*names.to_pylist(), None], numbers.astype(np.int64)
 
 
-def _gather_by_id(ids: pa.DictionaryArray, unit_of: np.ndarray) -> tuple[pa.Array, np.ndarray, np.ndarray]:
-    """Rows with one id in one unit are one record. Returns each record's id and unit, and each row's record."""
-    keys = pa.array(unit_of * len(ids.dictionary) + ids.indices.to_numpy()).dictionary_encode()
-    unit, id_number = np.divmod(keys.dictionary.to_numpy(), len(ids.dictionary))
-    return ids.dictionary.take(id_number), unit, keys.indices.to_numpy()
-
-
 class _LabelUses:
     """How many rows give each label to each item, by destination."""
 
@@ -224,7 +215,32 @@ class _LabelUses:
         self.uses = uses.take(pc.sort_indices(uses["to"]))
         self.destinations = self.uses["to"].to_numpy()
 
-    def of(self, destination: int) -> pa.Table:
-        uses = self.uses[slice(*np.searchsorted(self.destinations, [destination, destination + 1]).tolist())]
+    def of(self, destinations: list[int]) -> list[pa.Table]:
+        """They must be in order, with none between them left out."""
+        bounds = self.destinations.searchsorted([*destinations, destinations[-1] + 1])
+        uses = self.uses[bounds[0] : bounds[-1]]
         rows = uses["count_all"].to_numpy().copy()
-        return pa.table({"item": self.names.take(uses["item"]), "label": self.labels.take(uses["label"]), "rows": rows})
+        named = pa.table(
+            {"item": self.names.take(uses["item"]), "label": self.labels.take(uses["label"]), "rows": rows}
+        )
+        return [named[first:end] for first, end in pairwise((bounds - bounds[0]).tolist())]
+
+
+def _dealt(
+    rows: Lists,
+    destination_of: np.ndarray,
+    destinations: int,
+    names: pa.Array,
+    uses: _LabelUses | None,
+    ids: pa.Array | None,
+    worths: np.ndarray | None,
+) -> Iterator[tuple[int, Chunk]]:
+    """A chunk for each destination that has rows. Those that go to any higher number are left out."""
+    rows_of = Lists.grouped(destination_of, np.arange(rows.size), 0)
+    entries = segment_sums(rows.lengths[rows_of.values], rows_of.starts).tolist()
+    used = np.flatnonzero(rows_of.lengths[:destinations]).tolist()
+    for some in in_batches(used, entries.__getitem__, limits().entries_side_by_side):
+        choices = rows_of.between(some[0], some[-1] + 1)
+        choices = Lists(np.unique(choices.starts), choices.values)
+        labels, own_ids = uses.of(some) if uses else [None] * len(some), ids and ids.take(choices.values)
+        yield from zip(some, Chunk.pack_each(rows, choices, names, labels, own_ids, worths), strict=True)

@@ -4,15 +4,17 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from ruletide.read.names import clean_names
-from ruletide.records.chunk import Chunk
+from ruletide.records.chunk import Chunk, SideBySide
+from ruletide.records.segments import segment_of, segment_sums
 
 ONLY_PERIOD = "all"
 
@@ -42,10 +44,11 @@ class UnitChunk(NamedTuple):
     chunk: Chunk
 
 
+@lru_cache(maxsize=1 << 16)
 def natural_order(label: str | None) -> tuple:
     """Digits sort as numbers, so that week 9 comes before week 10. Null is last."""
     parts = re.split(r"([0-9]{1,30})", label or "")
-    return label is None, [int(part) if place % 2 else part for place, part in enumerate(parts)], label or ""
+    return label is None, tuple(int(part) if place % 2 else part for place, part in enumerate(parts)), label or ""
 
 
 def rows_by_key(columns: Sequence[pa.Array]) -> dict[tuple, np.ndarray]:
@@ -71,19 +74,29 @@ class UnitSize:
     tasks: int = 1  # that hold some of the records
 
     @classmethod
-    def of(cls, chunk: Chunk, hashes: np.ndarray | None = None) -> "UnitSize":
-        """`hashes` are the chunk's, if they are at hand."""
-        lengths = chunk.records.lengths
-        spread = np.bincount(np.frexp(lengths)[1], lengths).tolist()
-        pairs = int(chunk.inventory.reach.sum())
-        return cls(
-            len(lengths),
-            len(chunk.records.values),
-            pairs,
-            chunk.fingerprint(chunk.hashes() if hashes is None else hashes),
-            len(chunk.inventory.names),
-            Counter(dict(enumerate(spread))),
-        )
+    def of(cls, chunk: Chunk) -> "UnitSize":
+        return cls.of_each(SideBySide([chunk]))[0]
+
+    @classmethod
+    def of_each(cls, chunks: SideBySide) -> list["UnitSize"]:
+        lengths, starts = chunks.records.lengths.astype(np.int64), chunks.record_starts
+        bits = np.frexp(lengths)[1]
+        width = int(bits.max(initial=0)) + 1
+        spread = np.bincount(segment_of(starts) * width + bits, lengths, len(chunks.chunks) * width)
+        by_length = [
+            Counter({bits: entries for bits, entries in enumerate(row) if entries})
+            for row in spread.reshape(-1, width).tolist()
+        ]
+        records, entries, items = map(np.diff, (starts, chunks.entry_starts, chunks.item_starts))
+        totals = records, entries, segment_sums(lengths**2, starts), chunks.fingerprints(), items
+        return list(map(cls, *(column.tolist() for column in totals), by_length))
+
+    @classmethod
+    def total(cls, sizes: Iterable["UnitSize"]) -> "UnitSize":
+        total = cls()
+        for size in sizes:
+            total.add(size)
+        return total
 
     def add(self, other: "UnitSize") -> None:
         self.records += other.records

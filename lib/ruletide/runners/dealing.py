@@ -11,9 +11,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ruletide.errors import InputError
-from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.chunk import Chunk
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.hashing import hash_records
+from ruletide.records.inventory import Inventory
+from ruletide.records.segments import in_batches
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.runner import task_number
 
@@ -44,17 +46,8 @@ def deal_records(chunk: Chunk, hands: int, pieces: int) -> Iterator[tuple[int, C
             yield (task_number() * pieces + piece) % hands, chunk.part(chosen)
 
 
-def in_batches(chunks: Iterable[Chunk], entries: int) -> Iterator[list[Chunk]]:
-    """Lists of chunks that hold about that many entries."""
-    held, size = [], 0
-    for chunk in chunks:
-        held.append(chunk)
-        size += len(chunk.records.values)
-        if size >= entries:
-            yield held
-            held, size = [], 0
-    if held:
-        yield held
+def in_batches_of(entries: int, chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
+    return in_batches(chunks, lambda chunk: chunk.entries, entries)
 
 
 def merged_inventories(inventories: Iterator[Inventory]) -> list[Inventory]:
@@ -63,8 +56,8 @@ def merged_inventories(inventories: Iterator[Inventory]) -> list[Inventory]:
     for inventory in inventories:
         held.append(inventory)
         if len(held) == INVENTORIES_AT_ONCE:
-            held = [Inventory.merge(held)[0]]
-    return [Inventory.merge(held)[0]] if held else []
+            held = [Inventory.merge(held)]
+    return [Inventory.merge(held)] if held else []
 
 
 def check_dictionary(dictionary: ItemDictionary, unit: Unit, size: UnitSize) -> None:

@@ -12,11 +12,12 @@ import pyarrow as pa
 from ruletide.limits import limits
 from ruletide.miners.miner import Note
 from ruletide.read.source import Source
-from ruletide.records.chunk import Chunk
+from ruletide.records.chunk import Chunk, SideBySide, joined_by_id
 from ruletide.records.hashing import hash_texts
 from ruletide.records.layout import Layout
 from ruletide.records.one_hot import refuse_numbers
 from ruletide.records.packing import Packer, Tally
+from ruletide.records.segments import in_batches, segment_sums
 from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.reading import SkippedRows
 from ruletide.runners.runner import Flow, Message, Runner, grouped, task_number
@@ -117,29 +118,49 @@ class _Packing:
 
     def join_fragments(self, fragments: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk]]:
         buckets = grouped(fragments)
-        while buckets:
-            (_, unit), own = buckets.popitem()
-            yield Message(unit.address, UnitChunk(unit, Chunk.join(own)))
+        drained = (buckets.popitem() for _ in range(len(buckets)))
+        for batch in in_batches(drained, _entries_in_a_bucket, limits().entries_side_by_side):
+            for ((_, unit), _), chunk in zip(batch, joined_by_id([own for _, own in batch]), strict=True):
+                yield Message(unit.address, UnitChunk(unit, chunk))
 
     def finish(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[UnitChunk] | Note]:
         """The records are whole by now."""
         layout, tally, hash_sums = self.layout, Tally(), Counter[Unit]()
+        shaped = self._shaped(chunks, tally)
+        for batch in in_batches(shaped, lambda each: each.content.chunk.entries, limits().entries_side_by_side):
+            self._measure([message.content for message in batch], tally, hash_sums)
+            for address, (unit, chunk), _ in batch:
+                has_spare_ids = chunk.ids is not None and not (layout.gives_examples or layout.keeps_ids)
+                yield Message(address, UnitChunk(unit, replace(chunk, ids=None) if has_spare_ids else chunk))
+        yield Note(tally)
+        if layout.gives_examples and layout.numbers_rows:
+            yield Note(_HashSums(task_number(), hash_sums))
+
+    def _shaped(self, chunks: Iterator[Message[UnitChunk]], tally: Tally) -> Iterator[Message[UnitChunk]]:
+        layout = self.layout
         prefixes = layout.attributes.prefixes(layout.fold_case) if layout.attributes else None
         for address, (unit, chunk), _ in chunks:
             chunk = layout.shaping.shape_records(chunk, tally) if layout.shaping else chunk
             chunk.check_lengths()
             chunk = chunk.of_attributes(prefixes) if prefixes else chunk
-            tally.sightings.watched |= layout.watch.matches(chunk.inventory) if layout.watch else set()
-            tally.units[unit].add(UnitSize.of(chunk, hashes := chunk.hashes()))
-            if layout.gives_examples:  # Then a period must be mined again if its ids change.
-                tally.units[unit].add(UnitSize(fingerprint=int((hashes * _as_numbers(chunk.ids)).sum())))
-                hash_sums[unit] += int(hashes.sum())
-            elif not layout.keeps_ids:
-                chunk = replace(chunk, ids=None)
+            if layout.watch:
+                tally.sightings.watched |= layout.watch.matches(chunk.inventory)
             yield Message(address, UnitChunk(unit, chunk))
-        yield Note(tally)
-        if layout.gives_examples and layout.numbers_rows:
-            yield Note(_HashSums(task_number(), hash_sums))
+
+    def _measure(self, chunks: list[UnitChunk], tally: Tally, hash_sums: Counter[Unit]) -> None:
+        units, together = [each.unit for each in chunks], SideBySide([each.chunk for each in chunks])
+        for unit, size in zip(units, UnitSize.of_each(together), strict=True):
+            tally.units[unit].add(size)
+        if self.layout.gives_examples:  # Then a period must be mined again if its ids change.
+            with_ids = segment_sums(together.hashes * _as_numbers(together.ids), together.record_starts).tolist()
+            sums = segment_sums(together.hashes, together.record_starts).tolist()
+            for unit, fingerprint, hash_sum in zip(units, with_ids, sums, strict=True):
+                tally.units[unit].add(UnitSize(fingerprint=fingerprint))
+                hash_sums[unit] += hash_sum
+
+
+def _entries_in_a_bucket(bucket: tuple[object, list[Chunk]]) -> int:
+    return sum(fragment.entries for fragment in bucket[1])
 
 
 def _as_numbers(ids: pa.Array) -> np.ndarray:

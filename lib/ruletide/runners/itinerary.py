@@ -11,7 +11,7 @@ from ruletide.miners.shard import Shard
 from ruletide.progress import passed
 from ruletide.records.dictionary import assemble
 from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.dealing import MOST_PIECES, deal_records, in_batches, pieces_for
+from ruletide.runners.dealing import MOST_PIECES, deal_records, in_batches_of, pieces_for
 from ruletide.runners.plan import balance, cost
 from ruletide.runners.runner import Key, Message
 
@@ -60,6 +60,6 @@ class Itinerary(Generic[Key]):
                     yield Message(stops[share].task, UnitChunk(unit, piece), stops[share].turn)
 
     def batches(self, share: Iterable[Message[UnitChunk]]) -> Iterator[Shard]:
-        for chunks in in_batches((message.content.chunk for message in share), limits().entries_in_a_task // 4):
+        for chunks in in_batches_of(limits().entries_in_a_task // 4, (message.content.chunk for message in share)):
             yield (batch := Shard.whole(*assemble(chunks)))
             passed(len(batch.records.values) * self.progress_of_an_entry)

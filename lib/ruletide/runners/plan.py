@@ -4,16 +4,20 @@ import heapq
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Generic
 
 from ruletide.limits import limits
+from ruletide.records.segments import in_batches
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.runner import Key
+from ruletide.scores.rules import most_rules
 
 # Costs in pairs counted, as measured.
 COST_OF_AN_ENTRY = 30
 COST_OF_A_UNIT = 1_000_000
 MOST_COPIES = 8
+LARGEST_IN_A_COHORT = 0.25  # of its cost
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,19 @@ def balance(costs: Mapping[Key, float], entries: int, cores: int, most_shares: i
         for load, task in chosen:
             heapq.heappush(loads, (load + costs[key] / shares, task))
     return Plan(tasks_of, tasks)
+
+
+def cohorts_of(sizes: Mapping[Unit, UnitSize], entries_in_a_task: int) -> list[list[Unit]]:
+    """The units in their order, with small neighbours of one period together."""
+    # A cohort is never split, and its rules count against the limit of one unit's.
+    most = max(1, min(limits().cost_of_a_cohort, COST_OF_AN_ENTRY * entries_in_a_task, most_rules(width=2)))
+
+    def share(unit: Unit) -> float:
+        own = (cost(sizes[unit]) - COST_OF_A_UNIT) / most
+        return 1 if own > LARGEST_IN_A_COHORT else max(own, 1 / limits().units_in_a_cohort)
+
+    periods = groupby(sizes, lambda unit: unit.period)
+    return [cohort for _, own in periods for cohort in in_batches(own, share, 1)]
 
 
 def plan_search(sizes: Mapping[Unit, UnitSize], cores: int, effort: int) -> Plan[Unit]:

@@ -9,7 +9,7 @@ from itertools import chain, groupby
 from typing import Generic, cast
 from weakref import WeakValueDictionary
 
-from ruletide.miners.miner import Miner, Note, Reviewer, State
+from ruletide.miners.miner import CohortMiner, Miner, Note, Reviewer, State
 from ruletide.miners.shard import Shard, deal
 from ruletide.progress import portion
 from ruletide.records.chunk import Chunk
@@ -17,7 +17,7 @@ from ruletide.records.dictionary import ItemDictionary, assemble
 from ruletide.records.units import Unit, UnitChunk, UnitSize
 from ruletide.runners.dealing import check_dictionary
 from ruletide.runners.parts import Part, period_file
-from ruletide.runners.plan import Plan, cost, plan_search
+from ruletide.runners.plan import Plan, cohorts_of, cost, plan_search
 from ruletide.runners.rounds import search_in_rounds
 from ruletide.runners.runner import Flow, Message, Runner, grouped
 from ruletide.runners.splitting import split
@@ -29,12 +29,15 @@ def search_units(runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, U
 
     A split unit that needs a review is searched right away. All else waits for the flow to run.
     """
-    units = sorted(sizes, key=lambda unit: unit.order)
+    # From here on, a cohort goes by its first unit.
+    cohorts = {own[0]: own for own in _in_cohorts(runner, sizes, miner)}
+    sizes = {first: UnitSize.total(sizes[unit] for unit in own) for first, own in cohorts.items()}
+    units = list(cohorts)
     periods = {period: number for number, period in enumerate(dict.fromkeys(unit.period for unit in units))}
     destinations = {unit: (periods[unit.period], number << 24) for number, unit in enumerate(units)}
     whole = {unit: size for unit, size in sizes.items() if size.entries <= runner.entries_in_a_task}
     plan = plan_search(whole, runner.cores, miner.needs.effort)
-    searcher = _Searcher(miner, plan, destinations, dict(sizes), sum(map(cost, sizes.values())))
+    searcher = _Searcher(miner, plan, cohorts, destinations, sizes, sum(map(cost, sizes.values())))
 
     flows: list[Flow] = []
     for unit in (unit for unit in units if unit not in whole):
@@ -45,12 +48,18 @@ def search_units(runner: Runner, chunks: Flow[UnitChunk], sizes: Mapping[Unit, U
         else:
             flows.append(search())
     if whole:
-        flows.append(gather(chunks, plan.tasks_of, plan.tasks).map(searcher.search_planned))
+        tasks_of = {unit: tasks for first, tasks in plan.tasks_of.items() for unit in cohorts[first]}
+        flows.append(gather(chunks, tasks_of, plan.tasks).map(searcher.search_planned))
     tasks_of_period = {(unit.period, task) for unit, tasks in plan.tasks_of.items() for task in tasks}
     if len(whole) == len(units) and len(tasks_of_period) == len(periods):
         return flows[0]
     finishers = min(len(periods), max(runner.cores, plan.tasks))
     return reduce(lambda left, right: left.union(right), flows).exchange(finishers, ordered=True).map(searcher.finish)
+
+
+def _in_cohorts(runner: Runner, sizes: Mapping[Unit, UnitSize], miner: Miner) -> list[list[Unit]]:
+    in_order = {unit: sizes[unit] for unit in sorted(sizes, key=lambda unit: unit.order)}
+    return cohorts_of(in_order, runner.entries_in_a_task) if miner.needs.cohorts else [[unit] for unit in in_order]
 
 
 def gather(chunks: Flow[UnitChunk], tasks_of: Mapping[Unit, list[int]], tasks: int) -> Flow[UnitChunk]:
@@ -71,9 +80,9 @@ class _Assembly:
     def __reduce__(self) -> tuple:
         return _Assembly, ()
 
-    def whole(self, unit: Unit, chunks: list[Chunk]) -> Shard:
+    def whole(self, unit: Unit, chunks: list[list[Chunk]]) -> Shard:
         with self._locks[unit]:
-            self._held[unit] = whole = self._held.get(unit) or Shard.whole(*assemble(chunks))
+            self._held[unit] = whole = self._held.get(unit) or Shard.whole(*assemble(*chunks))
         return whole
 
 
@@ -81,16 +90,21 @@ class _Assembly:
 class _Searcher(Generic[State]):
     miner: Miner[State]
     plan: Plan[Unit]
+    cohorts: dict[Unit, list[Unit]]
     # For each unit, the task that finishes its period, and its turn there.
     destinations: dict[Unit, tuple[int, int]]
-    sizes: dict[Unit, UnitSize]
+    sizes: Mapping[Unit, UnitSize]
     total_cost: int
     assembly: _Assembly = field(default_factory=_Assembly)
 
     def search_planned(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[Part | ShardState] | Note]:
-        held = grouped(each for each in chunks if each.address in self.plan.tasks_of.get(each.content.unit, ()))
-        for task, unit in sorted(held, key=lambda key: self.destinations[key[1]][1]):
-            whole, tasks = self.assembly.whole(unit, held.pop((task, unit))), self.plan.tasks_of[unit]
+        tasks_of = self.plan.tasks_of
+        first_of = {unit: first for first in tasks_of for unit in self.cohorts[first]}
+        held = grouped(each for each in chunks if each.address in tasks_of.get(first_of.get(each.content.unit), ()))
+        firsts = {(task, first_of[unit]) for task, unit in held}
+        for task, unit in sorted(firsts, key=lambda key: self.destinations[key[1]][1]):
+            whole = self.assembly.whole(unit, [held.pop((task, member), []) for member in self.cohorts[unit]])
+            tasks = tasks_of[unit]
             number, dictionary = tasks.index(task), whole.dictionary
             owned = whole.owned if len(tasks) == 1 else deal(dictionary, len(tasks)) == number
             found = self.search(unit, number, len(tasks), Shard(dictionary, whole.records, owned, team=whole.team))
@@ -121,5 +135,9 @@ class _Searcher(Generic[State]):
 
     def _finished(self, unit: Unit, dictionary: ItemDictionary, state: State) -> Iterator[Message[Part] | Note]:
         (task, turn), file = self.destinations[unit], period_file(unit.period)
-        for number, outcome in enumerate(self.miner.finish(unit, dictionary, state)):
+        if len(cohort := self.cohorts[unit]) > 1:
+            outcomes = cast(CohortMiner, self.miner).finish_each(cohort, dictionary, state)
+        else:
+            outcomes = self.miner.finish(unit, dictionary, state)
+        for number, outcome in enumerate(outcomes):
             yield outcome if isinstance(outcome, Note) else Message(task, Part(unit, file, outcome), turn + number)

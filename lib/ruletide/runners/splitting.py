@@ -18,11 +18,12 @@ import numpy as np
 from ruletide.limits import limits
 from ruletide.miners.miner import Needs
 from ruletide.miners.shard import Round, Shard, deal
-from ruletide.records.chunk import Chunk, Inventory
+from ruletide.records.chunk import Chunk
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.inventory import Inventory
 from ruletide.records.lists import Lists
 from ruletide.records.units import Unit, UnitChunk, UnitSize
-from ruletide.runners.dealing import deal_records, in_batches, merged_inventories, pieces_for, require_same_records
+from ruletide.runners.dealing import deal_records, in_batches_of, merged_inventories, pieces_for, require_same_records
 from ruletide.runners.heavy import HeavyCounter, PartialCounts
 from ruletide.runners.plan import shards_for
 from ruletide.runners.runner import Flow, Message, Runner
@@ -57,7 +58,7 @@ class _Splitter:
             yield Message(0, inventory)
 
     def make_dictionary(self, messages: Iterator[Message[Inventory]]) -> Iterator[Message[ItemDictionary]]:
-        dictionary = ItemDictionary.of(merged_inventories(message.content for message in messages))
+        dictionary, _ = ItemDictionary.of(merged_inventories(message.content for message in messages))
         for sender in range(self.senders):
             yield Message(sender, dictionary)
 
@@ -75,7 +76,7 @@ class _Splitter:
         stays, heavy = is_heavy & (not self.needs.heavy_records), HeavyCounter(is_heavy)
         for receiver in range(sender, self.receivers, self.senders):
             yield Message(receiver, replace(dictionary, labels=None) if receiver else dictionary)
-        for chunks in in_batches((message.content for message in messages), ENTRIES_SENT_AT_ONCE):
+        for chunks in in_batches_of(ENTRIES_SENT_AT_ONCE, (message.content for message in messages)):
             records = dictionary.encode(chunks)
             require_same_records(records.values.max(initial=0) < len(dictionary), self.unit)
             for receiver, own in _dealt(records, np.where(stays, self.receivers, receiver_of), self.receivers):

@@ -10,7 +10,8 @@ import numpy as np
 
 from ruletide.jit import inner_kernel, subroutine
 from ruletide.records.dictionary import ItemDictionary
-from ruletide.records.lengths import length_classes
+from ruletide.records.segments import places_within
+from ruletide.records.sorting import distinct_keys
 from ruletide.scores.rules import PADDING, Rules
 
 TOLERANCE = 1e-12
@@ -21,7 +22,10 @@ ENDLESS_PLACES = 2.0**70  # Taking some leaves the same float.
 
 
 class Chance(NamedTuple):
-    """A level is a count that some item has. A profile is the number of some records in each class of lengths."""
+    """A level is a count that some item has. A profile is the number of some records in each class of lengths.
+
+    In a cohort, each unit has as many levels and places as any other, and they follow those of the unit before.
+    """
 
     level_of: np.ndarray  # for each item
     holds: np.ndarray  # by level and class: the chance that one such record holds one such item
@@ -29,7 +33,7 @@ class Chance(NamedTuple):
 
     @property
     def classes(self) -> int:
-        return len(self.places)
+        return self.holds.shape[1]
 
     def expected(
         self, antecedent: np.ndarray, consequent: np.ndarray, profiles: np.ndarray, profile_of: np.ndarray
@@ -75,52 +79,66 @@ _fitted: WeakKeyDictionary[ItemDictionary, Chance] = WeakKeyDictionary()
 def chance_of(dictionary: ItemDictionary) -> Chance:
     if (chance := _fitted.get(dictionary)) is None:
         fit = _whatever_the_length if dictionary.prefixes else _fit
-        chance = _fitted[dictionary] = fit(dictionary.records_of_length, dictionary.counts)
+        chance = _fitted[dictionary] = fit(dictionary, *_levels(dictionary))
     return chance
 
 
-def _whatever_the_length(records_of_length: np.ndarray, item_counts: np.ndarray) -> Chance:
+def _levels(dictionary: ItemDictionary) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each item's level; and by unit and level, its count and its number of items. Spare levels have no items."""
+    width = int(dictionary.counts.max(initial=0)) + 1
+    keys, numbers = distinct_keys(dictionary.unit_of * np.int64(width) + dictionary.counts)
+    unit, count = np.divmod(keys, width)
+    level = places_within(unit.searchsorted(np.arange(dictionary.units + 1)))
+    counts, items = np.zeros((2, dictionary.units, level.max(initial=-1) + 1), np.int64)
+    counts[unit, level], items[unit, level] = count, np.bincount(numbers)
+    return (unit * counts.shape[1] + level)[numbers], counts, items
+
+
+def _whatever_the_length(
+    dictionary: ItemDictionary, level_of: np.ndarray, counts: np.ndarray, _items: np.ndarray
+) -> Chance:
     """A row of attributes has a place for each column, so no item takes another's, and `expected` is n·m / N."""
-    counts, level_of = np.unique(item_counts, return_inverse=True)
-    return Chance(level_of, counts[:, None] / records_of_length.sum(), np.array([ENDLESS_PLACES]))
+    holds = counts / dictionary.records_of_unit[:, None]
+    return Chance(level_of, holds.reshape(-1, 1), np.full(dictionary.units, ENDLESS_PLACES))
 
 
-def _fit(records_of_length: np.ndarray, item_counts: np.ndarray) -> Chance:
-    lengths = np.arange(len(records_of_length))
-    class_of = length_classes(lengths)
-    records, entries = (
-        np.bincount(class_of, each) for each in (records_of_length * (lengths > 0), records_of_length * lengths)
-    )
-    counts, level_of, items = np.unique(item_counts, return_inverse=True, return_counts=True)
+def _fit(dictionary: ItemDictionary, level_of: np.ndarray, counts: np.ndarray, items: np.ndarray) -> Chance:
+    """The axes are unit, level and class."""
+    entries = dictionary.entries_of_class
+    records = dictionary.records_of_class * (entries > 0)
     is_sure, is_open = _settled_cells(records, entries, counts, items)
-    places = entries / np.maximum(records, 1) - (is_sure * items[:, None]).sum(axis=0)
-    open_counts = counts - (is_sure * records).sum(axis=1)
+    places = entries / np.maximum(records, 1) - (is_sure * items[:, :, None]).sum(axis=1)
+    open_counts = counts - (is_sure * records[:, None]).sum(axis=2)
 
+    shares = places / np.maximum(entries.sum(axis=1, keepdims=True), 1)
     by_level = _Margin.of(counts.astype(float), items, open_counts, is_open, records)
-    by_class = _Margin.of(places / max(entries.sum(), 1), records, places, is_open.T, items)
+    by_class = _Margin.of(shares, records, places, is_open.swapaxes(1, 2), items)
     _balance(by_level, by_class)
-    odds = is_open * by_level.odds[:, None] * by_class.odds
-    return Chance(level_of, np.where(is_sure, 1, odds / (1 + odds)), places)
+    odds = is_open * by_level.odds[:, :, None] * by_class.odds[:, None]
+    return Chance(level_of, np.where(is_sure, 1, odds / (1 + odds)).reshape(-1, places.shape[1]), places.ravel())
 
 
 def _settled_cells(
     records: np.ndarray, entries: np.ndarray, counts: np.ndarray, items: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By level and class: where the margins leave a record no way to lack the item, and where they leave a choice.
+    """Where the margins leave a record no way to lack the item, and where they leave a choice.
 
     The k longest records can take each item k times at most (Gale and Ryser). If they need all that, they all hold the
     items of count k or more, and no other record holds a rarer one. Odds would only creep towards such values.
     """
-    longest = records[::-1].cumsum()[::-1]
-    is_tight = (items[:, None] * np.minimum(counts[:, None], longest)).sum(axis=0) == entries[::-1].cumsum()[::-1]
-    bounds = np.unique(np.append(longest[is_tight], [0, longest[0] + 1]))
-    block = bounds.searchsorted(longest)
-    is_sure = (counts[:, None] >= bounds[block]) & (records > 0)
-    return is_sure, (counts[:, None] > bounds[block - 1]) & (records > 0) & ~is_sure
+    longest, needed = (each[:, ::-1].cumsum(axis=1)[:, ::-1] for each in (records, entries))
+    counts, is_used = counts[:, :, None], records[:, None] > 0
+    is_tight = (items[:, :, None] * np.minimum(counts, longest[:, None])).sum(axis=1) == needed
+    # The nearest tight k among the classes up to each, and among those past it.
+    above = np.minimum.accumulate(np.where(is_tight, longest, longest[:, :1] + 1), axis=1)
+    past = np.pad(np.where(is_tight, longest, 0)[:, :0:-1], ((0, 0), (1, 0)))
+    below = np.maximum.accumulate(past, axis=1)[:, ::-1]
+    is_sure = (counts >= above[:, None]) & is_used
+    return is_sure, (counts > below[:, None]) & is_used & ~is_sure
 
 
 class _Margin(NamedTuple):
-    """The levels or the classes. Each has `members`. `wanted` is the odds of all its open cells together."""
+    """Each unit's levels, or its classes. Each has `members`. `wanted` is the odds of all its open cells together."""
 
     odds: np.ndarray
     members: np.ndarray
@@ -131,32 +149,33 @@ class _Margin(NamedTuple):
     def of(
         cls, guess: np.ndarray, members: np.ndarray, held: np.ndarray, is_open: np.ndarray, others: np.ndarray
     ) -> "_Margin":
-        lacked = (is_open * others).sum(axis=1) - held
-        wanted = np.divide(held, lacked, np.ones(len(held)), where=lacked > 0)
+        lacked = (is_open * others[:, None]).sum(axis=2) - held
+        wanted = np.divide(held, lacked, np.ones(held.shape), where=lacked > 0)
         return cls(guess, members.astype(float), wanted, is_open.copy(order="C"))
 
 
 @inner_kernel
 def _balance(one: _Margin, other: _Margin) -> None:
-    for _ in range(MOST_ROUNDS):
-        if _rescale(one, other) + _rescale(other, one) < TOLERANCE:
-            return
+    for unit in range(len(one.odds)):
+        for _ in range(MOST_ROUNDS):
+            if _rescale(one, other, unit) + _rescale(other, one, unit) < TOLERANCE:
+                break
 
 
 @subroutine
-def _rescale(own: _Margin, other: _Margin) -> float:
+def _rescale(own: _Margin, other: _Margin, unit: int) -> float:
     """Scale each by its wanted odds over its present ones, which is quick for common items too. Gives the change."""
     most = 0.0
-    for row in range(len(own.odds)):
+    for row in range(own.odds.shape[1]):
         held = missed = 0.0
-        for column in range(len(other.odds)):
-            if own.is_open[row, column]:
-                odds = own.odds[row] * other.odds[column]
-                lacking = other.members[column] / (1 + odds)
+        for column in range(other.odds.shape[1] if own.members[unit, row] else 0):
+            if own.is_open[unit, row, column]:
+                odds = own.odds[unit, row] * other.odds[unit, column]
+                lacking = other.members[unit, column] / (1 + odds)
                 held, missed = held + lacking * odds, missed + lacking
         if held:
-            step = own.wanted[row] * missed / held
-            own.odds[row] *= step
+            step = own.wanted[unit, row] * missed / held
+            own.odds[unit, row] *= step
             most = abs(step - 1) if abs(step - 1) > most else most
     return most
 
@@ -212,10 +231,11 @@ def _holds(chance: Chance, item: int, kind: int) -> float:
 def _leave_places(
     chance: Chance, antecedent: np.ndarray, rule: int, profiles: np.ndarray, profile: int, scratch: _Scratch
 ) -> int:
-    used = 0
-    for kind in range(len(chance.places)):
+    used, classes = 0, chance.holds.shape[1]
+    unit = chance.level_of[antecedent[rule, 0]] * (len(chance.places) // classes) // len(chance.holds)
+    for kind in range(classes):
         if profiles[profile, kind]:
-            free = usually_free = chance.places[kind]
+            free = usually_free = chance.places[unit * classes + kind]
             for column in range(antecedent.shape[1]):
                 holds = _holds(chance, antecedent[rule, column], kind)
                 if holds < 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -39,6 +40,14 @@ class PairCounts:
         )
         pairs = np.bincount(cell_of, np.concatenate([part.pairs for part in parts]))
         return cls(count, antecedent_count, pairs)
+
+    def of_each(self, units: int) -> list["PairCounts"]:
+        """A cohort's pairs are tallied under `antecedent_count` × `units` + the number of their unit."""
+        antecedent_count, unit = np.divmod(self.antecedent_count, units)
+        order = np.argsort(unit.astype(np.min_scalar_type(units)), kind="stable")
+        columns = self.count[order], antecedent_count[order], self.pairs[order]
+        bounds = pairwise(unit[order].searchsorted(np.arange(units + 1)).tolist())
+        return [PairCounts(*(column[first:end] for column in columns)) for first, end in bounds]
 
 
 NO_PAIRS = PairCounts(*np.empty((3, 0), np.int64))

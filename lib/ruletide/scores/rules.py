@@ -1,7 +1,7 @@
 """Rules as columns of numbers."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ruletide.errors import InputError
 from ruletide.limits import limits
+from ruletide.records.sorting import distinct_rows, earlier_equals, one_of_each, row_numbers, sort_order  # noqa: F401
 from ruletide.schema import ITEMS
 
 PADDING = -1
@@ -119,78 +120,9 @@ def as_rows(lengths: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     return rows
 
 
-def sort_order(*columns: np.ndarray) -> np.ndarray:
-    """The stable order of rows by columns of 32-bit numbers, the first column first."""
-    return _order_by(_packed(columns))
-
-
 def places_among(rows: np.ndarray, known: np.ndarray) -> np.ndarray:
     """Where each of the padded rows stands among the `known` ones, or -1."""
     numbers = row_numbers(stack([known, rows]))
     places = np.full(len(numbers), -1)
     places[numbers[: len(known)]] = np.arange(len(known))
     return places.take(numbers[len(known) :])
-
-
-def row_numbers(rows: np.ndarray) -> np.ndarray:
-    """The same number for equal rows, rising in the rows' order from 0."""
-    keys = _packed(rows.T)
-    order = _order_by(keys)
-    differs = np.zeros(len(rows), bool)
-    for key in keys:
-        differs[1:] |= np.diff(key.take(order)) != 0
-    numbers = np.empty(len(rows), np.int64)
-    numbers[order] = differs.cumsum()
-    return numbers
-
-
-def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row once, and the place of every row among those."""
-    numbers = row_numbers(rows)
-    return rows.take(one_of_each(numbers), axis=0), numbers
-
-
-def one_of_each(numbers: np.ndarray) -> np.ndarray:
-    """A place where each of the numbers from 0 up stands."""
-    places = np.empty(numbers.max(initial=-1) + 1, np.int64)
-    places[numbers] = np.arange(len(numbers))
-    return places
-
-
-def _packed(columns: Iterable[np.ndarray]) -> list[np.ndarray]:
-    """Fewer columns that sort alike. Each leaves room in its 63 bits for the number of a row."""
-    keys: list[np.ndarray] = []
-    room = 0
-    for column in columns:
-        key = column.astype(np.int64)
-        key -= key.min(initial=0)
-        bits = int(key.max(initial=0)).bit_length()
-        if keys and bits <= room:
-            keys[-1] <<= bits
-            keys[-1] |= key
-        else:
-            keys.append(key)
-            room = 63 - len(key).bit_length()
-        room -= bits
-    return keys
-
-
-def _order_by(keys: list[np.ndarray]) -> np.ndarray:
-    """numpy sorts values several times quicker than it finds their order, so each value carries its place."""
-    order = places = np.arange(len(keys[0]))
-    bits = len(places).bit_length()
-    for key in reversed(keys):
-        carrying = key.take(order) << bits
-        carrying |= places
-        carrying.sort()
-        carrying &= (1 << bits) - 1
-        order = order.take(carrying)
-    return order
-
-
-def earlier_equals(numbers: np.ndarray) -> np.ndarray:
-    """How many times each number has come before."""
-    sizes = np.bincount(numbers)
-    earlier = np.empty(len(numbers), np.int64)
-    earlier[sort_order(numbers)] = np.arange(len(numbers)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    return earlier

@@ -30,6 +30,7 @@ class PairCounter:
         self._shard, self._allowed, self._tallies = shard, allowed, tallies
         self._tallied = [NO_PAIRS]
         self._room = limits().pairs_in_a_batch
+        self._tallied_under = shard.dictionary.counts * shard.dictionary.units + shard.dictionary.unit_of
         items, most = len(shard.dictionary), int(shard.dictionary.counts.max(initial=0)) if tallies else 0
         self._scratch = _Scratch(
             np.zeros(items, np.int32),
@@ -73,7 +74,7 @@ class PairCounter:
         done, listed, cells = _list_pairs(
             shard.records,
             shard.holders,
-            shard.dictionary.counts,
+            self._tallied_under,
             antecedents,
             is_counted,
             self._allowed,
@@ -116,7 +117,7 @@ def _add_up(records: Lists, visits: np.ndarray, counts: np.ndarray) -> None:
 def _list_pairs(
     records: Lists,
     holders: Lists,
-    item_counts: np.ndarray,
+    tallied_under: np.ndarray,
     antecedents: np.ndarray,
     is_counted: bool,
     allowed: np.ndarray,
@@ -144,8 +145,8 @@ def _list_pairs(
                 listed += 1
         done += 1
         is_last = done == len(antecedents) or listed >= room or cells >= room
-        if is_last or item_counts[antecedents[done]] != item_counts[antecedent]:
-            cells = _move_to_cells(pairs_with_count, highest, item_counts[antecedent], cell_rows, cells)
+        if is_last or tallied_under[antecedents[done]] != tallied_under[antecedent]:
+            cells = _move_to_cells(pairs_with_count, highest, tallied_under[antecedent], cell_rows, cells)
             highest = int64(0)
     return done, listed, cells
 

@@ -1,91 +1,113 @@
 """Dropping the pairs that cannot be listed, before any estimator's parameters are known."""
 
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from ruletide.jit import inner_kernel, int64, subroutine
-from ruletide.limits import limits
 from ruletide.miners.pairs.batch import Pairs, run_starts
+from ruletide.records.segments import segment_starts
+from ruletide.scores.rules import most_rules
+
+
+class _Heaps(NamedTuple):
+    """The best pairs that each heap was offered, the worst first. It fills from its end, so until then that is 0."""
+
+    starts: np.ndarray
+    unfilled: np.ndarray
+    evidence: np.ndarray
+    ties: np.ndarray
+
+    @classmethod
+    def of(cls, sizes: np.ndarray) -> "_Heaps":
+        starts = segment_starts(sizes)
+        return cls(starts, np.diff(starts), np.zeros(starts[-1]), np.zeros(starts[-1], np.int64))
 
 
 class Floor:
-    """The `top`-th greatest evidence among the pairs so far, which come in the order of `Pairs`.
+    """In each unit, the `top`-th greatest evidence among the pairs so far, which come in the order of `Pairs`.
 
     In that order a pair that `top` earlier ones match in evidence is outranked by them all, under every monotone
     estimator and every parameter. Where evidence is equal, the pair with the greater `tie` may still come first.
     """
 
-    def __init__(self, top: int) -> None:
-        self.top, self.evidence, self.tie = top, -1.0, 0
-        self._best_evidence, self._best_ties = np.empty(0, np.int32), np.empty(0, np.int32)
+    def __init__(self, top: int, unit_of: np.ndarray, most_pairs: np.ndarray) -> None:
+        """`unit_of` is by item, and `most_pairs` by unit."""
+        self._unit_of = unit_of
+        self._heaps = _Heaps.of(np.clip(most_pairs.astype(np.int64), 1, min(top, most_rules(width=2) + 1)))
 
-    def is_cleared(self, evidence: np.ndarray, tie: np.ndarray) -> np.ndarray:
-        return (evidence > self.evidence) | ((evidence == self.evidence) & (tie > self.tie))
+    @property
+    def evidence(self) -> np.ndarray:
+        """By unit."""
+        return self._heaps.evidence[self._heaps.starts[:-1]]
 
-    def admit(self, antecedent: np.ndarray, evidence: np.ndarray, tie: np.ndarray) -> np.ndarray:
-        """Which of the next pairs clear the floor. It rises on the way, but only between two antecedents."""
-        step, starts = max(self.top // 2, limits().pairs_in_a_batch // 16, 1), run_starts(antecedent)
-        # Until it first rises, every pair clears it. In a small unit, one whole step would be most of the pairs.
-        early = min(self.top, step) if self.evidence < 0 else step
-        bounds = starts[starts.searchsorted([0, *range(early, len(antecedent), step), len(antecedent)])]
+    def admit(self, antecedent: np.ndarray, evidence: np.ndarray, tie: np.ndarray, rises: bool = True) -> np.ndarray:
+        """Which of the next pairs clear the floor. If it `rises` on the way, that is only between two antecedents."""
         admitted = np.empty(len(antecedent), bool)
-        for first, end in pairwise(dict.fromkeys(bounds.tolist())):
-            admitted[first:end] = cleared = self.is_cleared(evidence[first:end], tie[first:end])
-            self._rise(evidence[first:end][cleared], tie[first:end][cleared])
+        _admit(self._heaps, self._unit_of, np.ascontiguousarray(antecedent), evidence, tie, rises, admitted)
         return admitted
 
-    def _rise(self, evidence: np.ndarray, ties: np.ndarray) -> None:
-        evidence, ties = np.append(self._best_evidence, evidence), np.append(self._best_ties, ties)
-        if len(evidence) >= self.top:
-            self.evidence = np.partition(evidence, -self.top)[-self.top]
-            places_left = self.top - np.count_nonzero(evidence > self.evidence)
-            self.tie = np.partition(ties[evidence == self.evidence], -places_left)[-places_left]
-            # Those on the floor need not be held: it moves only once `top` pairs are above it.
-            above = self.is_cleared(evidence, ties)
-            evidence, ties = evidence[above], ties[above]
-        self._best_evidence, self._best_ties = evidence, ties
+
+@inner_kernel
+def _admit(
+    heaps: _Heaps,
+    unit_of: np.ndarray,
+    antecedent: np.ndarray,
+    evidence: np.ndarray,
+    ties: np.ndarray,
+    rises: bool,
+    admitted: np.ndarray,
+) -> None:
+    unit, floor, tie = 0, 0.0, 0
+    for pair in range(len(antecedent)):
+        if pair == 0 or antecedent[pair] != antecedent[pair - 1]:
+            unit = unit_of[antecedent[pair]]
+            floor, tie = heaps.evidence[heaps.starts[unit]], heaps.ties[heaps.starts[unit]]
+        admitted[pair] = clears = _outranks(float(evidence[pair]), int64(ties[pair]), floor, tie)
+        if clears and rises:
+            _offer(heaps, unit, float(evidence[pair]), int64(ties[pair]))
 
 
 def are_best_of_each(pairs: Pairs, top: int) -> np.ndarray:
     """Which pairs are among their antecedent's `top`."""
-    chosen = np.zeros(pairs.size, bool)
-    _mark_best(pairs, run_starts(pairs.antecedent), np.empty(min(top, pairs.size), np.int64), chosen)
+    chosen, ties = np.ones(pairs.size, bool), (pairs.together.astype(np.int64) << 32) - pairs.consequent
+    _mark_best(_Heaps.of(np.array([min(top, pairs.size)])), run_starts(pairs.antecedent), pairs.evidence, ties, chosen)
     return chosen
 
 
 @inner_kernel
-def _mark_best(pairs: Pairs, starts: np.ndarray, heap: np.ndarray, chosen: np.ndarray) -> None:
-    """`heap` holds the places of an antecedent's best pairs so far, the worst of them first."""
+def _mark_best(heap: _Heaps, starts: np.ndarray, evidence: np.ndarray, ties: np.ndarray, chosen: np.ndarray) -> None:
     for run in range(len(starts) - 1):
-        first, end = starts[run], starts[run + 1]
-        size = len(heap) if len(heap) < end - first else end - first
-        for slot in range(size - 1, -1, -1):
-            _sink(pairs, heap, size, slot, first + slot)
-        for pair in range(first + size, end):
-            if _outranks(pairs, pair, heap[0]):
-                _sink(pairs, heap, size, int64(0), pair)
-        for slot in range(size):
-            chosen[heap[slot]] = True
+        if starts[run + 1] - starts[run] > len(heap.ties):
+            heap.unfilled[0] = len(heap.ties)
+            for pair in range(starts[run], starts[run + 1]):
+                if heap.unfilled[0] or _outranks(float(evidence[pair]), ties[pair], heap.evidence[0], heap.ties[0]):
+                    _offer(heap, int64(0), float(evidence[pair]), ties[pair])
+            for pair in range(starts[run], starts[run + 1]):
+                chosen[pair] = not _outranks(heap.evidence[0], heap.ties[0], float(evidence[pair]), ties[pair])
 
 
 @subroutine
-def _sink(pairs: Pairs, heap: np.ndarray, size: int, slot: int, pair: int) -> None:
-    """Put `pair` in the heap at `slot`, or as far below it as it belongs."""
-    while 2 * slot + 1 < size:
-        child = 2 * slot + 1
-        if child + 1 < size and _outranks(pairs, heap[child], heap[child + 1]):
-            child += 1
-        if _outranks(pairs, heap[child], pair):
+def _offer(heaps: _Heaps, heap: int, evidence: float, tie: int) -> None:
+    """The pair takes a free slot, or that of a worse one, and sinks as far as it belongs."""
+    first, end = heaps.starts[heap], heaps.starts[heap + 1]
+    if heaps.unfilled[heap]:
+        heaps.unfilled[heap] -= 1
+    elif not _outranks(evidence, tie, heaps.evidence[first], heaps.ties[first]):
+        return
+    slot = first + heaps.unfilled[heap]
+    while 2 * slot - first + 1 < end:
+        child = 2 * slot - first + 1
+        if child + 1 < end:
+            child += _outranks(
+                heaps.evidence[child], heaps.ties[child], heaps.evidence[child + 1], heaps.ties[child + 1]
+            )
+        if not _outranks(evidence, tie, heaps.evidence[child], heaps.ties[child]):
             break
-        heap[slot], slot = heap[child], child
-    heap[slot] = pair
+        heaps.evidence[slot], heaps.ties[slot], slot = heaps.evidence[child], heaps.ties[child], child
+    heaps.evidence[slot], heaps.ties[slot] = evidence, tie
 
 
 @subroutine
-def _outranks(pairs: Pairs, one: int, other: int) -> bool:
-    if pairs.evidence[one] != pairs.evidence[other]:
-        return pairs.evidence[one] > pairs.evidence[other]
-    if pairs.together[one] != pairs.together[other]:
-        return pairs.together[one] > pairs.together[other]
-    return pairs.consequent[one] < pairs.consequent[other]
+def _outranks(evidence: float, tie: int, other_evidence: float, other_tie: int) -> bool:
+    return (evidence > other_evidence) | ((evidence == other_evidence) & (tie > other_tie))

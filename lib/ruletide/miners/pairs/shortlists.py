@@ -16,6 +16,7 @@ from ruletide.miners.pairs.expecting import expected_of
 from ruletide.miners.pairs.sharing import Sharer
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
+from ruletide.records.segments import segment_sums
 from ruletide.scores.estimator import Estimator, Ranking
 from ruletide.scores.order import Cut, RuleOrder
 from ruletide.scores.pair_counts import NO_PAIRS
@@ -75,17 +76,19 @@ class _ByEvidence(Shortlister):
         cut = query.cut if estimators[0].follows_counts else Cut()
         self._is_strict = all(estimator.strict for estimator in estimators)
         self._with_expected = query.writes_expected or any("expected" in estimator.sees for estimator in estimators)
-        self._floor = Floor(cut.top) if cut.top else None
+        dictionary = shard.dictionary
+        most_pairs = segment_sums(dictionary.reach, dictionary.unit_starts)
+        self._floor = Floor(cut.top, dictionary.unit_of, most_pairs) if cut.top else None
         self._top_per_antecedent = cut.top_per_antecedent
         self._kept: list[Pairs] = []
         self._size = 0
 
     def _least_listed(self) -> int:
-        return int(self._floor.evidence) + self._is_strict if self._floor else 0
+        return int(self._floor.evidence.min()) + self._is_strict if self._floor else 0
 
     def _keep(self, pairs: Pairs) -> None:
-        if self._floor:
-            pairs = pairs.where(self._floor.is_cleared(pairs.evidence, self._ties(pairs)))
+        if self._floor and (self._top_per_antecedent or not self._gate.needs_only_a_count):  # to spare those steps
+            pairs = pairs.where(self._floor.admit(pairs.antecedent, pairs.evidence, self._ties(pairs), rises=False))
         pairs = self._filtered(pairs)
         if self._top_per_antecedent:
             pairs = pairs.where(are_best_of_each(pairs, self._top_per_antecedent))
