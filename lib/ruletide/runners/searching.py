@@ -98,9 +98,9 @@ class _Searcher(Generic[State]):
     assembly: _Assembly = field(default_factory=_Assembly)
 
     def search_planned(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[Part | ShardState] | Note]:
-        tasks_of = self.plan.tasks_of
-        first_of = {unit: first for first in tasks_of for unit in self.cohorts[first]}
-        held = grouped(each for each in chunks if each.address in tasks_of.get(first_of.get(each.content.unit), ()))
+        first_of = {unit: first for first in self.plan.tasks_of for unit in self.cohorts[first]}
+        tasks_of = {unit: self.plan.tasks_of[first] for unit, first in first_of.items()}
+        held = grouped(each for each in chunks if each.address in tasks_of.get(each.content.unit, ()))
         firsts = {(task, first_of[unit]) for task, unit in held}
         for task, unit in sorted(firsts, key=lambda key: self.destinations[key[1]][1]):
             whole = self.assembly.whole(unit, [held.pop((task, member), []) for member in self.cohorts[unit]])
