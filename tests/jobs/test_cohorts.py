@@ -29,6 +29,7 @@ def lines():
             "item": random_records(random, 1500, 60),
         }
     )
+    baskets["item"] += pd.Series([["x", "y"] * (number % 5 == 0) for number in range(1500)])
     baskets.loc[baskets.store == 3, "item"] = None
     rows = baskets.explode("item").sample(frac=1, random_state=1)
     return rows.assign(name=[f"L{number}" for number in random.integers(40, size=len(rows))])
@@ -48,7 +49,8 @@ def cohort_sizes(monkeypatch):
         {"top": "all", "estimator": "beta", "min_count": 2},
         {"top": 9, "top_per_antecedent": 2, "estimator": "shared", "min_confidence": 0.2},
         {"top": 5, "estimator": "predictive", "consequents": ["i0", "i3"]},
-        {"top": 20, "estimator": "apriori:2"},
+        {"top": 20, "estimator": "apriori:2", "min_support": 0.05, "min_lift": 1.1},
+        {"top": 3, "estimator": "mle", "significance": 0.9},
     ],
     ids=lambda options: "-".join(options),
 )
@@ -56,7 +58,7 @@ def cohort_sizes(monkeypatch):
 def test_a_cohort_gives_what_its_units_give_alone(lines, options, sizes, lower_limits, cohort_sizes, tmp_path):
     lower_limits(**sizes)
     together = ruletide.mine(lines, out=tmp_path / "together", **ROWS, **options)
-    assert max(cohort_sizes) == 12
+    assert (max(cohort_sizes), together.to_pandas().store.nunique() > 1) == (12, True)
     cohort_sizes.clear()
     lower_limits(units_in_a_cohort=1)
     alone = ruletide.mine(lines, out=tmp_path / "alone", **ROWS, **options)

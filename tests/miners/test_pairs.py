@@ -51,7 +51,7 @@ import sys, ruletide
 from ruletide.miners.pairs import counting, cutting, sharing
 from ruletide.scores import filters
 ruletide.mine({str(tmp_path / "in.csv")!r}, record="id", item="item", engine="embedded", out=sys.argv[1])
-kernels = counting._list_pairs, cutting._mark_best, sharing._share_each, filters.each_passes
+kernels = counting._list_pairs, cutting._mark_best, sharing._share_each, filters._mark_passed
 print([len(kernel.signatures) for kernel in kernels], "scipy.linalg" in sys.modules)
 """
     for out in ("may compile", "must load"):

@@ -1,6 +1,4 @@
-"""Which rules of one period pass the filters."""
-
-from dataclasses import dataclass
+"""Which rules pass the filters."""
 
 import numpy as np
 import pyarrow as pa
@@ -9,19 +7,23 @@ import pyarrow.compute as pc
 from ruletide.miners.query import Query
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.scores.chance import p_values
-from ruletide.scores.filters import Thresholds, each_passes
+from ruletide.scores.filters import each_passes
 from ruletide.scores.rules import PADDING, Rules
 
 
-@dataclass(frozen=True)
 class Gate:
-    least: Thresholds
-    category_of: np.ndarray | None  # with --across, as `categories_of` gives it
+    def __init__(self, query: Query, dictionary: ItemDictionary) -> None:
+        thresholds, across = query.thresholds_by_unit(dictionary), query.across
+        self.least = thresholds[0]  # In a cohort, the units differ in these three:
+        self.least_counts = np.array([own.shared for own in thresholds])
+        self._p_values = np.array([own.p_value for own in thresholds])
+        self._records = dictionary.records_of_unit
+        self._unit_of = dictionary.unit_of
+        self.category_of = None if across is None else categories_of(dictionary.names, across)
 
     @classmethod
     def of(cls, query: Query, dictionary: ItemDictionary) -> "Gate":
-        across = query.across
-        return cls(query.thresholds(dictionary), None if across is None else categories_of(dictionary.names, across))
+        return cls(query, dictionary)
 
     @property
     def tests_chance(self) -> bool:
@@ -33,13 +35,14 @@ class Gate:
 
     def admits(self, rules: Rules) -> np.ndarray:
         """The rules need `expected` if it `tests_chance`."""
-        if self.least.tests_ratios:
-            passed = each_passes(rules.count, rules.antecedent_count, rules.consequent_count, self.least)
-        else:
-            passed = rules.count >= self.least.shared
-        passed &= self.cross(rules.antecedent, rules.consequent)
+        unit_of, least = self._unit_of.take(rules.antecedent[:, 0]), self.least
+        passed = (rules.count >= self.least_counts.take(unit_of)) & self.cross(rules.antecedent, rules.consequent)
+        if least.tests_ratios:
+            counts = rules.count, rules.antecedent_count, rules.consequent_count
+            passed &= each_passes(*counts, least._replace(shared=0), self._records.take(unit_of))
         if self.tests_chance:
-            passed[passed] = p_values(rules[passed]) <= self.least.p_value
+            units = unit_of[passed]
+            passed[passed] = p_values(rules[passed], self._records[units]) <= self._p_values[units]
         return passed
 
     def cross(self, antecedent: np.ndarray, consequent: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from ruletide.miners.miner import Needs
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.segments import segment_sums
 from ruletide.scores.estimator import Ranking
 from ruletide.scores.filters import Filters, Thresholds
 from ruletide.scores.order import Cut
@@ -37,10 +38,9 @@ class Query:
 
     @property
     def suits_cohorts(self) -> bool:
-        """Whether a pair's own counts settle if it is a candidate, whatever the size of its unit."""
-        estimator, filters = self.rankings[0].estimator, self.filters
-        is_by_counts = len(self.rankings) == 1 and estimator.monotone and not estimator.sees
-        return self.is_for_pairs and is_by_counts and not (filters.support or filters.lift or filters.significance)
+        """Whether the candidates can be cut by their counts, and each unit has one list."""
+        estimator = self.rankings[0].estimator
+        return self.is_for_pairs and len(self.rankings) == 1 and estimator.monotone and not estimator.sees
 
     @property
     def needs(self) -> Needs:
@@ -49,14 +49,19 @@ class Query:
         return Needs(EFFORT_OF_LONGER_RULES, heavy_records=True, review=True)
 
     def thresholds(self, dictionary: ItemDictionary) -> Thresholds:
-        if self.filters.significance is None:
-            return self.filters.thresholds(dictionary.records)
-        return self.filters.thresholds(dictionary.records, self._rules_tested(dictionary))
+        return self.thresholds_by_unit(dictionary)[0]
 
-    def _rules_tested(self, dictionary: ItemDictionary) -> float:
-        """Every rule that the period's items could form, seen or not: the search has in effect tried them all."""
+    def thresholds_by_unit(self, dictionary: ItemDictionary) -> list[Thresholds]:
+        of_size, records = cache(self.filters.thresholds), dictionary.records_of_unit.tolist()
+        if self.filters.significance is None:
+            return list(map(of_size, records))
         left, right = dictionary.among(self.antecedents), dictionary.among(self.consequents)
-        either, left_only, right_only = (int(items.sum()) for items in (left & right, left & ~right, right & ~left))
+        kinds = left & right, left & ~right, right & ~left
+        tested = map(self._rules_tested, *(segment_sums(items, dictionary.unit_starts).tolist() for items in kinds))
+        return list(map(of_size, records, tested))
+
+    def _rules_tested(self, either: int, left_only: int, right_only: int) -> float:
+        """Every rule that so many items could form, seen or not: the search has in effect tried them all."""
 
         @cache
         def antecedents_of(items: int) -> int:
@@ -64,7 +69,7 @@ class Query:
             return sum(math.comb(items, length) for length in lengths)
 
         tested = 0
-        for size in range(1, min(self.max_consequent or len(dictionary), either + right_only) + 1):
+        for size in range(1, min(self.max_consequent or either + right_only, either + right_only) + 1):
             for shared in range(min(size, either) + 1):
                 antecedents = antecedents_of(left_only + either - shared)
                 tested += math.comb(either, shared) * math.comb(right_only, size - shared) * antecedents

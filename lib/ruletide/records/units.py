@@ -1,6 +1,5 @@
 """A unit is what is mined on its own: one period of one group."""
 
-import json
 import re
 import zlib
 from collections import Counter
@@ -29,7 +28,7 @@ class Unit(NamedTuple):
     @property
     def address(self) -> int:
         """A hash that is the same in every process."""
-        return zlib.crc32(json.dumps(self).encode())
+        return zlib.crc32(ascii(tuple(self)).encode())
 
     @property
     def order(self) -> tuple:

@@ -54,13 +54,13 @@ def upper_tail(count: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return gammainc(count, expected)
 
 
-def p_values(rules: Rules) -> np.ndarray:
+def p_values(rules: Rules, records: np.ndarray | None = None) -> np.ndarray:
     """In short records a very common consequent needs less room than `expected` allows it, so the mean may be raised.
 
-    Without that, Bread → Coffee is significant in a shuffled bakery.
+    Without that, Bread → Coffee is significant in a shuffled bakery. In a cohort, `records` has each rule's.
     """
     assert rules.expected is not None
-    share = rules.consequent_count / rules.records
+    share = rules.consequent_count / (rules.records if records is None else records)
     return upper_tail(
         rules.count, np.clip(rules.antecedent_count * share, rules.expected, rules.expected / (1 - share / 2))
     )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import kernel, subroutine
+from ruletide.jit import inner_kernel, subroutine
 from ruletide.scores.fisher import log_choose
 
 
@@ -70,18 +70,39 @@ def _ratio_reaches(numerator: int, denominator: int, threshold: tuple[int, int])
 
 @subroutine
 def passes(count: int, antecedent_count: int, consequent_count: int, least: Thresholds) -> bool:
+    return _passes_among(least.records, count, antecedent_count, consequent_count, least)
+
+
+@subroutine
+def _passes_among(records: int, count: int, antecedent_count: int, consequent_count: int, least: Thresholds) -> bool:
     return (
         count >= least.shared
         and _ratio_reaches(count, antecedent_count, least.confidence)
-        and _ratio_reaches(count * least.records, antecedent_count * consequent_count, least.lift)
+        and _ratio_reaches(count * records, antecedent_count * consequent_count, least.lift)
     )
 
 
-@kernel
 def each_passes(
-    count: np.ndarray, antecedent_count: np.ndarray, consequent_count: np.ndarray, least: Thresholds
+    count: np.ndarray,
+    antecedent_count: np.ndarray,
+    consequent_count: np.ndarray,
+    least: Thresholds,
+    records: np.ndarray | None = None,
 ) -> np.ndarray:
-    passed = np.empty(len(count), np.bool_)
-    for rule in range(len(count)):
-        passed[rule] = passes(count[rule], antecedent_count[rule], consequent_count[rule], least)
+    """In a cohort, `records` has each rule's."""
+    passed, records = np.empty(len(count), bool), np.full(len(count), least.records) if records is None else records
+    _mark_passed(records, count, antecedent_count, consequent_count, least, passed)
     return passed
+
+
+@inner_kernel
+def _mark_passed(
+    records: np.ndarray,
+    count: np.ndarray,
+    antecedent_count: np.ndarray,
+    consequent_count: np.ndarray,
+    least: Thresholds,
+    passed: np.ndarray,
+) -> None:
+    for rule in range(len(count)):
+        passed[rule] = _passes_among(records[rule], count[rule], antecedent_count[rule], consequent_count[rule], least)

@@ -9,7 +9,7 @@ from ruletide.scores.rules import Rules
 
 
 class Pairs(NamedTuple):
-    """Antecedents come by rising count, and then by number. The pairs of one lie together, in any order."""
+    """A unit's antecedents come by rising count, and then by name. The pairs of one lie together, in any order."""
 
     antecedent: np.ndarray
     consequent: np.ndarray

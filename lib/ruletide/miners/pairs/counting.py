@@ -11,7 +11,12 @@ from ruletide.miners.pairs.batch import Pairs
 from ruletide.miners.shard import Shard
 from ruletide.progress import passed, reached
 from ruletide.records.lists import FETCHED_AHEAD, Lists, fetch, fetch_ahead
+from ruletide.records.segments import places_within
+from ruletide.records.sorting import sort_order
 from ruletide.scores.pair_counts import NO_PAIRS, PairCounts
+
+# The units of a cohort take turns, so that one batch raises all their floors, and the next can skip their rare items.
+ITEMS_IN_A_TURN = 32
 
 
 class _Scratch(NamedTuple):
@@ -44,10 +49,11 @@ class PairCounter:
     def pair_counts(self) -> PairCounts:
         return PairCounts.merge(self._tallied)
 
-    def batches(self, chosen: np.ndarray, least_count: Callable[[int], int]) -> Iterator[Pairs]:
+    def batches(self, chosen: np.ndarray, least_count: Callable[[int], int | np.ndarray]) -> Iterator[Pairs]:
         """The pairs of the `chosen` antecedents. `least_count` gets the lowest antecedent count of each batch."""
         dictionary, antecedents = self._shard.dictionary, np.flatnonzero(chosen)
-        antecedents = antecedents[np.argsort(dictionary.counts[antecedents], kind="stable")]
+        turns = places_within(dictionary.unit_starts)[antecedents] // ITEMS_IN_A_TURN
+        antecedents = antecedents[sort_order(dictionary.counts[antecedents], turns)]
         work_before = np.append(0, dictionary.reach[antecedents].cumsum())
         common = np.append(np.flatnonzero(is_common(self._shard, antecedents)), len(antecedents))
         turn = 0
@@ -56,7 +62,7 @@ class PairCounter:
             end = min(next_common, work_before.searchsorted(work_before[turn] + limits().pairs_between_reports))
             if is_counted := bool(next_common == turn):
                 self._count_common(int(antecedents[turn]))
-            least = least_count(int(dictionary.counts[antecedents[turn]]))
+            least = np.full(dictionary.units, least_count(int(dictionary.counts[antecedents[turn]])), np.int64)
             done, pairs = self._list(antecedents[turn : max(end, turn + 1)], is_counted, least)
             yield pairs
             passed((work_before[turn + done] - work_before[turn]) / work_before[-1])
@@ -69,7 +75,7 @@ class PairCounter:
         for records, visits in visits_in_steps(self._shard, item):
             _add_up(records, visits, self._scratch.counts)
 
-    def _list(self, antecedents: np.ndarray, is_counted: bool, least_count: int) -> tuple[int, Pairs]:
+    def _list(self, antecedents: np.ndarray, is_counted: bool, least_counts: np.ndarray) -> tuple[int, Pairs]:
         shard, scratch = self._shard, self._scratch
         done, listed, cells = _list_pairs(
             shard.records,
@@ -78,7 +84,7 @@ class PairCounter:
             antecedents,
             is_counted,
             self._allowed,
-            least_count,
+            least_counts,
             self._tallies,
             self._room,
             scratch,
@@ -121,7 +127,7 @@ def _list_pairs(
     antecedents: np.ndarray,
     is_counted: bool,
     allowed: np.ndarray,
-    least_count: int,
+    least_counts: np.ndarray,
     tallies: bool,
     room: int,
     scratch: _Scratch,
@@ -132,7 +138,11 @@ def _list_pairs(
     is_last = False
     while not is_last:
         antecedent = antecedents[done]
-        distinct = _list_nonzero(counts, met) if is_counted else _meet(records, holders, antecedent, counts, met)
+        least_count, distinct = least_counts[tallied_under[antecedent] % len(least_counts)], int64(0)
+        if is_counted:
+            distinct = _list_nonzero(counts, met)
+        elif tallies or holders.starts[antecedent + 1] - holders.starts[antecedent] >= least_count:
+            distinct = _meet(records, holders, antecedent, counts, met)
         counts[antecedent] = 0
         for place in range(distinct):
             consequent = met[place]

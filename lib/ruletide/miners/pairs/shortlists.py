@@ -44,11 +44,11 @@ class Shortlister(ABC):
         self._item_counts = shard.dictionary.counts.astype(np.int32)
         self._sharer = Sharer(shard) if splits_records else None
 
-    def least_count(self, antecedent_count: int) -> int:
+    def least_count(self, antecedent_count: int) -> int | np.ndarray:
         if self._sharer:
             return 1
         confident = math.ceil(Fraction(*self._gate.least.confidence) * antecedent_count)
-        return max(self._gate.least.shared, confident, self._least_listed())
+        return np.maximum(self._gate.least_counts.clip(min=confident), self._least_listed())
 
     def take(self, pairs: Pairs) -> None:
         self._keep(self._sharer.with_evidence(pairs) if self._sharer else pairs)
@@ -57,7 +57,7 @@ class Shortlister(ABC):
     def finish(self) -> Rules: ...
 
     @abstractmethod
-    def _least_listed(self) -> int:
+    def _least_listed(self) -> int | np.ndarray:
         """No later pair with a lower count can reach the top."""
 
     @abstractmethod
@@ -83,8 +83,8 @@ class _ByEvidence(Shortlister):
         self._kept: list[Pairs] = []
         self._size = 0
 
-    def _least_listed(self) -> int:
-        return int(self._floor.evidence.min()) + self._is_strict if self._floor else 0
+    def _least_listed(self) -> int | np.ndarray:
+        return self._floor.evidence.astype(np.int64) + self._is_strict if self._floor else 0
 
     def _keep(self, pairs: Pairs) -> None:
         if self._floor and (self._top_per_antecedent or not self._gate.needs_only_a_count):  # to spare those steps
@@ -109,8 +109,8 @@ class _ByEvidence(Shortlister):
 
     def _filtered(self, pairs: Pairs) -> Pairs:
         gate = self._gate
-        if gate.least.shared > 1:
-            pairs = pairs.where(pairs.together >= gate.least.shared)
+        if gate.least_counts.max() > 1:
+            pairs = pairs.where(pairs.together >= gate.least_counts[self._shard.dictionary.unit_of[pairs.antecedent]])
         return pairs if gate.needs_only_a_count else pairs.where(gate.admits(self._as_rules(pairs, gate.tests_chance)))
 
 

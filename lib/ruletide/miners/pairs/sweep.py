@@ -5,6 +5,7 @@ Each step has kernels of its own, so a run compiles only those that its options 
 
 from collections import deque
 from collections.abc import Sequence
+from functools import partial, reduce
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -26,8 +27,8 @@ NO_COUNT = 2**62  # that any pair has
 class Taker(Protocol):
     """Sees each batch of a sweep, which has all the pairs of its antecedents that any taker has a use for."""
 
-    def least_count(self, antecedent_count: int) -> int:
-        """It has no use for a pair with less, from this antecedent count up."""
+    def least_count(self, antecedent_count: int) -> int | np.ndarray:
+        """It has no use for a pair with less, from this antecedent count up. An array is by unit."""
 
     def take(self, pairs: Pairs) -> None: ...
 
@@ -53,7 +54,7 @@ def sweep(shard: Shard, query: Query, watched: Lists | None = None, others: Sequ
     # Parameters are fitted to all of a period's pairs, so a list of antecedents does not change any score.
     only_tallied = shard.owned & ~allowed & is_fitted
     with portion(dictionary.reach[allowed].sum() / max(dictionary.reach[allowed | only_tallied].sum(), 1)):
-        for pairs in counter.batches(allowed, lambda lowest: min(taker.least_count(lowest) for taker in takers)):
+        for pairs in counter.batches(allowed, partial(_least_count, takers)):
             for taker in takers:
                 taker.take(pairs)
     if only_tallied.any():
@@ -63,6 +64,10 @@ def sweep(shard: Shard, query: Query, watched: Lists | None = None, others: Sequ
     rules = {shortlist: shortlist.finish() for shortlist in shortlists}
     candidates = {label: rules[shortlist] for label, shortlist in shortlist_of.items()}
     return Swept(candidates, counter.pair_counts, *((watch.pairs, watch.watched_pairs) if watch else (0, 0)))
+
+
+def _least_count(takers: Sequence[Taker], antecedent_count: int) -> int | np.ndarray:
+    return reduce(np.minimum, (taker.least_count(antecedent_count) for taker in takers))
 
 
 class _Watch:
