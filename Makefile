@@ -4,6 +4,8 @@ ENGINE ?= embedded
 BIN := $(VENV)/bin
 # Spark's scripts look for Python on PATH.
 export PATH := $(abspath $(BIN)):$(PATH)
+# uv leaves modules to be compiled as they are imported. Each of Spark's workers would do that again.
+unexport PYTHONDONTWRITEBYTECODE
 
 # Javas, a Python and servers for the tests, from conda-forge.
 TOOLS := .tools
@@ -19,7 +21,7 @@ ACROSS_VERSIONS := tests/setups/test_jobs.py tests/read tests/runners/test_table
 # The oldest libraries also have to store, show and report a result.
 IN_A_BROWSER := $(addprefix tests/explore/page/test_,pictures.py rating.py views.py)
 OF_RESULTS := tests/store tests/explore $(addprefix --ignore ,$(IN_A_BROWSER)) tests/cli/test_browsing.py
-TEST_TOOLS := duckdb hypothesis platformdirs playwright 'pyiceberg[sql-sqlite]' pytest
+TEST_TOOLS := duckdb hypothesis platformdirs playwright 'pyiceberg[sql-sqlite]' pytest-xdist
 
 .PHONY: help install demo test lint bench dist soak clean
 .PHONY: install-test cluster-test connect-test spark35-test newest-test hdfs-test s3-test
@@ -35,7 +37,7 @@ demo: install ## Mine a generated newspaper; ENGINE=spark does so on Spark
 
 test: $(VENV)/.with-test ## Run the tests
 	@$(BIN)/python -m ruletide.runners.spark.session
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: $(VENV)/.with-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
@@ -50,7 +52,7 @@ dist: dist/environment.tar.gz ## Build what spark-submit needs in dist/
 	rm -rf dist/jobs && mkdir dist/jobs && cp jobs/*.py dist/jobs
 	cp conf/spark-cluster.conf dist
 
-install-test: $(VENV)/.with-test | $(UV) ## Install the last commit from its git URL, and run it with no Java
+install-test: $(VENV)/.with-test ## Install the last commit from its git URL, and run it with no Java
 	RULETIDE_SETUP=install $(BIN)/pytest tests/setups/test_install.py $(ARGS)
 
 cluster-test: dist $(VENV)/.with-test ## Run the jobs on a standalone cluster, and kill an executor
@@ -132,6 +134,6 @@ $(VENV)/.with-package: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/.with-%: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --quiet --editable '.[$*]'
+$(VENV)/.with-%: pyproject.toml | $(UV)
+	$(UV) pip install --quiet --python $(VENV) --editable '.[$*]'
 	@touch $@

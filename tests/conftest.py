@@ -8,22 +8,44 @@ from hypothesis import HealthCheck, settings
 
 from ruletide.limits import limited, limits
 from tests.kernel_cache import cache_folder
+from tests.setups import QUICK_JVM
 
 # numba checks no bounds unless told to. Checked kernels get their own cache, or the command would load them too.
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(cache_folder())
+os.environ["JAVA_TOOL_OPTIONS"] = QUICK_JVM
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
+
+
+def uses_spark(test):
+    parameters = test.callspec.params if hasattr(test, "callspec") else {}
+    return "spark" in test.fixturenames or parameters.get("engine") == "spark"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker gets all the tests on Spark, so that there is one JVM. Other tests stay with their file's fixtures."""
+    for test in items:
+        test.add_marker(pytest.mark.xdist_group("spark" if uses_spark(test) else test.path.stem))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """`--engine auto` takes any running session, so a test and its fixtures would depend on the tests before it."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not uses_spark(item) and not os.environ.keys() & {"RULETIDE_SETUP", "RULETIDE_STORE"}:
+            patch.setattr("ruletide.runners.choosing.is_spark_at_hand", lambda: False)
+        return (yield)
 
 
 @pytest.fixture(scope="session")
 def spark():
     from ruletide.runners.spark.session import local_session
 
-    session = local_session()
-    yield session
-    session.stop()
+    with local_session() as session:
+        yield session
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -32,17 +54,6 @@ def _settings_apart(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("settings")))
         yield
-
-
-@pytest.fixture(autouse=True)
-def _spark_only_if_asked_for(request, monkeypatch):
-    """`--engine auto` takes any running session, so a test's engine would depend on the tests before it."""
-    if (
-        "spark" not in request.fixturenames
-        and "RULETIDE_SETUP" not in os.environ
-        and "RULETIDE_STORE" not in os.environ
-    ):
-        monkeypatch.setattr("ruletide.runners.choosing.is_spark_at_hand", lambda: False)
 
 
 @pytest.fixture(params=["embedded", "spark"])

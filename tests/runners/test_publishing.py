@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from uuid import uuid4
 
 import pandas as pd
@@ -17,15 +18,12 @@ from tests.setups import runners
 SETUP = os.environ.get("RULETIDE_SETUP")
 SALES = pd.DataFrame({"items": baskets("ab x3, a"), "my shop": "north"})
 
-pytestmark = pytest.mark.skipif(SETUP == "cluster", reason="spark-submit runs the jobs alone")
+pytestmark = [] if SETUP else pytest.mark.usefixtures("spark")
 
 
 @pytest.fixture(scope="module")
-def session(request, tmp_path_factory):
-    if not SETUP:
-        yield request.getfixturevalue("spark")
-        return
-    with getattr(runners, SETUP)(tmp_path_factory.mktemp("setup")):
+def session(tmp_path_factory):
+    with getattr(runners, SETUP)(tmp_path_factory.mktemp("setup")) if SETUP else nullcontext():
         yield get_session()
 
 
