@@ -42,9 +42,9 @@ def pytest_runtest_protocol(item):
 
 @pytest.fixture(scope="session")
 def spark():
-    from ruletide.runners.spark.session import local_session
+    from ruletide.runners.spark.session import active_session, local_session
 
-    with local_session() as session:
+    with active_session() or local_session() as session:
         yield session
 
 

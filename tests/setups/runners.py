@@ -22,8 +22,8 @@ def in_this_process(job: str, arguments: list[str]) -> None:
 
 @contextmanager
 def local(folder: Path) -> Iterator[Runner]:
-    with get_session():
-        yield in_this_process
+    get_session()  # and leave it to the tests that follow
+    yield in_this_process
 
 
 @contextmanager

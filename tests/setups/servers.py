@@ -15,6 +15,8 @@ from pathlib import Path
 import psutil
 import pyspark
 
+from tests.setups import QUICK_JVM
+
 HOST = "127.0.0.1"
 SPARK_HOME = Path(pyspark.__file__).parent
 CHECKOUT = Path(__file__).parents[2]
@@ -92,7 +94,7 @@ class Cluster:
             "SPARK_LOCAL_IP": HOST,
             "SPARK_LOCAL_DIRS": str(folder),
             "SPARK_SCALA_VERSION": next(self.home.glob("jars/spark-core_*")).name.split("_")[1].split("-")[0],
-            "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # many short-lived JVMs on few cores
+            "JAVA_TOOL_OPTIONS": QUICK_JVM,
             "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false",
         }
         hidden = without_checkout()

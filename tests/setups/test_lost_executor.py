@@ -55,7 +55,6 @@ def cluster(tmp_path_factory):
         patch.setenv("SPARK_SCALA_VERSION", scala)
         patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
         patch.setenv("PYSPARK_PYTHON", sys.executable)
-        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")  # many short-lived JVMs
         assert not SparkSession.getActiveSession(), "run this file before any test that leaves a session open"
         with SparkSession.builder.config(
             map={f"spark.{name}": settings[name] for name in settings}
