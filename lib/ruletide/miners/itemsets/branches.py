@@ -31,10 +31,10 @@ from ruletide.miners.itemsets.trail import (
     inherit,
     option,
     settle,
-    sort,
 )
 from ruletide.miners.itemsets.tray import STEPS_LEFT, Tray
 from ruletide.miners.pairs.counting import count_together
+from ruletide.miners.shell_sort import sort
 
 STEPS_OF_AN_ENTRY = 5
 

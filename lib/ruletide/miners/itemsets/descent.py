@@ -25,9 +25,9 @@ from ruletide.miners.itemsets.trail import (
     option,
     row_of,
     settle,
-    sort,
 )
 from ruletide.miners.itemsets.tray import COMPARISONS, DEPTH, STEPS_LEFT, Tray, write_itemsets
+from ruletide.miners.shell_sort import sort
 
 # What a step down costs apart from its comparisons, and what a comparison costs apart from its words.
 COMPARISONS_IN_A_STEP = 10

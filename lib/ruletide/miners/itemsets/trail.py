@@ -62,22 +62,6 @@ def row_of(packed: int) -> int:
     return packed & LOW_HALF
 
 
-@subroutine
-def sort(values: np.ndarray) -> None:
-    """Shell's sort. Most lists here are short and nearly in order, and numba's own sort takes seconds to compile."""
-    gap = 1
-    while 24 * gap < len(values):
-        gap = 3 * gap + 1
-    while gap:
-        for end in range(gap, len(values)):
-            value, place = values[np.uint64(end)], end
-            while place >= gap and values[np.uint64(place - gap)] > value:
-                values[np.uint64(place)] = values[np.uint64(place - gap)]
-                place -= gap
-            values[np.uint64(place)] = value
-        gap //= 3
-
-
 @inlined
 def settle(frame: np.ndarray, members: np.ndarray, options: np.ndarray, names: np.ndarray, goal: Goal) -> None:
     """Take the perfect candidates in as members, and decide whether the itemset is to be written, and extended.

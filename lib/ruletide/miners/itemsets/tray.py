@@ -6,7 +6,7 @@ import numpy as np
 
 from ruletide.jit import inlined
 from ruletide.miners.itemsets.goal import Goal
-from ruletide.miners.itemsets.trail import sort
+from ruletide.miners.shell_sort import sort
 
 # The places in a tray's totals.
 ROWS = 0  # the itemsets written

@@ -12,6 +12,7 @@ from ruletide.miners.bitsets import count_classes, count_common
 from ruletide.miners.longer.grove import Grove
 from ruletide.miners.longer.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_drawn, is_report_due
 from ruletide.miners.longer.weighing import ChanceBar, may_be_listed, may_lead_to_a_rule
+from ruletide.miners.shell_sort import sort
 from ruletide.scores.filters import Thresholds, passes
 from ruletide.scores.rules import PADDING
 
@@ -57,7 +58,7 @@ class Tree(NamedTuple):
 
     place: np.ndarray  # [the root's turn, the depth]; the depth is -1 between roots
     profile: np.ndarray  # scratch
-    misses: np.ndarray  # scratch
+    scratch: np.ndarray  # a number for each row
     # By depth.
     items: np.ndarray
     bits: np.ndarray
@@ -71,7 +72,7 @@ class Tree(NamedTuple):
     @classmethod
     def room(cls, grove: Grove, longest: int, classes: int) -> "Tree":
         items, antecedent_count, untried = np.empty((3, longest), np.int64)
-        scratch = np.empty(classes, np.int32), np.empty(len(grove.partners), np.int32)
+        scratch = np.empty(classes, np.int32), np.empty(len(grove.partners), np.int64)
         bits, alive = np.full((longest, grove.bits.shape[1]), -1), (2, longest, len(grove.partners))
         sides = np.empty(alive, np.uint32), np.empty(alive, np.int32), np.empty((2, longest), np.int64)
         return cls(np.array([-1, -1]), *scratch, items, bits, antecedent_count, untried, *sides)
@@ -98,19 +99,23 @@ def _may_come_first(items: np.ndarray, extensions: np.ndarray, partners: np.ndar
 
 
 @subroutine
-def _plant(grove: Grove, tree: Tree, turn: int, item_counts: np.ndarray, consequents: np.ndarray) -> None:
-    """Fill in depth 0."""
-    tree.items[0], tree.antecedent_count[0] = grove.roots[turn], item_counts[grove.roots[turn]]
+def _plant(grove: Grove, tree: Tree, turn: int, scope: Scope) -> None:
+    """Fill in depth 0. The rarest extensions come first, and so have the most choice."""
+    tree.items[0], tree.antecedent_count[0] = grove.roots[turn], scope.item_counts[grove.roots[turn]]
     size = 0
-    for place in range(grove.extension_starts[turn], grove.extension_starts[turn + 1]):
-        row = grove.extensions[place]
-        tree.rows[EXTENSIONS, 0, size], tree.counts[EXTENSIONS, 0, size] = row, grove.counts[row]
-        size += 1
+    for row in range(grove.starts[turn] if turn else 0, grove.starts[turn + 1]):
+        tree.scratch[size] = int64(grove.counts[row]) << 32 | row
+        size += grove.extends[row]
+    if scope.longest > 2:
+        sort(tree.scratch[:size])
+    for place in range(size):
+        tree.rows[EXTENSIONS, 0, place] = tree.scratch[place] & 0xFFFFFFFF
+        tree.counts[EXTENSIONS, 0, place] = tree.scratch[place] >> 32
     tree.untried[0] = tree.sizes[EXTENSIONS, 0] = size
     size = 0
     for row in range(grove.starts[turn], grove.starts[turn + 1]):
         tree.rows[CONSEQUENTS, 0, size], tree.counts[CONSEQUENTS, 0, size] = row, grove.counts[row]
-        size += consequents[grove.partners[row]]
+        size += scope.consequents[grove.partners[row]]
     tree.sizes[CONSEQUENTS, 0] = size
 
 
@@ -122,7 +127,7 @@ def _sift(tree: Tree, depth: int, partner_bits: np.ndarray, least: int) -> int:
     The loops have no branches, as which those are cannot be predicted.
     """
     rows, counts = tree.rows[CONSEQUENTS, depth - 1], tree.counts[CONSEQUENTS, depth - 1]
-    places, misses, alive = tree.rows[CONSEQUENTS, depth], tree.misses, np.uint64(0)
+    places, misses, alive = tree.rows[CONSEQUENTS, depth], tree.scratch, np.uint64(0)
     for place in range(tree.sizes[CONSEQUENTS, depth - 1]):
         places[alive], misses[alive] = place, 0
         alive += np.uint64(counts[place] >= least)
@@ -237,7 +242,7 @@ def walk(grove: Grove, tree: Tree, scope: Scope, bar: Bar, found: FoundRules) ->
             turn, depth = turn + 1, 0
             if turn == len(grove.roots):
                 return True
-            _plant(grove, tree, turn, scope.item_counts, scope.consequents)
+            _plant(grove, tree, turn, scope)
         elif tree.sizes[CONSEQUENTS, depth] == 0 or tree.untried[depth] == 0:
             depth -= 1
             continue

@@ -8,7 +8,6 @@ from ruletide.jit import inner_kernel, int64
 from ruletide.miners.bitsets import fill_bits
 from ruletide.miners.pairs.counting import count_together
 from ruletide.records.lists import Lists
-from ruletide.scores.rules import sort_order
 
 
 class Grove(NamedTuple):
@@ -17,11 +16,10 @@ class Grove(NamedTuple):
     roots: np.ndarray
     partners: np.ndarray
     counts: np.ndarray  # of the records that the partner shares with its root
+    extends: np.ndarray  # whether it may extend its root
     bits: np.ndarray
     classes: np.ndarray  # for each root and bit; no columns unless chance plays a part
-    starts: np.ndarray  # of each root's rows that may be consequents
-    extensions: np.ndarray  # each root's rows that may extend it, by position
-    extension_starts: np.ndarray
+    starts: np.ndarray  # of each root's rows. Any before the first are the first root's too, but only to extend it
 
 
 class Partners(NamedTuple):
@@ -37,15 +35,6 @@ class Partners(NamedTuple):
 
     def at(self, rows: np.ndarray | slice) -> "Partners":
         return Partners(*(column[rows] for column in self))
-
-    def grove(
-        self, roots: np.ndarray, starts: np.ndarray, bits: np.ndarray, classes: np.ndarray, position: np.ndarray
-    ) -> Grove:
-        rows = np.flatnonzero(self.extends)
-        extension_starts = np.append(0, rows.searchsorted(starts[1:]))
-        turns = np.repeat(np.arange(len(roots)), np.diff(extension_starts))
-        extensions = rows[sort_order(turns, position.take(self.items[rows]))]
-        return Grove(roots, self.items, self.counts, bits, classes, starts, extensions, extension_starts)
 
 
 class Demands(NamedTuple):

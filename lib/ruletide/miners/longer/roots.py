@@ -85,7 +85,7 @@ class RootSearch:
             fit = done - (starts[done] > len(bits))
             if starts[fit]:
                 own, classes = rows.at(slice(starts[fit])), self._light_classes(some[:fit], width)
-                yield own.grove(some[:fit], starts[: fit + 1], bits, classes, self.scope.position)
+                yield Grove(some[:fit], *own, bits, classes, starts[: fit + 1])
             if fit < done:
                 yield from self._blocks(int(some[fit]), rows.at(slice(starts[fit], starts[done])))
             passed(self.progress * (work_before[turn + done] - work_before[turn]) / work_before[-1])
@@ -113,7 +113,7 @@ class RootSearch:
         for first in range(0, max(len(others), 1), block):
             own = partners.at(np.append(extensions, others[first : first + block]))
             starts = np.array([len(extensions) if first else 0, len(own.items)])
-            yield own.grove(np.array([root]), starts, self._bits(root, own.items), classes, scope.position)
+            yield Grove(np.array([root]), *own, self._bits(root, own.items), classes, starts)
 
     def _fewest_records(self, root: int, extensions: np.ndarray, consequents: int) -> int:
         """The least count of the root's antecedents, or 0 if they outnumber the consequents that it could spare."""
