@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic, register_jitable
 
@@ -42,10 +45,31 @@ def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
 # For kernels that allocate nothing. They compile and load sooner, and their arrays count no references.
 inner_kernel = partial(kernel, allocates=False)
 
+class _OnlyLinked(JITCodeLibrary):
+    """A subroutine's code. numba would optimise it and make machine code of it, and again in each of its callers."""
+
+    codegen = SimpleNamespace(set_env=lambda _name, _environment: None)
+
+    def add_llvm_module(self, module: Any) -> None:
+        self._final_module.link_in(module)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _SubroutineCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, _library: None, *rest: Any) -> None:
+        super().__init__(typing, target, _OnlyLinked(target.codegen(), "subroutine"), *rest)
+
+
+_subroutine = partial(register_jitable, _nrt=False, pipeline_class=_SubroutineCompiler, **_OPTIONS)
 # For a function that kernels call. It is compiled into them, with no wrapper or cache of its own; Python runs it as is.
-subroutine: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, **_OPTIONS)
+subroutine: Callable[[Callable[..., Any]], Any] = _subroutine()
 # The same for one in a tight loop, where handing it arrays would cost as much as its work.
-inlined: Callable[[Callable[..., Any]], Any] = register_jitable(_nrt=False, forceinline=True, **_OPTIONS)
+inlined: Callable[[Callable[..., Any]], Any] = _subroutine(forceinline=True)
 
 # numba would compile a subroutine once more for a literal such as 0.
 int64: Any = numba.int64
