@@ -45,6 +45,7 @@ def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
 # For kernels that allocate nothing. They compile and load sooner, and their arrays count no references.
 inner_kernel = partial(kernel, allocates=False)
 
+
 class _OnlyLinked(JITCodeLibrary):
     """A subroutine's code. numba would optimise it and make machine code of it, and again in each of its callers."""
 

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 
 from ruletide.errors import InputError
 from ruletide.limits import limited, limits
+from ruletide.miners.itemsets import search
+from ruletide.miners.itemsets.harvest import Harvest
 from ruletide.miners.itemsets.listing import ItemsetList
 from ruletide.miners.itemsets.miner import ItemsetMiner
 from ruletide.miners.itemsets.query import ItemsetQuery
@@ -135,16 +137,31 @@ def test_a_search_reports_as_it_goes_and_stops_when_told(lower_limits):
         ItemsetMiner(ItemsetQuery("maximal", min_count=20)).search(shard)
 
 
-def test_too_many_closed_itemsets_among_the_commonest_items_are_refused_before_the_work_is_done():
+@pytest.mark.parametrize(("kind", "is_split"), [("closed", False), ("maximal", False), ("closed", True)])
+def test_an_endless_listing_is_foreseen(monkeypatch, kind, is_split):
     holds = np.random.default_rng(0).random((60, 2000)) < 0.5
-    records = [np.array(names(2000))[row].tolist() for row in holds]
-    with pytest.raises(InputError, match="take more than 2 MB"):
-        listed(
-            records,
-            {"bytes_of_itemsets": 2 * 10**6, "comparisons_for_itemsets": 10**7, "pairs_between_reports": 10**5},
-            top=None,
-            min_count=3,
-        )
+    records, add = [np.array(names(2000))[row].tolist() for row in holds], Harvest.add
+
+    def add_few(harvest, found):
+        assert harvest._bytes < limits().bytes_of_itemsets / 8
+        add(harvest, found)
+
+    monkeypatch.setattr(Harvest, "add", add_few)
+    lowered = {"comparisons_for_itemsets": 10**9, "entries_in_a_task": 40_000}
+    with pytest.raises(InputError, match="which is the limit"):
+        listed(records, lowered, kind=kind, top=None, min_count=8, shards=2, is_split=is_split)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_foresight_refuses_no_listing_that_just_fits(monkeypatch, kind):
+    records = [np.array(names(24))[row].tolist() for row in np.random.default_rng(0).random((200, 24)) < 0.7]
+    every = listed(records, kind=kind, top=None, min_count=25)
+    monkeypatch.setattr(search, "SHARE_OF_WORK_BEFORE_FORESIGHT", -1)
+    size = sum(8 + 4 * len(items) for items, _ in every)
+    assert listed(records, {"bytes_of_itemsets": size}, kind=kind, top=None, min_count=25) == every
+    monkeypatch.setattr(Harvest, "add", None)
+    with pytest.raises(InputError, match="MB"):
+        listed(records, {"bytes_of_itemsets": size // 2}, kind=kind, top=None, min_count=25)
 
 
 def test_long_records_need_no_threshold():

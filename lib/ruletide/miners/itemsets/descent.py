@@ -26,7 +26,8 @@ from ruletide.miners.itemsets.trail import (
     row_of,
     settle,
 )
-from ruletide.miners.itemsets.tray import COMPARISONS, DEPTH, STEPS_LEFT, Tray, write_itemsets
+from ruletide.miners.itemsets.tray import ALL_COMPARISONS, COMPARISONS, DEPTH, STEPS_LEFT, Tray, write_itemsets
+from ruletide.miners.sampling import is_drawn
 from ruletide.miners.shell_sort import sort
 
 # What a step down costs apart from its comparisons, and what a comparison costs apart from its words.
@@ -47,8 +48,12 @@ def descend(trail: Trail, goal: Goal, tray: Tray) -> bool:
                 return False
             frame[IS_DUE] = False
         if depth + 1 < len(trail.frames) and goes_on(frame, trail.options[depth], goal):
+            if not is_drawn(tray.sample, depth + 1):
+                frame[NEXT] += 1
+                continue
             comparisons = COMPARISONS_IN_A_STEP + frame[OPTIONS] - frame[FIRST]
             totals[COMPARISONS] += comparisons
+            tray.foreseen[ALL_COMPARISONS] += tray.sample.weight[depth + 1] * comparisons
             totals[STEPS_LEFT] -= comparisons * (STEPS_OF_A_COMPARISON + frame[WORDS])
             totals[DEPTH] += _step_down(trail, depth, goal)
         elif depth:

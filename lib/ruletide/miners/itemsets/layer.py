@@ -8,6 +8,9 @@ from ruletide.jit import inner_kernel
 from ruletide.miners.shard import Shard
 from ruletide.records.lists import Lists, fetch_ahead
 
+BATCHES = 100
+LEAST_REACH_OF_A_BATCH = 50_000
+
 
 class Base(NamedTuple):
     """An itemset, and its options in the numbers of its layer: the candidates by falling count, then the rivals."""
@@ -29,6 +32,13 @@ def first_layer(shard: Shard, floor: int, most_items: int | None = None) -> tupl
     counts = shard.dictionary.counts
     names = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= floor)][:most_items]
     return Base(np.empty(0, np.int64), 0, names, counts[names]), reduced(shard.records, names, len(counts))
+
+
+def in_batches(roots: np.ndarray, reach: np.ndarray) -> list[np.ndarray]:
+    """Runs of roots with about equal reach."""
+    before = np.cumsum(reach[roots])
+    step = max(LEAST_REACH_OF_A_BATCH, before.max(initial=0) // BATCHES)
+    return np.split(roots, 1 + np.flatnonzero(np.diff(before // step))) if len(roots) else []
 
 
 def reduced(records: Lists, kept: np.ndarray, items: int, visits: np.ndarray | None = None) -> Lists:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ruletide.miners.itemsets.foresight import foresee
 from ruletide.miners.itemsets.harvest import Harvest
-from ruletide.miners.itemsets.layer import Base, Layer, first_layer
+from ruletide.miners.itemsets.layer import Base, Layer, first_layer, in_batches
 from ruletide.miners.itemsets.listing import ItemsetList
 from ruletide.miners.itemsets.query import ItemsetQuery
 from ruletide.miners.itemsets.scouting import scout
@@ -19,9 +20,6 @@ from ruletide.miners.itemsets.search import ItemsetSearch, reduced_pieces
 from ruletide.miners.shard import Shard
 from ruletide.progress import passed
 from ruletide.records.lists import Lists
-
-BATCHES = 100
-LEAST_REACH_OF_A_BATCH = 50_000
 
 
 class _Batch(NamedTuple):
@@ -39,11 +37,11 @@ def search_shard(shard: Shard, query: ItemsetQuery) -> list[ItemsetList]:
     roots = shard.gathered[base.names]
     layer, reach = Layer(base, records, records.inverted(roots)), dictionary.reach[base.names]
     queue: PriorityQueue[_Batch] = shard.team.once("queue of roots", PriorityQueue)
-    for some in _in_batches(np.flatnonzero(roots), reach):
+    for some in in_batches(np.flatnonzero(roots), reach):
         queue.put(_Batch(some[0], layer, some))
 
-    foresee = partial(shard.team.once, "foresight of itemsets", partial(scout, shard, harvest))
-    search = ItemsetSearch(harvest, base, dictionary, None if query.top else foresee)
+    look_ahead = partial(shard.team.once, "foresight of itemsets", partial(foresee, shard, harvest, base, records))
+    search = ItemsetSearch(harvest, base, dictionary, None if query.top else look_ahead)
     own_reach = reach[shard.owned[base.names]].sum()
     with suppress(Empty):
         while batch := queue.get_nowait():
@@ -68,9 +66,3 @@ def _prepare(shard: Shard, harvest: Harvest) -> tuple[Base, Lists]:
     if harvest.query.top and not len(harvest.goal.last):
         scout(shard, harvest)
     return first_layer(shard, harvest.goal.floor)
-
-
-def _in_batches(roots: np.ndarray, reach: np.ndarray) -> list[np.ndarray]:
-    before = np.cumsum(reach[roots])
-    step = max(LEAST_REACH_OF_A_BATCH, before.max(initial=0) // BATCHES)
-    return np.split(roots, 1 + np.flatnonzero(np.diff(before // step))) if len(roots) else []

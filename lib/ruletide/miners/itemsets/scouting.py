@@ -1,7 +1,7 @@
-"""Searching only the commonest items for closed itemsets. Where each would have thousands of rivals, here it has few.
+"""A first bar for closed itemsets, from the commonest items. Among all, each has thousands of rivals; here, few.
 
 What is closed among some items and records is part of one that is closed among all, in as many records or more, and no
-two share that one. So the whole has no fewer at any count: its top reaches the same bar, and it passes the same limit.
+two share that one. So the whole has no fewer at any count, and its top reaches the same bar.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ SCOUTED_ITEMS = (24, 96)
 
 
 def scout(shard: Shard, harvest: Harvest) -> None:
-    """Raise the bar of a top, or refuse a listing that is too large."""
+    """Raise the bar of a top."""
     # Among all the items, an itemset may grow past a size that it keeps to here.
     if harvest.query.kind != "closed" or harvest.query.max_size:
         return

@@ -42,6 +42,8 @@ Pieces = Callable[[], Iterable[Lists]]
 class ItemsetSearch:
     """`foresee` is called once the search has grown costly. It may refuse sooner than the limits would."""
 
+    samples = 0  # every branch is followed
+
     def __init__(
         self, harvest: Harvest, first: Base, dictionary: ItemDictionary, foresee: Callable[[], object] | None = None
     ) -> None:
@@ -50,7 +52,7 @@ class ItemsetSearch:
         # The bar rises only as the tray is emptied.
         self._most_rows = min(harvest.goal.top // 2 + 1, MOST_ROWS_IN_A_TRAY)
         self._rows = min(self._most_rows, ROWS_IN_THE_FIRST_TRAY)
-        self._tray = Tray.empty(self._rows, ITEMS_IN_A_ROW * self._rows, longest)
+        self._tray = Tray.empty(self._rows, ITEMS_IN_A_ROW * self._rows, longest, self.samples)
         self._report()
 
     def search(self, layer: Layer, branches: np.ndarray) -> None:
@@ -84,7 +86,7 @@ class ItemsetSearch:
                 self.search_streamed(own, child, partial(_holding, own_pieces, np.arange(len(kept)) == child))
 
     def empty_tray(self) -> None:
-        counts, starts, values, totals, _ = self._tray
+        counts, starts, values, totals, *_ = self._tray
         if rows := int(totals[ROWS]):
             self._harvest.add(ItemsetList(counts[:rows], Lists(starts[: rows + 1], values[: starts[rows]])))
             self._rows = min(self._most_rows, max(self._rows, 2 * rows))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ruletide.jit import inlined
 from ruletide.miners.itemsets.goal import Goal
+from ruletide.miners.sampling import BranchSample
 from ruletide.miners.shell_sort import sort
 
 # The places in a tray's totals.
@@ -16,25 +17,33 @@ DEPTH = 3  # at which the trail stands
 COMPARISONS = 4  # of two sets of records, however large
 STEPS_LEFT = 5  # until the next report, each about the time of comparing one word
 TOTALS = 6
+# The places in what a tray foresees.
+ALL_ROWS, ALL_VALUES, ALL_COMPARISONS = range(3)
 
 
 class Tray(NamedTuple):
-    """`starts` and `values` are as in `Lists`."""
+    """`starts` and `values` are as in `Lists`. A search of a sample writes nothing, and adds to `foreseen`."""
 
     counts: np.ndarray
     starts: np.ndarray
     values: np.ndarray
     totals: np.ndarray
     chosen: np.ndarray  # room for a choice of perfect items
+    sample: BranchSample
+    foreseen: np.ndarray
 
     @classmethod
-    def empty(cls, rows: int, values: int, longest: int) -> "Tray":
-        room = np.empty(rows, np.int32), np.zeros(rows + 1, np.uint32), np.empty(values, np.uint32)
-        return cls(*room, np.zeros(TOTALS, np.int64), np.empty(longest, np.int64))
+    def empty(cls, rows: int, values: int, longest: int, samples: int) -> "Tray":
+        sample = BranchSample.start(samples, 1 + longest)
+        return cls(*_room(rows, values), np.zeros(TOTALS, np.int64), np.empty(longest, np.int64), sample, np.zeros(3))
 
     def renewed(self, rows: int, values: int) -> "Tray":
         """With new room, and the same totals."""
-        return Tray.empty(rows, values, len(self.chosen))._replace(totals=self.totals)
+        return Tray(*_room(rows, values), self.totals, self.chosen, self.sample, self.foreseen)
+
+
+def _room(rows: int, values: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return np.empty(rows, np.int32), np.zeros(rows + 1, np.uint32), np.empty(values, np.uint32)
 
 
 @inlined
@@ -49,6 +58,11 @@ def write_itemsets(fixed: np.ndarray, perfect: np.ndarray, count: int, goal: Goa
     if count < goal.bar or fewest > most:
         return True
     rows, values = _room_for(len(fixed), len(perfect), fewest, most, goal.top)
+    if tray.sample.size:
+        weight = tray.sample.weight[tray.totals[DEPTH]]
+        tray.foreseen[ALL_ROWS] += weight * rows
+        tray.foreseen[ALL_VALUES] += weight * values
+        return True
     row = tray.totals[ROWS]
     if row + rows > len(tray.counts) or tray.starts[row] + values > len(tray.values):
         tray.totals[ROWS_WANTED], tray.totals[VALUES_WANTED] = rows, values

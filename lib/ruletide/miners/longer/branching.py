@@ -10,8 +10,9 @@ import numpy as np
 from ruletide.jit import count_ones, inner_kernel, int64, subroutine
 from ruletide.miners.bitsets import count_classes, count_common
 from ruletide.miners.longer.grove import Grove
-from ruletide.miners.longer.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_drawn, is_report_due
+from ruletide.miners.longer.meter import COMPARISONS, PAUSE, Meter, count_rule, count_work, is_report_due
 from ruletide.miners.longer.weighing import ChanceBar, may_be_listed, may_lead_to_a_rule
+from ruletide.miners.sampling import is_drawn
 from ruletide.miners.shell_sort import sort
 from ruletide.scores.filters import Thresholds, passes
 from ruletide.scores.rules import PADDING
@@ -248,7 +249,7 @@ def walk(grove: Grove, tree: Tree, scope: Scope, bar: Bar, found: FoundRules) ->
             continue
         else:
             tree.untried[depth] -= 1
-            if not is_drawn(scope.meter, depth + 1):
+            if not is_drawn(scope.meter.sample, depth + 1):
                 continue
             depth += 1
             _descend(grove, tree, depth, scope, bar)
