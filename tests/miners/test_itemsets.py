@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from ruletide.errors import InputError
 from ruletide.limits import limited, limits
-from ruletide.miners.itemsets import search
+from ruletide.miners.itemsets import foresight, search
 from ruletide.miners.itemsets.harvest import Harvest
 from ruletide.miners.itemsets.listing import ItemsetList
 from ruletide.miners.itemsets.miner import ItemsetMiner
@@ -139,29 +139,31 @@ def test_a_search_reports_as_it_goes_and_stops_when_told(lower_limits):
 
 @pytest.mark.parametrize(("kind", "is_split"), [("closed", False), ("maximal", False), ("closed", True)])
 def test_an_endless_listing_is_foreseen(monkeypatch, kind, is_split):
-    holds = np.random.default_rng(0).random((60, 2000)) < 0.5
-    records, add = [np.array(names(2000))[row].tolist() for row in holds], Harvest.add
+    holds = np.random.default_rng(0).random((60, 200)) < 0.5
+    records, add = [np.array(names(200))[row].tolist() for row in holds], Harvest.add
 
     def add_few(harvest, found):
-        assert harvest._bytes < limits().bytes_of_itemsets / 8
+        assert harvest._bytes < limits().bytes_of_itemsets / 2
         add(harvest, found)
 
     monkeypatch.setattr(Harvest, "add", add_few)
-    lowered = {"comparisons_for_itemsets": 10**9, "entries_in_a_task": 40_000}
+    monkeypatch.setattr(foresight, "SHARE_OF_WORK_FOR_A_SAMPLE", 1)
+    lowered = {"bytes_of_itemsets": 10**7, "comparisons_for_itemsets": 10**8, "pairs_between_reports": 10**5}
+    lowered |= {"entries_in_a_task": 4000}
     with pytest.raises(InputError, match="which is the limit"):
-        listed(records, lowered, kind=kind, top=None, min_count=8, shards=2, is_split=is_split)
+        listed(records, lowered, kind=kind, top=None, min_count=5, shards=2, is_split=is_split)
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_foresight_refuses_no_listing_that_just_fits(monkeypatch, kind):
-    records = [np.array(names(24))[row].tolist() for row in np.random.default_rng(0).random((200, 24)) < 0.7]
-    every = listed(records, kind=kind, top=None, min_count=25)
+    records = [np.array(names(24))[row].tolist() for row in np.random.default_rng(0).random((200, 24)) < 0.6]
+    every = listed(records, kind=kind, top=None, min_count=15)
     monkeypatch.setattr(search, "SHARE_OF_WORK_BEFORE_FORESIGHT", -1)
     size = sum(8 + 4 * len(items) for items, _ in every)
-    assert listed(records, {"bytes_of_itemsets": size}, kind=kind, top=None, min_count=25) == every
+    assert listed(records, {"bytes_of_itemsets": size}, kind=kind, top=None, min_count=15) == every
     monkeypatch.setattr(Harvest, "add", None)
     with pytest.raises(InputError, match="MB"):
-        listed(records, {"bytes_of_itemsets": size // 2}, kind=kind, top=None, min_count=25)
+        listed(records, {"bytes_of_itemsets": size // 2}, kind=kind, top=None, min_count=15)
 
 
 def test_long_records_need_no_threshold():

@@ -16,7 +16,7 @@ from ruletide.records.lists import Lists
 MARGIN = 1.5
 STEPS_BETWEEN_ESTIMATES = 100_000
 # Of the limit on comparisons. Layers are not sampled, and a search of many should not be done twice.
-SHARE_OF_WORK_FOR_A_SAMPLE = 1 / 256
+SHARE_OF_WORK_FOR_A_SAMPLE = 1 / 128
 
 
 def foresee(shard: Shard, harvest: Harvest, base: Base, records: Lists) -> None:
@@ -25,9 +25,7 @@ def foresee(shard: Shard, harvest: Harvest, base: Base, records: Lists) -> None:
     roots = at_hand[base.names]
     layer = Layer(base, records, records.inverted(roots))
     search = _SampledSearch(harvest, base, shard, own_share=shard.gathered.sum() / max(at_hand.sum(), 1))
-    for batch in in_batches(np.flatnonzero(roots), shard.dictionary.reach[base.names]):
-        if search.comparisons < SHARE_OF_WORK_FOR_A_SAMPLE * limits().comparisons_for_itemsets:
-            search.search(layer, batch)
+    search.look_through(layer, in_batches(np.flatnonzero(roots), shard.dictionary.reach[base.names]))
 
 
 class _SampledSearch(ItemsetSearch):
@@ -39,13 +37,15 @@ class _SampledSearch(ItemsetSearch):
         self._own_share = own_share
         super().__init__(harvest, first, shard.dictionary)
 
-    @property
-    def comparisons(self) -> int:
-        return self._tray.totals[COMPARISONS]
+    def look_through(self, layer: Layer, batches: list[np.ndarray]) -> None:
+        for roots in batches:
+            if self._tray.totals[COMPARISONS] < SHARE_OF_WORK_FOR_A_SAMPLE * limits().comparisons_for_itemsets:
+                self.search(layer, roots)
+                self._report()
 
     def _report(self) -> None:
         rows, values, comparisons = self._tray.foreseen / MARGIN
         refuse_too_large(self._harvest.query, bytes_of(rows, values))
-        refuse_too_long(self._harvest.query, self._own_share * max(comparisons, self.comparisons))
+        refuse_too_long(self._harvest.query, self._own_share * max(comparisons, self._tray.totals[COMPARISONS]))
         self._tray.totals[STEPS_LEFT] = STEPS_BETWEEN_ESTIMATES
         reached()
