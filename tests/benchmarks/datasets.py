@@ -71,24 +71,23 @@ class Datasets:
         """
         return self._sampled(Path(file).stem, query)
 
-    def exported(self, name: str, query: str, options: str) -> Path:
-        """A query's rows as one file, in the format that DuckDB's COPY options name."""
-        folder = self._kept(Path(name).stem, (query, options), lambda folder: _copy(query, folder / name, options))
-        return folder / name
+    def written(self, name: str, recipe: object, write: Callable[[Path], object]) -> Path:
+        """The file that `write` makes, which is kept for as long as its `recipe` is the same."""
+        return self._kept(name, recipe, lambda folder: write(folder / name)) / name
 
     def _sampled(self, name: str, query: str) -> Path:
         def write(folder: Path) -> None:
             records = self.scaled(len(_database().sql(query)))
             sample = f"FROM ({query}) ORDER BY hash(id), period LIMIT {records}"
-            _copy(f"FROM ({sample}) ORDER BY period, id", folder / "baskets.parquet", "FORMAT parquet")
+            _database().sql(f"COPY (FROM ({sample}) ORDER BY period, id) TO '{folder / 'baskets.parquet'}'")
 
         return self._kept(name, (query, self.scale), write)
 
-    def _kept(self, name: str, recipe: object, write: Callable[[Path], None]) -> Path:
+    def _kept(self, name: str, recipe: object, write: Callable[[Path], object]) -> Path:
         folder = self.cache / f"{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:10]}"
         if not folder.exists():
             # Renamed only when whole, so that an interrupted run leaves nothing that looks finished.
-            unfinished = folder.with_suffix(".unfinished")
+            unfinished = folder.with_name(f"{folder.name}.unfinished")
             shutil.rmtree(unfinished, ignore_errors=True)
             unfinished.mkdir(parents=True)
             write(unfinished)
@@ -105,10 +104,6 @@ def real(name: str) -> Path:
 
 def count_records(baskets: Path) -> int:
     return ds.dataset(baskets).count_rows()
-
-
-def _copy(query: str, file: Path, options: str) -> None:
-    _database().sql(f"COPY ({query}) TO '{file}' ({options})")
 
 
 def _database() -> duckdb.DuckDBPyConnection:

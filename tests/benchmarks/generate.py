@@ -42,6 +42,7 @@ SHAPES = {
     "dense": Shape(items=120, zipf_exponent=0.6, mean_length=25, length_sigma=0.2, topics=12, topic_size=20),
     "skewed": Shape(zipf_exponent=1.3, length_sigma=1.1, staple_share=0.6),
     "long-names": Shape(name_length=80),
+    "shop": Shape(items=2_000, topics=100),
     "groups": Shape(records=500_000, periods=1, items=5_000, topics=200, groups=5_000),
     "daily": Shape(records=10_000_000, periods=24, daily_files=True),
     "catalogue": Shape(records=400_000, items=70_000, zipf_exponent=0.8, mean_length=5, topics=10_000, topic_size=8),

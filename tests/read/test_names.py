@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from ruletide.errors import InputError
-from ruletide.read.names import NameFinder, clean_names
+from ruletide.read.name_finder import NameFinder
+from ruletide.read.names import clean_names
 from ruletide.read.side_files import read_items, read_truth, read_vocabulary
 
 

@@ -14,7 +14,8 @@ from ruletide.errors import InputError, require
 from ruletide.jobs.sides import Sides
 from ruletide.miners.query import Query
 from ruletide.read.dates import PeriodReader
-from ruletide.read.names import NameFinder, clean_names
+from ruletide.read.name_finder import NameFinder
+from ruletide.read.names import clean_names
 from ruletide.read.request import Request
 from ruletide.read.side_files import read_truth, read_vocabulary
 from ruletide.records.layout import Layout

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ruletide.errors import InputError, require
+from ruletide.read.arrays import each_distinct
 from ruletide.read.text import BadRows, Block
 from ruletide.read.types import ENCODED_TEXT
 
@@ -41,7 +42,10 @@ class Arff:
                 bad_rows.reject(number, f"is not a row of {len(self.titles)} ARFF values", line)
                 continue
             is_sparse.append(isinstance(row, dict))
-            sparse.append(row) if isinstance(row, dict) else dense.append(row)
+            if isinstance(row, dict):
+                sparse.append(row)
+            else:
+                dense.append(row)
         parts = zip(_dense_columns(dense, positions), self._sparse_columns(sparse, positions), strict=True)
         order = np.argsort(np.argsort(is_sparse, kind="stable"))
         return pa.table([pa.concat_arrays(own).take(order) for own in parts], list(map(str, positions)))
@@ -108,9 +112,7 @@ def _declared(line: str, path: str) -> tuple[str, bool, list[str | None]]:
 
 
 def _dense_columns(rows: list[list[str]], positions: Sequence[int]) -> Iterable[pa.Array]:
-    for at in positions:
-        words = pa.array([row[at] for row in rows], pa.string()).dictionary_encode()
-        yield pa.array(map(_value, words.dictionary.to_pylist()), pa.string()).take(words.indices)
+    return (each_distinct(pa.array([row[at] for row in rows], pa.string()), _value, pa.string()) for at in positions)
 
 
 def _value(word: str) -> str | None:

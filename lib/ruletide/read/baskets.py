@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 from ruletide.errors import require
 from ruletide.read.arff import is_arff
+from ruletide.read.arrays import as_mask, either, kept_in_lists, matching
 from ruletide.read.cells import LIST, split_cells
 from ruletide.read.files import InputFile
 from ruletide.read.request import ITEMS, LINE, Request
@@ -44,7 +46,7 @@ class Baskets:
 
     def parse(self, block: Block, positions: Sequence[int], bad_rows: BadRows) -> pa.Table:
         if self.is_numbered and "@ITEM" in block.text:
-            is_known = dict(_SPMF_NAME.findall(block.text)).keys() <= self.names.keys()
+            is_known = item_names(block.text).keys() <= self.names.keys()
             require(is_known, f"{bad_rows.path} names items after its first 4 MB. Move its @ITEM lines to the top.")
         lines, numbers = self._lines(block)
         if self.is_unmarked and any(mark in block.text for mark in ",;|"):
@@ -55,11 +57,12 @@ class Baskets:
             unquoted = pc.replace_substring_regex(lines, '^"|"$|"(")', r"\1") if '"' in block.text else lines
             baskets = split_cells(pc.if_else(pc.starts_with(lines, '"'), unquoted, lines), self.separator)
         elif '"' in block.text and len(self.separator) == 1 and not self.is_numbered:
-            baskets, numbers = self._split_quoted(lines, numbers, bad_rows)
-        elif self.separator == _SPACES:
-            baskets = pc.utf8_split_whitespace(lines)
+            baskets = either(lines, matching(lines, '"'), self._split_quoted, self._split_plain)
+            for row in np.flatnonzero(as_mask(baskets.is_null())).tolist():
+                bad_rows.reject(numbers[row], "has a quote that is not closed", lines[row].as_py())
+            baskets, numbers = baskets.drop_null(), numbers[as_mask(baskets.is_valid())]
         else:
-            baskets = pc.split_pattern(lines, self.separator)
+            baskets = self._split_plain(lines)
         return pa.table([self._items(baskets, "-" in block.text), numbers], self.titles).select(positions)
 
     def _lines(self, block: Block) -> tuple[pa.Array, np.ndarray]:
@@ -68,30 +71,32 @@ class Baskets:
             lines = pc.replace_substring_regex(lines, _SPMF_EXTRAS, "")
         # A spreadsheet pads short rows with separators.
         lines = pc.utf8_trim(lines, " \t\xa0" + (self.separator if len(self.separator) == 1 else ""))
-        no_record = pc.match_substring_regex(lines, r"^([#%@]|$)" if self.is_numbered else r"^(# |sep=.?$|$)")
-        kept = np.flatnonzero(~no_record.to_numpy(zero_copy_only=False))
+        kept = np.flatnonzero(~matching(lines, r"^([#%@]|$)" if self.is_numbered else r"^(# |sep=.?$|$)"))
         return lines.take(kept), kept + block.first_line
 
-    def _split_quoted(self, lines: pa.Array, numbers: np.ndarray, bad_rows: BadRows) -> tuple[pa.Array, np.ndarray]:
-        baskets = {}
-        for number, line in zip(numbers.tolist(), lines.to_pylist(), strict=True):
-            try:
-                baskets[number] = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True))
-            except csv.Error:
-                bad_rows.reject(number, "has a quote that is not closed", line)
-        return pa.array(list(baskets.values()), TEXT_LIST), np.array(list(baskets), np.int64)
+    def _split_plain(self, lines: pa.Array) -> pa.Array:
+        return pc.utf8_split_whitespace(lines) if self.separator == _SPACES else pc.split_pattern(lines, self.separator)
+
+    def _split_quoted(self, lines: pa.Array) -> pa.Array:
+        """Null for a line whose quotes are not sound."""
+
+        def cells(line: str) -> list[str] | None:
+            with suppress(csv.Error):
+                return next(csv.reader([line], delimiter=self.separator, skipinitialspace=True, strict=True))
+            return None
+
+        return pa.array(map(cells, lines.to_pylist()), TEXT_LIST)
 
     def _items(self, baskets: pa.ListArray, may_have_ends: bool) -> pa.ListArray:
-        offsets, items = baskets.offsets.to_numpy(), baskets.values
+        if self.separator == _SPACES and may_have_ends:  # SPMF ends an itemset with -1 and a sequence with -2.
+            baskets = kept_in_lists(baskets, ~as_mask(pc.is_in(baskets.values, pa.array(["-1", "-2"]))))
+        items = baskets.values
         if self.has_weights:
             items = pc.replace_substring_regex(items, rf".*=\s*[0.]+$|{_ORANGE_WEIGHT}", "")
-        if self.separator == _SPACES and may_have_ends:  # SPMF ends an itemset with -1 and a sequence with -2.
-            is_item = ~pc.is_in(items, pa.array(["-1", "-2"])).to_numpy(zero_copy_only=False)
-            offsets, items = np.concatenate([[0], np.cumsum(is_item)]).astype(np.int32)[offsets], items.filter(is_item)
         if self.names:
             named = pa.array(list(self.names.values())).take(pc.index_in(items, pa.array(list(self.names))))
             items = pc.coalesce(named, items)
-        return pa.ListArray.from_arrays(offsets, items)
+        return pa.ListArray.from_arrays(baskets.offsets, items)
 
     def check(self, sample: str, path: str) -> None:
         as_saved = sample.split("\n")[:_LINES_CHECKED]
@@ -116,7 +121,7 @@ class Baskets:
 
 def sniff_baskets(head: str, file: InputFile, request: Request, common_separator: str | None) -> Baskets:
     """`common_separator` is that of the whole input. A file keeps another only if it plainly has its own."""
-    names, sample, may_guess = dict(_SPMF_NAME.findall(head)), _sample(head), request.layout == "lines"
+    names, sample, may_guess = item_names(head), _sample(head), request.layout == "lines"
     require(not (may_guess and is_arff(head)), f"{file.path} is ARFF. Pass --attributes.")
     lines, is_numbered = _data_lines(sample)
     is_numbered, marks = is_numbered or bool(names), _marks(lines)
@@ -134,6 +139,11 @@ def sniff_baskets(head: str, file: InputFile, request: Request, common_separator
     if may_guess:
         baskets.check(sample, file.path)
     return baskets
+
+
+def item_names(text: str) -> dict[str, str]:
+    """What SPMF's @ITEM lines call the numbered items."""
+    return dict(_SPMF_NAME.findall(text)) if "@ITEM=" in text else {}
 
 
 def common_separator(heads: Sequence[str], file: InputFile) -> str:

@@ -3,14 +3,14 @@
 import ast
 import json
 import re
-import warnings
 from contextlib import suppress
+from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import require
+from ruletide.read.arrays import each_distinct, either, matching
 from ruletide.read.types import TEXT_LIST
 
 _CALLS = "c|list|character|integer|array|set|frozenset|List|Vector|ArraySeq|ArrayBuffer|WrappedArray"
@@ -18,10 +18,14 @@ _QUOTED = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _SQUARE, _CURLY, _ROUND = (rf"(?:{_QUOTED}|[^\{a}\{z}]|\{a}[^\{z}]*\{z})*\{z}" for a, z in ("[]", "{}", "()"))
 # The first bracket must close last, which it does not in "[new] tea,jam [large]". "(none)" is an item too.
 LIST = rf"(?s)^(?:\[{_SQUARE}|\{{{_CURLY}|(?:(?:{_CALLS})\(|\((?:{_QUOTED}|[^()])*,){_ROUND}|\(\))$"
-# Nearly all lists have no escape, null, quote or comma in a name. Arrow cuts those.
+# Nearly all lists have no escape, null, quote or comma in a name. Those are cut at their commas.
 _NAME, _WORD = r"""[^'"\\,]*""", r"""[^'"\\()\[\]{}]*"""
 _SIMPLE = rf"""^[\[{{](?:'{_NAME}'(?:, ?'{_NAME}')*|"{_NAME}"(?:, ?"{_NAME}")*|{_WORD})[\]}}]$"""
 _HAS_GAPS = r"(?i)[\[{ ,](null|none|nan)\s*[,\]}]|^\[[^,]*\d\s+[-.\d]"
+_ALL_QUOTED = rf"(?s)^(?:\w+\([\[{{]?|[\[{{(])(?:{_QUOTED})(?:(?:,\s*|\s+)(?:{_QUOTED}))*,?[)\]}}]+$"
+_SPACED_NUMBERS = r"^\[\s*\d[\d\s]*\]$"
+_CUT = "\x1f"
+_WITH_KNOWN_ESCAPES = re.compile(r"""(?:[^\\]|\\[\\'"nrtxuU])*+""")  # Python warns of others
 _INSIDE = re.compile(r"(?:character|integer)\(0\)|\w+\([\[{](.*)[\]}](?:,\s*dtype=.*)?\)|\w*.(.*).", re.DOTALL)
 _ELEMENT = re.compile(rf"\s*(?:np\.\w+\()?(?:({_QUOTED})(?=[\s,)]|$)\)?\s*,?|([^,]+),?)", re.DOTALL)
 _NUMBER_OR_NULL = re.compile(r"[-+.e\d]*|None|nan|NaN|<NA>|null|NULL")
@@ -29,25 +33,42 @@ _NUMBER_OR_NULL = re.compile(r"[-+.e\d]*|None|nan|NaN|<NA>|null|NULL")
 
 def split_cells(texts: pa.Array, separator: str) -> pa.Array:
     """Each trimmed text as a list of items, which are not yet trimmed."""
+    split_plain = partial(pc.split_pattern, pattern=separator)
     if not any(pc.ends_with(texts, bracket).true_count for bracket in ")]}"):
-        return pc.split_pattern(texts, separator)
-    is_simple = _matching(texts, _SIMPLE) & ~_matching(texts, _HAS_GAPS) & (separator == ",")
-    simple, others = np.flatnonzero(is_simple), np.flatnonzero(~is_simple)
-    is_list = _matching(texts.take(others), LIST)
-    listed, plain = others[is_list], others[~is_list]
-    cut = pc.split_pattern(pc.utf8_slice_codeunits(texts.take(simple), 1, -1), ",")
-    distinct = texts.take(listed).dictionary_encode()
-    parsed = pa.array([_parsed(text, separator) for text in distinct.dictionary.to_pylist()], TEXT_LIST)
-    parts = [
-        pa.ListArray.from_arrays(cut.offsets, pc.ascii_trim(cut.values, " '\"")),
-        parsed.take(distinct.indices),
-        pc.split_pattern(texts.take(plain), separator),
-    ]
-    return pa.concat_arrays(parts).take(np.argsort(np.concatenate([simple, listed, plain]), kind="stable"))
+        return split_plain(texts)
+
+    def split_others(others: pa.Array) -> pa.Array:
+        return either(others, matching(others, LIST), partial(_split_lists, separator=separator), split_plain)
+
+    is_simple = matching(texts, _SIMPLE) & ~matching(texts, _HAS_GAPS) & (separator == ",")
+    return either(texts, is_simple, _split_simple, split_others)
 
 
-def _matching(texts: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+def _split_simple(lists: pa.Array) -> pa.Array:
+    cut = pc.split_pattern(pc.utf8_slice_codeunits(lists, 1, -1), ",")
+    return pa.ListArray.from_arrays(cut.offsets, pc.ascii_trim(cut.values, " '\""))
+
+
+def _split_lists(lists: pa.Array, separator: str) -> pa.Array:
+    """Only what is left after the quicker ways passes through Python."""
+    parse = partial(each_distinct, change=partial(_parsed, separator=separator), kind=TEXT_LIST)
+
+    def split_others(others: pa.Array) -> pa.Array:
+        return either(others, matching(others, _SPACED_NUMBERS), _split_spaced, parse)
+
+    return either(lists, matching(lists, _ALL_QUOTED) & ~matching(lists, _CUT), _split_quoted, split_others)
+
+
+def _split_quoted(lists: pa.Array) -> pa.Array:
+    """A cut after each name leaves pieces that end in its closing quote."""
+    marked = pc.replace_substring_regex(lists, f"(?s){_QUOTED}", rf"\0{_CUT}")
+    cut = pc.split_pattern(pc.ascii_rtrim(marked, f"{_CUT},)]}}"), _CUT)
+    names = each_distinct(cut.values, lambda piece: _unquoted(piece[piece.index(piece[-1]) :]), pa.string())
+    return pa.ListArray.from_arrays(cut.offsets, names)
+
+
+def _split_spaced(lists: pa.Array) -> pa.Array:
+    return pc.ascii_split_whitespace(pc.ascii_trim(lists, "[] \t\r\n"))
 
 
 def _parsed(text: str, separator: str) -> list[str | None]:
@@ -74,7 +95,8 @@ def _bare(element: re.Match[str]) -> str:
 
 
 def _unquoted(quoted: str) -> str:
-    for read in (json.loads, ast.literal_eval):
-        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
-            return read(quoted).encode().decode()
+    if "\\" in quoted:
+        for read in (json.loads, ast.literal_eval) if _WITH_KNOWN_ESCAPES.fullmatch(quoted) else (json.loads,):
+            with suppress(ValueError, SyntaxError):
+                return read(quoted).encode().decode()
     return quoted[1:-1]

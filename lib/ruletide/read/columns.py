@@ -1,6 +1,6 @@
 """The columns of an input whose files may differ, and each file's rows brought under them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError, require
+from ruletide.read.arrays import as_mask
 from ruletide.read.files import InputFile
 from ruletide.read.names import as_text
 from ruletide.read.request import CELLS, FILE, ITEMS, LINE, Request, column_key, find_columns
@@ -109,20 +110,25 @@ class Projection:
     time_zone: str | None
 
     def conform(self, table: pa.Table) -> Iterator[pa.RecordBatch]:
-        given = {column_key(name): value for name, value in self.file.partition.items()}
         for batch in table.to_batches():
             read = dict(zip(self.names, batch.columns, strict=False))
             if CELLS in self.types:
                 read[CELLS] = _side_by_side(batch.columns[len(self.names) :][: self.cells], len(batch))
-            columns = []
-            for name, kind in self.types.items():
-                values = read[name] if name in read else pa.repeat(given.get(column_key(name)), len(batch))
-                kind = self.encoded[name] if name in self.encoded and is_encoded(values.type) else kind
-                try:
-                    columns.append(conform(values, kind, self.time_zone))
-                except pa.ArrowException as error:
-                    raise InputError(f"Column {name!r} of {self.file.path} does not fit the others: {error}") from None
+            columns = [
+                read[name] if name in read and read[name].type == kind else self._conformed(name, read, len(batch))
+                for name, kind in self.types.items()
+            ]
             yield pa.record_batch([*columns, np.full(len(batch), self.number, np.int32)], [*self.types, FILE])
+
+    def _conformed(self, name: str, read: Mapping[str, pa.Array], rows: int) -> pa.Array:
+        """A column that the file lacks comes from its folders, or is null."""
+        given = (value for own, value in self.file.partition.items() if column_key(own) == column_key(name))
+        values = read[name] if name in read else pa.repeat(next(given, None), rows)
+        kind = self.encoded[name] if name in self.encoded and is_encoded(values.type) else self.types[name]
+        try:
+            return conform(values, kind, self.time_zone)
+        except pa.ArrowException as error:
+            raise InputError(f"Column {name!r} of {self.file.path} does not fit the others: {error}") from None
 
 
 def _refuse_namesakes(titles: Sequence[str], path: str) -> None:
@@ -142,17 +148,19 @@ def _from_folders(file: InputFile, titles: Sequence[str]) -> list[str]:
 def _side_by_side(columns: Sequence[pa.Array], size: int) -> pa.ListArray:
     """Each row's filled cells as one list."""
     require(columns, "--wide found no item columns: every column is named by another option.")
-    is_list = [pa.types.is_list(column.type) for column in columns]
-    rows = np.concatenate(
-        [pc.list_parent_indices(one) if is_list[at] else np.arange(size) for at, one in enumerate(columns)]
-    )
-    cells = pa.concat_arrays([as_text(one.flatten() if is_list[at] else one) for at, one in enumerate(columns)])
-    is_filled = pc.and_not(cells.is_valid(), pc.is_in(pc.utf8_trim_whitespace(cells), _PADDING))
-    filled = np.flatnonzero(is_filled.to_numpy(zero_copy_only=False))
-    filled = filled[np.argsort(rows[filled], kind="stable")]
-    return pa.ListArray.from_arrays(
-        np.searchsorted(rows[filled], np.arange(size + 1)).astype(np.int32), cells.take(filled)
-    )
+    rows, cells = [], []
+    for column in columns:
+        if pa.types.is_list(column.type):
+            rows.append(pc.list_parent_indices(column).to_numpy())
+            cells.append(as_text(column.flatten()))
+        elif column.null_count < size:  # Most cells of the later columns are empty.
+            rows.append(np.flatnonzero(as_mask(column.is_valid())))
+            cells.append(as_text(column.drop_null()))
+    row, texts = np.concatenate([np.empty(0, int), *rows]), pa.concat_arrays([_PADDING[:0], *cells])
+    filled = np.flatnonzero(as_mask(pc.and_not(texts.is_valid(), pc.is_in(pc.utf8_trim_whitespace(texts), _PADDING))))
+    filled = filled[np.argsort(row[filled], kind="stable")]
+    starts = np.searchsorted(row[filled], np.arange(size + 1)).astype(np.int32)
+    return pa.ListArray.from_arrays(starts, texts.take(filled))
 
 
 def _widen(types: Types, more: Types, path: str | None) -> None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError
+from ruletide.read.arrays import each_distinct, matching
 from ruletide.read.names import clean_names, recoded
 from ruletide.read.periods import MONTHS_IN, PeriodLength
 from ruletide.read.spellings import (
@@ -116,7 +117,7 @@ class PeriodReader:
                 return self._typed_days(texts.cast(iso))
         days, is_number = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
         if self._reads_numbers:
-            is_number = _mask(pc.match_substring_regex(texts, r"^-?\d+(\.\d+)?$"))
+            is_number = matching(texts, r"^-?\d+(\.\d+)?$")
             # Nanoseconds are cut to milliseconds, or a double would round the end of a day up to the next.
             numbers = _floats(pc.replace_substring_regex(texts.filter(is_number), r"^(\d{13})\d{6}$", r"\1"))
             days[is_number] = self._number_days(numbers)
@@ -130,7 +131,7 @@ class PeriodReader:
         date, clock, half, zone, year = pc.extract_regex(punctuated, _DATE_AND_CLOCK).flatten()
         dates = pc.coalesce(pc.binary_join_element_wise(date, year, ""), texts)
         days = _each(dates, lambda text: self._day(text, file, evidence))
-        zoned = _mask(pc.match_substring_regex(zone, r"\S"))
+        zoned = matching(zone, r"\S")
         minutes = _each(pc.binary_join_element_wise(clock, half, zone, " ").filter(zoned), minutes_in_utc)
         days[zoned] = self._instant_days(days[zoned] * _SECONDS_A_DAY + minutes * 60)
         if self.time_format and (missed := np.isnan(days)).any():
@@ -176,13 +177,8 @@ class PeriodReader:
 
 
 def _each(values: pa.Array, read: Callable[[Any], float | None]) -> np.ndarray:
-    distinct = values.dictionary_encode()
-    return np.array(list(map(read, distinct.dictionary.to_pylist())), float)[distinct.indices.to_numpy()]
+    return np.array(each_distinct(values, read, pa.float64()))
 
 
 def _floats(values: pa.Array) -> np.ndarray:
     return values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-
-
-def _mask(flags: pa.Array) -> np.ndarray:
-    return pc.fill_null(flags, False).to_numpy(zero_copy_only=False)

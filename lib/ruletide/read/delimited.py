@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from ruletide.errors import require
+from ruletide.read.arrays import kept_in_lists, matching
 from ruletide.read.files import InputFile
 from ruletide.read.header import find_header, numbered_header, rows_of
 from ruletide.read.orange import orange_header
@@ -73,8 +74,11 @@ class Delimited:
         if len(self.titles) > 1 and self.header_line:  # Files that were joined end to end repeat their header.
             text = f"\n{text}".replace(f"\n{self.header_line}", "\n\n")
         content, spare = text.encode(), [at for at in self._after_list if at < len(self.titles)]
-        table, misfits = self._read(content, [*positions, *spare])
-        if misfits and self.request.layout == "wide":
+        try:
+            table, misfits = self._read(content, [*positions, *spare])
+        except pa.ArrowInvalid:
+            if self.request.layout != "wide":
+                raise
             return self._read_ragged(text, positions)
         for row in misfits:
             self._reject(row, block, bad_rows)
@@ -104,11 +108,12 @@ class Delimited:
         return re.sub(rf'{re.escape(self.separator)} +"(?!")', f'{self.separator}"', text) if is_padded else text
 
     def _read(self, content: bytes, positions: Sequence[int]) -> tuple[pa.Table, list[arrow_csv.InvalidRow]]:
+        """With the rows that have too many cells or too few. In a wide file, the first of those raises."""
         misfits = []
 
         def set_aside(row: arrow_csv.InvalidRow) -> str:
             misfits.append(row)
-            return "skip"
+            return "error" if self.request.layout == "wide" else "skip"
 
         types, names = {str(at): pa.string() for at in positions}, list(map(str, range(len(self.titles))))
         table = arrow_csv.read_csv(
@@ -127,15 +132,20 @@ class Delimited:
 
     def _read_ragged(self, text: str, positions: Sequence[int]) -> pa.Table:
         """A wide file's rows may stop short or run on. Their items come as one list, after the other columns."""
+        if '"' in text:
+            rows = pa.array(csv.reader(io.StringIO(text), delimiter=self.separator), TEXT_LIST)
+        else:
+            rows = pc.split_pattern(pc.split_pattern(pa.array([text]), "\n").values, self.separator)
+        rows = rows.filter(matching(pc.binary_join(rows, ""), r"[^\s\pZ]"))
+        starts, lengths = rows.offsets.to_numpy(), pc.list_value_length(rows).to_numpy()
         items = self.request.item_positions(self.titles)
-        taken = sorted(set(range(len(self.titles))).difference(items), reverse=True)
-        rows = [row for row in csv.reader(io.StringIO(text), delimiter=self.separator) if "".join(row).strip()]
+        cells = pc.if_else(pc.equal(rows.values, ""), None, rows.values)
         named = positions[: len(positions) - len(items)]
-        columns = [pa.array([row[at] or None if at < len(row) else None for row in rows], pa.string()) for at in named]
-        for row in rows:
-            for at in taken:
-                del row[at : at + 1]
-        return pa.table([*columns, pa.array(rows, TEXT_LIST)], [*map(str, named), "items"])
+        columns = [cells.take(pa.array(starts[:-1] + at, mask=lengths <= at)) for at in named]
+        is_item = np.ones(len(cells), bool)
+        for at in set(range(len(self.titles))).difference(items):
+            is_item[starts[:-1][lengths > at] + at] = False
+        return pa.table([*columns, kept_in_lists(rows, is_item)], [*map(str, named), "items"])
 
 
 def sniff_delimited(head: str, names: Sequence[str], request: Request, file: InputFile) -> Delimited:

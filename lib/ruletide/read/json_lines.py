@@ -9,16 +9,21 @@ from itertools import chain
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 
 from ruletide.errors import InputError
 from ruletide.read.request import column_key
-from ruletide.read.text import BadRows, Block
+from ruletide.read.text import BadRows, Block, in_pieces
 from ruletide.read.types import TEXT_LIST, Types
 
 # Numbers keep their spelling, so that a long id loses no digits.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
-_SOME_LINES = re.compile(r"(?s).{1,131072}[^\n]*\n?")
+_CHARACTERS_TRIED = 1 << 17
+_SOME_LINES = re.compile(rf"(?s).{{1,{_CHARACTERS_TRIED}}}[^\n]*\n?")
+_BEFORE_ELEMENT, _AFTER_ELEMENTS = re.compile(r"\A\[\s*+(?!\])|\s*,\s*"), re.compile(r"(\A\[)?\s*\]\s*")
+_PLAIN_KEY = re.compile(r"\w[\w ]*", re.ASCII)
+_NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 
 
 @dataclass(frozen=True)
@@ -67,35 +72,63 @@ def is_array(head: str) -> bool:
     return head.lstrip().startswith("[")
 
 
-def as_lines(texts: Iterator[str], path: str) -> Iterator[str]:
+def as_lines(texts: Iterator[str], path: str, characters: int) -> Iterator[str]:
     """A file that is one array, as many APIs give, is read whole and gets an element on each line."""
     first = next(texts, "")
     if not is_array(first):
         return chain([first], texts)
+    return in_pieces(_elements("".join([first, *texts]), path), characters)
+
+
+def _elements(array: str, path: str) -> Iterator[str]:
+    """As they are written, which is quicker than to write them again."""
+    array, end = array.lstrip(), 0
     try:
-        return iter(["".join(json.dumps(row) + "\n" for row in _DECODER.decode("".join([first, *texts])))])
+        while before := _BEFORE_ELEMENT.match(array, end):
+            end = _DECODER.raw_decode(array, before.end())[1]
+            yield array[before.end() : end].replace("\n", " ") + "\n"
+        if not _AFTER_ELEMENTS.fullmatch(array, end):
+            raise json.JSONDecodeError("Expecting a comma or the end", array, end)
     except (ValueError, RecursionError) as error:
         message = f"{path} is neither JSON Lines nor one JSON array ({error}). Put one object on each line."
         raise InputError(message) from None
 
 
 def _read_by_arrow(text: str, schema: pa.Schema) -> pa.Table | None:
-    """Several times as quick, but only where each line is one object with every key, as texts or as whole numbers."""
+    """Several times as quick, but only where each line is one object, and Arrow keeps the spelling of its values."""
     lines = text.count("\n")
-    if text.count("}\n{") != lines - 1 or re.search(r"-0[\s,\]}]", text):  # -0 would lose its spelling
+    if text.count("}\n{") != lines - 1 or re.search(r"-0[\s,\]}]", text):  # -0 would become 0
         return None
-    with suppress(ValueError, KeyError, TypeError, RecursionError, pa.ArrowException):
+    with suppress(ValueError, TypeError, RecursionError, pa.ArrowException):
+        for title in schema.names:
+            text = _with_decimals_quoted(text, title)
         first, content = json.loads(text[: text.index("\n")]), text.encode()
-        stored = pa.schema((field.name, _stored_type(first[field.name], field.type)) for field in schema)
+        stored = pa.schema((field.name, _stored_type(first.get(field.name), field.type)) for field in schema)
         table = arrow_json.read_json(
             pa.BufferReader(content),
             arrow_json.ReadOptions(use_threads=False, block_size=len(content) + 1),
             arrow_json.ParseOptions(explicit_schema=stored, unexpected_field_behavior="ignore"),
         )
         table.validate(full=True)  # for half a surrogate
-        if len(table) == lines and not any(column.null_count for column in table.columns):
+        gapped = (title for title in schema.names if table[title].null_count)
+        if len(table) == lines and all(_has_one_spelling(text, title) for title in gapped):
             return table.cast(schema)
     return None
+
+
+def _with_decimals_quoted(text: str, key: str) -> str:
+    """If the first lines give the key a number such as 2.50, all its numbers become texts."""
+    before = rf'"{re.escape(key)}": ?'
+    if not (_PLAIN_KEY.fullmatch(key) and re.search(rf"{before}-?\d+\.", text[:_CHARACTERS_TRIED])):
+        return text
+    return pc.replace_substring_regex(pa.array([text]), f"({before})({_NUMBER})", r'\1"\2"')[0].as_py()
+
+
+def _has_one_spelling(text: str, key: str) -> bool:
+    """Where a line seems to lack the key, it may spell it another way."""
+    loosely = '(?i)"[ _]*' + "[ _]+".join(column_key(key).split()) + '[ _]*"'
+    is_plain = bool(_PLAIN_KEY.fullmatch(key))
+    return is_plain and pc.count_substring_regex(pa.array([text]), loosely)[0].as_py() == text.count(f'"{key}"')
 
 
 def _stored_type(example: Any, kind: pa.DataType) -> pa.DataType:
@@ -139,9 +172,9 @@ def _column(values: dict[int, Any], title: str, is_list: bool, misfits: dict[int
 def _as_text(value: Any) -> str | None:
     if isinstance(value, list | dict):
         raise ValueError
-    return (
-        json.dumps(value) if isinstance(value, bool) else value and value.encode().decode()
-    )  # Half a surrogate raises.
+    if isinstance(value, bool):
+        return json.dumps(value)
+    return value and value.encode().decode()  # Half a surrogate raises.
 
 
 def _as_list(value: Any) -> list[str | None] | None:

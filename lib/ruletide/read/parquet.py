@@ -1,8 +1,9 @@
 """Parquet read by Arrow, which unlike Spark takes pandas' nanosecond times under any session's settings."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -32,12 +33,12 @@ def read_parquet(
     with _reader_of(file) as reader:
         schema = _own_schema(parquet := reader())
         declared = file.declared or schema
-        selection = select(declared.names)
-        fields = [declared.field(at) for at in selection.positions]
+        projection = select(declared.names)
+        fields = [declared.field(at) for at in projection.positions]
         stored, types = [file.stored_names.get(one.name, one.name) for one in fields], [one.type for one in fields]
         present, groups = set(stored).intersection(schema.names), parquet.num_row_groups
         facts = [parquet.metadata.row_group(group) for group in range(groups)]
-        encoded = [title for title, name in zip(stored, selection.names, strict=False) if name in selection.encoded]
+        encoded = {title for title, name in zip(stored, projection.names, strict=False) if name in projection.encoded}
         if paths := list(_in_dictionaries(parquet.schema, facts, encoded)):
             parquet = reader(metadata=parquet.metadata, read_dictionary=paths)
         first, last = groups * start // file.size, groups * end // file.size
@@ -47,7 +48,7 @@ def read_parquet(
             for batch in parquet.iter_batches(size, [group], list(present) or schema.names[:1], use_threads=False):
                 columns = [batch[name] if name in present else pa.nulls(len(batch)) for name in stored]
                 rows = pa.table([*map(_cast, columns, types), np.arange(row, row + len(batch))], [*stored, ""])
-                yield from selection.conform(without_deleted(rows, file))
+                yield from projection.conform(without_deleted(rows, file))
                 row += len(batch)
 
 
@@ -70,10 +71,11 @@ def _own_schema(parquet: Any) -> pa.Schema:
     return pa.schema(one.with_type(pa.timestamp("us", "UTC")) if one.name in instants else one for one in fields)
 
 
-def _in_dictionaries(columns: Any, groups: Sequence[Any], names: Collection[str]) -> Iterator[str]:
+def _in_dictionaries(columns: Any, groups: Sequence[Any], names: set[str]) -> Iterator[str]:
     """The paths of the texts under `names` that are mostly stored as numbers. Arrow would hash any others."""
     for at, column in enumerate(columns if names else ()):
-        if any(f"{column.path}.".startswith(f"{name}.") for name in names) and column.logical_type.type == "STRING":
+        outer_paths = accumulate(column.path.split("."), "{}.{}".format)
+        if not names.isdisjoint(outer_paths) and column.logical_type.type == "STRING":
             parts = [group.column(at) for group in groups]
             if sum(part.total_uncompressed_size - _LEAST_SPELLED_BYTES * part.num_values for part in parts) < 0:
                 yield column.path

@@ -51,7 +51,7 @@ class Request:
         return [at for at, key in keys if key not in taken and (key or (at and self.layout == "wide"))]
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 14)  # more than a table of attributes may have
 def column_key(name: str) -> str:
     """What two spellings of one column's name have in common."""
     return unicodedata.normalize("NFC", " ".join(name.replace("_", " ").split())).casefold()

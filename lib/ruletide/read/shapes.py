@@ -34,7 +34,8 @@ def is_header(row: Sequence[str], below: Cells) -> bool:
         is_padded = all(len(one) == len(row) for one in below) and not all(one[-1] for one in below)
         return is_padded or not all(map(_NUMBER.fullmatch, others))
     # Among items that are called item7 and the like, only Item 1, Item 2 and so on in order are headings.
-    stems, stem = set(map(_stem, others)), _numbered_stem(cells)
+    stem = _numbered_stem(cells)
+    stems = set(map(_stem, others)) if stem is not None or any(map(_is_heading, cells)) else set()
     is_numbered = stem is not None and (stem not in stems or _is_heading(stem))
     is_worded = any(_is_heading(cell) and _stem(cell) not in stems for cell in cells)
     ends_in_remarks = len(cells) > 1 and bool(_REMARKS.fullmatch(cells[-1])) and cells[-1] not in others

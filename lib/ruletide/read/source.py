@@ -101,10 +101,11 @@ class Source:
         own, bad_rows = self.text(file), BadRows(file.path, self.request.skip_bad_rows, skipped)
         with own.texts(split, fetched) as texts:
             dialect, texts = (split.dialect, texts) if split.dialect else own.sniff(texts, self.columns.names)
+            projection = None
             for block, _ in whole_rows(texts, split, dialect, bad_rows):
                 if dialect.titles and block.text and not block.text.isspace():
-                    selection = self.select(split.file, dialect.titles)
-                    yield from selection.conform(dialect.parse(block, selection.positions, bad_rows))
+                    projection = projection or self.select(split.file, dialect.titles)
+                    yield from projection.conform(dialect.parse(block, projection.positions, bad_rows))
 
     def filtered(self, batches: Batches, skipped: Counter[str]) -> Batches:
         """The rows that meet a condition which Arrow can judge."""

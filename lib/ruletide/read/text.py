@@ -3,7 +3,7 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -49,7 +49,8 @@ def texts(content: Any, path: str, encoding: str, characters: int | None = None)
             if re.match("(\0[^\0]){2}|([^\0]\0){2}", text):  # UTF-16 can pass for UTF-8.
                 raise UnicodeError
             # Joined files have a byte-order mark each, and fixed-width exports pad with NUL.
-            text = (text + rest).replace("\ufeff", "").replace("\0", "")
+            text = (text + rest).replace("\ufeff", "")
+            text = text.replace("\0", "") if "\0" in text else text  # Looking is several times as quick.
             text = text if text.endswith("\n") else text + "\n"
             if text.startswith("```") or text.endswith("```\n"):  # Text that was pasted may keep its code fence.
                 text = re.sub(r"(?m)\A```\w*$|^```\n\Z", lambda fence: "\n" * fence[0].count("\n"), text)
@@ -59,6 +60,18 @@ def texts(content: Any, path: str, encoding: str, characters: int | None = None)
             f"{path} is not {encoding} text. "
             "Name its encoding with --encoding, such as windows-1252, utf-16 or shift_jis."
         ) from None
+
+
+def in_pieces(lines: Iterable[str], characters: int) -> Iterator[str]:
+    """Whole lines, joined until they have that many characters."""
+    text = io.StringIO()
+    for line in lines:
+        text.write(line)
+        if text.tell() >= characters:
+            yield text.getvalue()
+            text = io.StringIO()
+    if text.tell():
+        yield text.getvalue()
 
 
 class Joined(io.RawIOBase):

@@ -39,7 +39,7 @@ class TextFile:
             if split and split.dialect and not lines:
                 content = Joined(own_bytes(io.BufferedReader(content), split))
             texts = text.texts(io.BufferedReader(content), file.path, self.request.encoding, size)
-            yield as_lines(texts, file.path) if file.format == "json" and not (split and split.start) else texts
+            yield as_lines(texts, file.path, size) if file.format == "json" and not (split and split.start) else texts
 
     def head(self) -> str:
         with self.texts() as texts:

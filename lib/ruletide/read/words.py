@@ -8,10 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from ruletide.read.arrays import as_mask, either, kept_in_lists
 from ruletide.read.names import UNSPACED, as_text, normalised
+from ruletide.read.types import TEXT_LIST
 
 # Unicode would part a script without spaces letter by letter. A run of it is rather a name amid other text.
-_UNSPACED_RUN = regex.compile(rf"([{UNSPACED.pattern}&&[\p{{L}}\p{{M}}]]+)", regex.VERSION1)
+_UNSPACED_RUN = regex.compile(rf"([{UNSPACED}&&[\p{{L}}\p{{M}}]]+)", regex.VERSION1)
 _BOUNDARY = regex.compile(r"\b", regex.WORD | regex.VERSION1)
 _SPELLINGS = str.maketrans({"’": "'", "\xad": None})  # a curly apostrophe, and a soft hyphen
 
@@ -28,18 +30,19 @@ class WordFinder:
         return pa.ListArray.from_arrays(found.offsets.take(pieces.offsets), found.values)
 
     def _kept(self, words: pa.ListArray) -> pa.ListArray:
-        is_kept = pc.invert(pc.is_in(words.values, pa.array(self.left_out, pa.string())))
-        kept_before = np.append(0, np.cumsum(is_kept.to_numpy(zero_copy_only=False))).astype(np.int32)
-        return pa.ListArray.from_arrays(kept_before[words.offsets], words.values.filter(is_kept).dictionary_encode())
+        kept = kept_in_lists(words, ~as_mask(pc.is_in(words.values, pa.array(self.left_out, pa.string()))))
+        return pa.ListArray.from_arrays(kept.offsets, kept.values.dictionary_encode())
 
 
 def _words_in(pieces: pa.Array) -> pa.ListArray:
     """Most pieces are one plain word with some punctuation around it. Only the others pass through Python."""
     trimmed = pc.ascii_trim(normalised(pieces, fold_case=True), string.punctuation)
-    is_plain = pc.ascii_is_alnum(trimmed).to_numpy(zero_copy_only=False)
-    plain = pa.ListArray.from_arrays(np.arange(is_plain.sum() + 1, dtype=np.int32), trimmed.filter(is_plain))
-    others = pa.array(map(_split, trimmed.filter(~is_plain).to_pylist()), plain.type)
-    return pa.concat_arrays([plain, others]).take(np.argsort(np.argsort(~is_plain, kind="stable")))
+    return either(
+        trimmed,
+        as_mask(pc.ascii_is_alnum(trimmed)),
+        lambda plain: pa.ListArray.from_arrays(np.arange(len(plain) + 1, dtype=np.int32), plain),
+        lambda others: pa.array(map(_split, others.to_pylist()), TEXT_LIST),
+    )
 
 
 def _split(piece: str) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 from ruletide.errors import InputError, require, unknown
 from ruletide.read.files import InputFile
 from ruletide.read.request import Request, column_key
+from ruletide.read.text import in_pieces
 
 _ROWS_AT_ONCE = 1000
 _ROWS_SEARCHED = 60
@@ -23,13 +24,12 @@ def sheet_texts(content: Any, file: InputFile, request: Request, characters: int
     except CalamineError as error:
         raise InputError(f"Cannot read {file.path} as a workbook ({error}). If it is text, name it .csv.") from None
     rows = _rows(sheet, _knows_merges(file)) if sheet.height else iter(())
-    text = io.StringIO()
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        csv.writer(text, lineterminator="\n").writerows(some)
-        if text.tell() >= characters:
-            yield text.getvalue()
-            text = io.StringIO()
-    yield text.getvalue()
+    return in_pieces(map(_as_csv, iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])), characters)
+
+
+def _as_csv(rows: list[list[Any]]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def _chosen_sheet(workbook: Any, file: InputFile, request: Request) -> Any:

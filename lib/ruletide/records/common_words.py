@@ -1,5 +1,6 @@
 """Which words are so common that they say nothing, judged from a sample of the texts."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -77,6 +78,6 @@ def unspaced_share(texts: pa.Array) -> float:
     """Of the texts, those whose letters are mostly of a script without spaces."""
     spelled = texts.to_pylist()
     unspaced = sum(
-        2 * len(UNSPACED.findall(text)) > sum(map(str.isalpha, text)) for text in spelled if not text.isascii()
+        2 * len(re.findall(UNSPACED, text)) > sum(map(str.isalpha, text)) for text in spelled if not text.isascii()
     )
     return unspaced / max(len(spelled), 1)

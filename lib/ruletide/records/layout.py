@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 from ruletide.errors import InputError
 from ruletide.read.cells import split_cells
 from ruletide.read.dates import PeriodReader
-from ruletide.read.names import NameFinder, clean_names, recoded
+from ruletide.read.names import clean_names, recoded
 from ruletide.read.request import CELLS, FILE, ITEMS, LINE
 from ruletide.records.one_hot import Marks, marked_items, refuse_totals
 
 if TYPE_CHECKING:
+    from ruletide.read.name_finder import NameFinder
     from ruletide.read.words import WordFinder
     from ruletide.records.attributes.attribute import Attributes
     from ruletide.records.shaping import Shaping

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletide.read.arrays import matching
 from ruletide.read.filtering import parse_numbers
 from ruletide.read.names import as_text, clean_names, recoded, text_buffers
 
@@ -94,10 +95,6 @@ def plain_numbers(column: pa.Array, comma_is_decimal: bool) -> np.ndarray | None
 
 def has_point(column: pa.Array) -> bool:
     return column.type == pa.string() and bool((text_buffers(column)[1] == ord(".")).any())
-
-
-def matching(texts: pa.Array, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
 
 
 def _is_padded(numerals: pa.Array) -> bool:

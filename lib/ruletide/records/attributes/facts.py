@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.records.attributes.cells import CODE, DistinctCells, Numerals, Trait, has_point, matching, plain_numbers
+from ruletide.read.arrays import as_mask, matching
+from ruletide.records.attributes.cells import CODE, DistinctCells, Numerals, Trait, has_point, plain_numbers
 from ruletide.records.attributes.histogram import EMPTY, Histogram
 from ruletide.records.hashing import hash_numbers, hash_texts
 
@@ -50,7 +51,7 @@ class ColumnFacts:
         counts = cells.counts
         texts, counts = cells.texts.filter(counts > 0), counts[counts > 0]  # A dictionary may hold more than is used.
         numbers, traits = Numerals.of(texts, comma_is_decimal)
-        is_number, is_mark = ~np.isnan(numbers), pc.is_in(texts, _MARKS).to_numpy(zero_copy_only=False)
+        is_number, is_mark = ~np.isnan(numbers), as_mask(pc.is_in(texts, _MARKS))
         words = texts.filter(is_word := ~is_number & ~is_mark)
         holders = {
             Trait.CODE: matching(words, CODE),
