@@ -62,7 +62,9 @@ class InputSettings(BaseModel):
     item_table: Table = option(
         None, "FILE", "A row for each item. --label, --level, --across and --value may name its columns."
     )
-    item_key: Name | None = option(None, "COL", "Its column of items.  [default: that of --item, or else its first]")
+    item_key: Name | None = option(
+        None, "COL", "Its column of items.  [default: named as --item; with no --item, its first]"
+    )
     item_sheet: Name | None = option(None, "NAME", "Its sheet, where its workbook has several.")
     level: Name | None = option(None, "COL", "Mine the categories in this column, in place of the items.")
     exclude: Names = option([], "ITEM", "Leave out the item with this name or label. Repeatable.")

@@ -135,6 +135,18 @@ def test_a_german_export_with_a_row_of_totals(tmp_path):
     assert items_of(path, edges="lohn=1000") == wanted | {"nr=1": 1, "nr=2": 1, "nr=3": 1}
 
 
+@pytest.mark.parametrize("options", [{}, {"record": "customer_id"}])
+def test_a_row_of_totals_changes_no_range_and_hides_no_constant(options):
+    data = customers(12)[["customer_id", "spend", "calls", "firm"]]
+    totals = pd.DataFrame({"customer_id": ["Total"], "spend": [data.spend.sum()], "calls": [data.calls.sum()]})
+    assert items_of(pd.concat([data, totals]), **options) == items_of(data, **options)
+
+
+def test_total_is_a_value_in_a_first_column_of_categories():
+    data = pd.DataFrame({"loss": ["Total", "Partial"] * 10, "claim": [9000, 10] * 10})
+    assert items_of(data) == {"loss=Total": 10, "loss=Partial": 10, "claim=9000": 10, "claim=10": 10}
+
+
 def test_chance_ignores_how_many_cells_a_row_fills(lower_limits):
     data = customers()
     data.loc[::2, ["plan", "region", "spend"]] = None

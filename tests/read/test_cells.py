@@ -21,6 +21,9 @@ OTHERS = {
         for cell in ("[10, 20]", "[10 20]", "[np.int64(10), np.int64(20)]", "(10, 20)", "[10, nan, 20]")
     },
     **{cell: [] for cell in ("[]", "{}", "()", "set()", "frozenset()", "character(0)")},
+    "[ 1 20\n 300]": ["1", "20", "300"],
+    "['a, b' 'c]'\n 'd']": ["a, b", "c]", "d"],
+    r"['c:\dir']": [r"c:\dir"],
     "('tea',)": ["tea"],
     r'["caf\u00e9"]': ["café"],
     """['FRAME 7"', 'tea']""": ['FRAME 7"', "tea"],

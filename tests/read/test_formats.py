@@ -32,15 +32,21 @@ def test_json_values_keep_their_spelling(read, save):
 
 PLAIN_VALUES = ["7", "-0", "1.50", "1e3", "9" * 20, "true", "null", "NaN", '"007"', '"2024-01-01"', '""', r'"\udc00"']
 VALUES = st.sampled_from([*PLAIN_VALUES, "[]", "{}", "[7, 8]", *(f"[{value}]" for value in PLAIN_VALUES)])
-LINES = st.sampled_from(['{"a": %s}'] * 6 + ['{"A": %s}', '{"a": 1, "a": %s}', '{"a": %s}{"a": 1}', '{"a":\n%s}'])
+LINES = st.sampled_from(['{"a": %s}'] * 6 + ['{"A": %s}', '{"b": %s}', '{"a": 1, "a": %s}', '{"a": %s}{"a": 1}', '{"a":\n%s}'])
 
 
-@given(st.sampled_from(["1", '"x"', "[1]", '["x"]']), st.lists(st.tuples(LINES, VALUES), max_size=2))
+@given(st.sampled_from(["1", "2.50", "null", '"x"', "[1]", '["x"]']), st.lists(st.tuples(LINES, VALUES), max_size=2))
 def test_json_is_read_alike_with_and_without_an_empty_line(read, save, first, others):
     """Arrow reads the blocks that have none, if it can."""
     content = "".join(line % value + "\n" for line, value in [('{"a": %s}', first), *others])
     by_line = read(save("a.jsonl", content + "\n"), "a", skip_bad_rows=True), read.skipped
     assert (read(save("a.jsonl", content), "a", skip_bad_rows=True), read.skipped) == by_line
+
+
+@pytest.mark.parametrize("content", ['[{"a": 1},]', '[{"a": 1} {"a": 2}]', '[{"a": 1}[{"a": 2}]', '[{"a": 1}] 2', "[{"])
+def test_a_broken_json_array_is_refused(read, save, content):
+    with pytest.raises(InputError, match="nor one JSON array"):
+        read(save("a.json", content), "a")
 
 
 def test_a_json_key_may_first_appear_late(read, save):

@@ -11,8 +11,9 @@ from ruletide.limits import limits
 from ruletide.read.columns import InputColumns
 from ruletide.read.request import column_key, find_columns
 from ruletide.records.attributes.attribute import Attribute, Attributes
+from ruletide.records.attributes.cells import Trait
 from ruletide.records.attributes.choosing import Wishes, choose
-from ruletide.records.attributes.facts import Scan, facts_of
+from ruletide.records.attributes.facts import ColumnFacts, Scan, facts_of
 from ruletide.records.attributes.ranges import numeral
 from ruletide.settings import AttributeSettings, InputSettings, ItemsetSettings
 
@@ -24,12 +25,12 @@ class AttributeOptions:
     def __init__(self, settings: InputSettings, settled: Settled) -> None:
         self._mines, self._settled = isinstance(settings, AttributeSettings), settled
         self._settings = settings if isinstance(settings, AttributeSettings) else AttributeSettings(attributes=True)
+        self._record = settings.record
         self._target: str | None = getattr(settings, "target", None)
         # A complete listing has every item. In a ranking, one that is in every row would crowd out the rest.
         self._lists_all = getattr(settings, "classic", False) or isinstance(settings, ItemsetSettings)
         named = self._settings.model_dump(include={"bins", "edges", "discrete", "where", "sheet", "no_header"})
         self._options = named | {"lists_all": self._lists_all}
-        self._is_fresh = False
         self._keys: set[str] | None = None  # of the columns that were read, if any were
 
     @property
@@ -45,11 +46,11 @@ class AttributeOptions:
             cause = f"The input has none of the columns that were mined: {listing(known, COLUMNS_NAMED)}."
             require(self._keys.intersection(map(column_key, known)), cause)
             return Attributes(chosen)
-        wishes, self._is_fresh = self._wishes(columns, titles), self._is_fresh or not chosen
+        wishes = self._wishes(columns, titles)
         new = [title for title in titles if column_key(title) not in chosen]
         nested = [title for title in new if pa.types.is_nested(columns.requested[title])]
         single = [title for title in new if title not in nested]
-        facts = facts_of(single, scan) if single else {}
+        facts = self._facts(single, titles[0], wishes[titles[0]], scan) if single else {}
         found = [choose(title, own, wishes[title]) for title, own in facts.items()]
         found += [Attribute(title, "nested") for title in nested]
         chosen |= {column_key(one.title): one for one in found if one}
@@ -57,6 +58,14 @@ class AttributeOptions:
             self._check(list(chosen.values()))
             self._settled.settle(TOPIC, self._options, {key: asdict(one) for key, one in chosen.items()})
         return Attributes(chosen)
+
+    def _facts(self, titles: list[str], first: str, wishes: Wishes, scan: Scan) -> dict[str, ColumnFacts]:
+        """Without the rows of totals. With no --record the `first` column tells them, unless it holds categories."""
+        if ids := self._record or [first] * Attributes(self.chosen).names_rows(first):
+            return facts_of(titles, ids, scan)
+        facts = facts_of(titles, [], scan)
+        own = first in facts and Trait.TOTAL in facts[first].traits and choose(first, facts[first], wishes)
+        return facts_of(titles, [first], scan) | {first: facts[first]} if own and own.names_rows else facts
 
     def _wishes(self, columns: InputColumns, titles: Sequence[str]) -> dict[str, Wishes]:
         settings = self._settings
@@ -110,7 +119,7 @@ class AttributeOptions:
         notes = list(_left_out(chosen))
         if cut := [f"{one.title} at {_starts(one)}" for one in chosen if one.kind == "ranges"]:
             more = f"; and {len(cut) - COLUMNS_NAMED:,} more" * (len(cut) > COLUMNS_NAMED)
-            again = " These are the stored ranges: --recut cuts afresh." * (not self._is_fresh)
+            again = " These are the stored ranges: --recut cuts afresh." * self._settled.is_recalled(TOPIC)
             notes.append(f"Cut into ranges: {'; '.join(cut[:COLUMNS_NAMED])}{more}.{again}")
         in_doubt = (one for one in chosen if one.has_doubtful_commas and one.kind != "words")
         if commas := [one.title for one in in_doubt if not one.comma_is_decimal]:

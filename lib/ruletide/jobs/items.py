@@ -15,7 +15,7 @@ from ruletide.read.formula import Formula
 from ruletide.read.frames import DATAFRAME
 from ruletide.read.item_file import ItemFile
 from ruletide.read.names import clean_names
-from ruletide.read.request import Request, column_key
+from ruletide.read.request import MissingColumnError, Request, column_key
 from ruletide.records.item_table import ItemTable
 from ruletide.records.layout import Layout
 from ruletide.records.shaping import Shaping
@@ -51,10 +51,9 @@ class ItemOptions:
 
     def explained(self, error: InputError) -> InputError:
         """A column that the input lacks may have been meant for the table's."""
-        faults = (
-            fault for fault in self._not_in_table.values() if str(error).startswith(fault.split(" the item table")[0])
-        )
-        return InputError(f"{fault} {error}") if (fault := next(faults, None)) else error
+        if isinstance(error, MissingColumnError) and error.column in self._not_in_table:
+            return InputError(f"{self._not_in_table[error.column]} {error}")
+        return error
 
     def _read_table(self, across: str | None, amounts: Sequence[str]) -> ItemTable:
         settings, place = self._settings, str(self._settings.item_table)
@@ -213,7 +212,8 @@ class ItemOptions:
         if seen.lacking:
             sentences.append(f"It lacks {counted(len(seen.lacking), 'item')}: {_some(sorted(seen.lacking))}.")
         if table.repeats:
-            sentences.append(f"It has {counted(table.repeats, 'repeated key')}, merged into one row for each item.")
+            repeats = counted(table.repeats, "repeated key") + " once --fold-case applies" * self._settings.fold_case
+            sentences.append(f"It has {repeats}, merged into one row for each item.")
         if rows := table.keyless + self._skipped:
             sentences.append(f"Passed over, as malformed or with no {table.key}: {counted(rows, 'row')}.")
         return [" ".join(sentences)]

@@ -18,11 +18,11 @@ from ruletide.records.watching import Match, Watch
 from ruletide.runners.runner import Flow, Message
 from ruletide.settings import InputSettings, spelled
 
-SIDES = ("antecedents", "consequents")
+_OPTIONS = ("antecedents", "consequents")
 
 
 def list_files(settings: InputSettings) -> list[str]:
-    return [value for option in SIDES for value in getattr(settings, option, ()) if _is_list_file(value)]
+    return [value for option in _OPTIONS for value in getattr(settings, option, ()) if _is_list_file(value)]
 
 
 def _is_list_file(value: str) -> bool:
@@ -64,14 +64,14 @@ class Sides:
         self._fold_case = settings.fold_case
         self.given = {
             option: RuleSide(option, values, settings.encoding, lambda names: clean(names).to_pylist())
-            for option in SIDES
+            for option in _OPTIONS
             if (values := getattr(settings, option, None))
         }
         target = getattr(settings, "target", None)
         self._target = clean([target])[0].as_py() if target else None
 
     def content(self) -> list:
-        return [self.given[option].names if option in self.given else None for option in SIDES]
+        return [self.given[option].names if option in self.given else None for option in _OPTIONS]
 
     def watch(self) -> Watch | None:
         if not (self.given or self._target):

@@ -89,7 +89,7 @@ def _term_of(node: Any, text: str, columns: list[str]) -> _Term:
 def _refusal(text: str, cause: str) -> InputError:
     return InputError(
         f"--value {text!r} {cause}. It takes columns, numbers, + - * /, abs, round, coalesce, greatest and least, as "
-        "in Quantity * UnitPrice. Odd column names go in `backticks`."
+        'in Quantity * "Unit Price", where a name with spaces is in double quotes.'
     )
 
 

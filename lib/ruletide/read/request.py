@@ -17,6 +17,10 @@ CELLS = "_cells"  # list<string>: a wide row's items
 _PANDAS_INDEX = {"unnamed: 0", "index level 0"}
 
 
+class MissingColumnError(InputError):
+    column: str
+
+
 @dataclass(frozen=True)
 class Request:
     columns: tuple[str, ...] = ()
@@ -68,7 +72,9 @@ def find_columns(names: Iterable[str], titles: Sequence[str], place: str) -> lis
         found = exact[name] or loose[column_key(name)]
         if not found:
             hint = " If the file has no header, pass --no-header." * name.isdecimal()
-            raise InputError(f"{unknown('column', name, filter(None, titles), place)}{hint}")
+            error = MissingColumnError(f"{unknown('column', name, filter(None, titles), place)}{hint}")
+            error.column = name
+            raise error
         if len(found) > 1:
             raise InputError(f"There are {len(found)} columns named {name!r} in {place}. Rename all but one.")
         positions += found

@@ -14,26 +14,24 @@ from ruletide.read.header import SEPARATORS, find_header, rows_of
 from ruletide.read.names import normal_form
 from ruletide.read.request import column_key
 from ruletide.read.text import texts
+from ruletide.schema import SIDES
 
 FilePath = str | os.PathLike[str]
 
 _NAME_TITLES = {"name", "names", "item", "items", "canonical", "canonical name", "entity", "term"}
 _ALIAS_TITLE = re.compile(r"(alias(es)?|synonyms?|spellings?|variants?) ?\d*")
-_SIDES = ["antecedent", "consequent"]
 
 
 def read_truth(path: FilePath, encoding: str = "utf-8") -> list[tuple[str, str]]:
     """The distinct (antecedent, consequent) pairs of a file with a header. Columns after the first two are notes."""
     text = _read_text(path, encoding)
-    header = find_header(text, _SIDES)
+    header = find_header(text, SIDES)
     if header is None:
         raise InputError(f"The truth file {path} is empty. It needs a header and two columns: antecedent, consequent.")
     rows = _rows(text, header.separator, path, header.end)
     keys = list(map(column_key, header.cells))
     sides = (
-        [keys.index(side) for side in _SIDES]
-        if set(_SIDES) <= set(keys)
-        else [at for at, key in enumerate(keys) if key]
+        [keys.index(side) for side in SIDES] if set(SIDES) <= set(keys) else [at for at, key in enumerate(keys) if key]
     )
     if len(sides) < 2:
         raise InputError(

@@ -4,9 +4,8 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
-
-from dateutil import parser
+from functools import cache, lru_cache
+from typing import Any
 
 from ruletide.errors import InputError
 from ruletide.read.periods import day_number
@@ -46,10 +45,18 @@ _JAVA_FIELDS = {
 _NO_FIELD = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\(.\)$|[-,./年月日년월일]", re.IGNORECASE)
 
 
-class _Spelling(parser.parserinfo):
-    def convertyear(self, year: int, century_specified: bool = False) -> int:
-        """As strptime reads two digits. dateutil would go by today's date."""
-        return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
+def _full_year(year: int, century_specified: bool = False) -> int:
+    """As strptime reads two digits. dateutil would go by today's date."""
+    return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
+
+
+@cache
+def _parser() -> Any:
+    from dateutil import parser  # Most dates are typed, or Arrow reads them.
+
+    spelling: Any = parser.parserinfo()
+    spelling.convertyear = _full_year
+    return parser.parser(spelling)
 
 
 @lru_cache(1 << 16)
@@ -60,12 +67,12 @@ def spelled_day(text: str, months_in_period: int) -> tuple[int | None, int | Non
     """
     text = " ".join(_NO_FIELD.sub(" ", unicodedata.normalize("NFKC", text)).split())
     if found := re.fullmatch(r"(\d\d?) (\d\d?) (\d\d|\d{4})", text):
-        year = found[3] if len(found[3]) == 4 else _Spelling().convertyear(int(found[3]))
+        year = found[3] if len(found[3]) == 4 else _full_year(int(found[3]))
         return spelled_day(f"{year} {found[2]} {found[1]}", 0)[0], spelled_day(f"{year} {found[1]} {found[2]}", 0)[0]
     with suppress(ValueError, OverflowError):
         # What the text leaves out shows as a difference between two defaults.
         defaults = (datetime(2000, 1, 1), datetime(2004, 3, 3, 3))
-        one, other = (parser.parse(text, _Spelling(), default=default, ignoretz=True) for default in defaults)
+        one, other = (_parser().parse(text, default=default, ignoretz=True) for default in defaults)
         months = 12 if one.month != other.month else int(one.day != other.day)
         is_date = (
             one.year == other.year and one.hour != other.hour and re.search(r"(?i)[a-z]{3}|\b(\d{4}){1,2}\b", text)
@@ -84,7 +91,7 @@ def minutes_in_utc(clock: str) -> int | None:
     zones = {name: 3600 * hours for name, hours in (ZONE_HOURS | {"UTC": 0, "GMT": 0}).items()}
     with suppress(ValueError):
         midnight = datetime(1970, 1, 2 if clock.startswith("24") else 1)
-        return int(parser.parse(plain, default=midnight, tzinfos=zones).timestamp()) // 60
+        return int(_parser().parse(plain, default=midnight, tzinfos=zones).timestamp()) // 60
     return None
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import sqlglot
 from sqlglot import exp
 
-from ruletide.errors import InputError, require
+from ruletide.errors import InputError, listing, require
 from ruletide.read.arrow_steps import COMPARISONS, ORDERINGS, SUMS, for_arrow
 from ruletide.read.filtering import Filter, Operand, is_volatile, operand_name
 from ruletide.read.names import normal_form
@@ -67,7 +67,8 @@ def divide_where(where: str, types: Types, shifted: Collection[str]) -> tuple[li
 def bad_condition(where: str, cause: str, titles: Collection[str]) -> InputError:
     return InputError(
         f"--where {where!r} is not a condition that Spark SQL can apply: {cause} "
-        f"Text goes in 'quotes' and odd column names in `backticks`. The columns are: {', '.join(list(titles)[:40])}."
+        "Text goes in 'quotes'. A name with spaces goes in `backticks`, or is written with _ as in Unit_Price. "
+        f"The columns are: {listing(titles, 40)}."
     )
 
 

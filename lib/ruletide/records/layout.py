@@ -13,7 +13,8 @@ from ruletide.read.cells import split_cells
 from ruletide.read.dates import PeriodReader
 from ruletide.read.names import clean_names, recoded
 from ruletide.read.request import CELLS, FILE, ITEMS, LINE
-from ruletide.records.one_hot import Marks, marked_items, refuse_totals
+from ruletide.records.one_hot import Marks, marked_items
+from ruletide.records.totals import refuse_totals, rows_of_totals
 
 if TYPE_CHECKING:
     from ruletide.read.name_finder import NameFinder
@@ -25,12 +26,6 @@ if TYPE_CHECKING:
 ID_SEPARATOR = "\x1f"
 # What databases, R and pandas write for no value.
 _NO_ID = pa.array(["NULL", "null", "Null", r"\N", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "None", "<NA>"])
-_TOTALS = pa.array(
-    case(word) + colon
-    for word in ("total", "totals", "grand total", "subtotal")
-    for case in (str.lower, str.upper, str.title, str.capitalize)
-    for colon in ("", ":")
-)
 
 
 class Mentions(NamedTuple):
@@ -129,17 +124,13 @@ class Layout:
 
     def totals(self, id_parts: list[pa.DictionaryArray], rows: pa.RecordBatch) -> np.ndarray:
         """Which rows a spreadsheet has added as sums."""
-        is_total, parts = np.zeros(len(rows), bool), dict(zip(self.record, id_parts, strict=True))
-        if self.attributes and not parts:
-            first = filter(self.attributes.names_rows, self.unnamed(rows.schema.names)[:1])
-            parts = {name: rows[name].dictionary_encode() for name in first}
-        for name, part in parts.items():
-            if self.one_hot:
+        if self.one_hot:
+            for name, part in zip(self.record, id_parts, strict=True):
                 refuse_totals(part.dictionary, name)
-            elif part.dictionary.type == pa.string():
-                is_word = pc.is_in(pc.ascii_trim_whitespace(part.dictionary), _TOTALS)
-                is_total[pc.indices_nonzero(is_word.take(part.indices))] = True
-        return is_total
+        if self.attributes and not self.record:
+            first = filter(self.attributes.names_rows, self.unnamed(rows.schema.names)[:1])
+            return rows_of_totals([rows[name] for name in first], len(rows))
+        return rows_of_totals(id_parts, len(rows))
 
     def ids(self, id_parts: list[pa.DictionaryArray], rows: pa.RecordBatch, first_number: int) -> pa.Array:
         """Each row's record id, null if all its parts are, and encoded where a row is one item. Or else its number."""

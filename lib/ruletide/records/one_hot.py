@@ -12,7 +12,6 @@ from ruletide.errors import InputError, require
 from ruletide.read.arrays import as_mask, matching
 from ruletide.read.names import clean_names
 
-_TOTALS = pa.array(["total", "totals", "grand total", "sum", "all"])
 _PRESENT = r"^(1([.,]0+)?|true|t|yes|y|x)$"
 _ABSENT = r"^(0+([.,]0+)?|false|f|no|n|\?|-|na|nan|null)$"
 _CELLS_AT_ONCE, _CELLS_TRIED = 1 << 20, 1000
@@ -51,15 +50,6 @@ def refuse_numbers(marks: Marks, rows: int) -> None:
             not (is_everywhere or numbers >= max(8, 0.8 * rows) or re.search(r"(?i:(\b|_)(t?id|index))$|I[dD]$", name)),
             f"--one-hot takes every column as an item, but {name!r} seems to hold ids or measurements. {_WAYS_OUT} "
             "If it counts an item, write 1 where the item is held.",
-        )
-
-
-def refuse_totals(ids: pa.Array, name: str) -> None:
-    """A pivot table's last row would pass for a record that holds every item."""
-    if len(totals := ids.filter(pc.is_in(clean_names(ids, True), _TOTALS))):
-        raise InputError(
-            f"The row whose {name} is {totals[0].as_py()!r} looks like a row of totals, not a record. "
-            "Delete it, or leave it out with --where."
         )
 
 

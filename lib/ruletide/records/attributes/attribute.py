@@ -35,6 +35,11 @@ class Attribute:
         return self.kind not in ("unique", "nested")
 
     @property
+    def names_rows(self) -> bool:
+        """Whether it has ids or numbers, so that Total in it cannot be a category."""
+        return self.kind in ("unique", "numbers", "ranges")
+
+    @property
     def ranges(self) -> Ranges:
         return Ranges(self.edges, self.points, self.is_whole)
 
@@ -69,9 +74,8 @@ class Attributes:
         return tuple(clean_names(pa.array(prefixes, pa.string()), fold_case).to_pylist())
 
     def names_rows(self, title: str) -> bool:
-        """Whether a column has ids or numbers, so that Total in it cannot be a category."""
         own = self.by_key.get(column_key(title))
-        return bool(own and own.kind in ("unique", "numbers", "ranges"))
+        return bool(own and own.names_rows)
 
     def mentions(self, rows: pa.RecordBatch, titles: Sequence[str]) -> tuple[np.ndarray, pa.Array]:
         """How many items each row holds in these columns, and those items in turn."""

@@ -32,6 +32,7 @@ class Trait(Enum):
     UNIT = auto()
     CODE = auto()
     NO_ABBREVIATION = auto()
+    TOTAL = auto()  # the word
 
 
 class DistinctCells(NamedTuple):
@@ -57,7 +58,8 @@ class Numerals(NamedTuple):
     @classmethod
     def of(cls, texts: pa.Array, comma_is_decimal: bool) -> "Numerals":
         """Only 1,234 and 1.234 depend on what the comma is."""
-        places = np.flatnonzero(matching(texts, _NUMERAL))
+        if not len(places := np.flatnonzero(matching(texts, _NUMERAL))):
+            return cls(np.full(len(texts), np.nan), set())
         places = places[~matching(texts.take(places), CODE)]
         bare = pc.replace_substring_regex(written := texts.take(places), _UNIT, "")
         by_comma, by_points = matching(bare, _BY_A_COMMA), matching(bare, _BY_POINTS)

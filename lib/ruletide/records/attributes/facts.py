@@ -12,6 +12,7 @@ from ruletide.read.arrays import as_mask, matching
 from ruletide.records.attributes.cells import CODE, DistinctCells, Numerals, Trait, has_point, plain_numbers
 from ruletide.records.attributes.histogram import EMPTY, Histogram
 from ruletide.records.hashing import hash_numbers, hash_texts
+from ruletide.records.totals import rows_of_totals, says_total
 
 # What programs write for no value. The rest may be answers, where they do not stand among numbers.
 NO_VALUE = ("?", "NaN", "nan", "NULL", "null", r"\N", "#N/A", "<NA>", "NaT", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!")
@@ -56,6 +57,7 @@ class ColumnFacts:
         holders = {
             Trait.CODE: matching(words, CODE),
             Trait.NO_ABBREVIATION: ~matching(words, "^[A-Z]{2,5}$") | matching(words, "^(YES|MALE|HIGH|LOW)$"),
+            Trait.TOTAL: says_total(words),
         }
         return cls(
             len(cells.of_row),
@@ -87,9 +89,12 @@ class ColumnFacts:
 @dataclass(frozen=True)
 class ColumnScanner:
     titles: Sequence[str]
+    id_columns: Sequence[str] = ()  # which tell the rows of totals
     comma_is_decimal: bool = False
 
     def digest(self, rows: pa.RecordBatch) -> dict[str, ColumnFacts]:
+        if (is_total := rows_of_totals([rows[name] for name in self.id_columns], len(rows))).any():
+            rows = rows.filter(~is_total)
         return {title: ColumnFacts.of(rows[title], self.comma_is_decimal) for title in self.titles}
 
     def merge(self, one: dict[str, ColumnFacts], other: dict[str, ColumnFacts]) -> dict[str, ColumnFacts]:
@@ -99,13 +104,13 @@ class ColumnScanner:
 Scan = Callable[[ColumnScanner], dict[str, ColumnFacts] | None]
 
 
-def facts_of(titles: Sequence[str], scan: Scan) -> dict[str, ColumnFacts]:
+def facts_of(titles: Sequence[str], id_columns: Sequence[str], scan: Scan) -> dict[str, ColumnFacts]:
     """1,234 and 1.234 are read as in English, unless their column has a decimal comma, or the table has only those."""
-    facts = scan(ColumnScanner(titles)) or {}
+    facts = scan(ColumnScanner(titles, id_columns)) or {}
     if not any(Trait.DECIMAL_COMMA in own.traits for own in facts.values()):
         return facts
     in_doubt = [title for title, own in facts.items() if own.traits & {Trait.DOUBTFUL_COMMA, Trait.POINT}]
-    again = facts | ((scan(ColumnScanner(in_doubt, comma_is_decimal=True)) or {}) if in_doubt else {})
+    again = facts | ((scan(ColumnScanner(in_doubt, id_columns, comma_is_decimal=True)) or {}) if in_doubt else {})
     has_points = any(Trait.DECIMAL_POINT in own.traits for own in again.values())
     chosen = {title: own for title, own in again.items() if not has_points or Trait.DECIMAL_COMMA in own.traits}
     return facts | {title: replace(own, comma_is_decimal=True) for title, own in chosen.items()}
