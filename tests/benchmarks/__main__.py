@@ -16,7 +16,7 @@ import psutil
 
 from tests.benchmarks.bench import Bench
 from tests.benchmarks.datasets import CHECKOUT, Datasets, MissingDataError
-from tests.benchmarks.suites import discovery, experiment, features, itemsets, longer, pairs, scale, starting
+from tests.benchmarks.suites import discovery, experiment, features, inputs, itemsets, longer, pairs, scale, starting
 from tests.benchmarks.table import GIGABYTE, Row, header
 
 WITH_TARGETS = [
@@ -49,7 +49,8 @@ WITH_TARGETS = [
     scale.giant_longer,
     scale.giant_shared,
 ]
-BENCHMARKS = {run.__name__.replace("_", "-"): run for run in [*WITH_TARGETS, features.features, features.ways_in]}
+WHEN_NAMED = [features.features, features.ways_in, inputs.inputs, inputs.inputs_spark]
+BENCHMARKS = {run.__name__.replace("_", "-"): run for run in [*WITH_TARGETS, *WHEN_NAMED]}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -99,7 +99,7 @@ def _punctuated(files: _Files) -> Iterator[Input]:
 
 def _options(files: _Files) -> Iterator[Input]:
     till, table = files("full.csv", _full_till_lines), str(files("items.csv", _item_table))
-    commonest = pq.read_table(files.baskets)["items"][0][0].as_py()
+    some_item = pq.read_table(files.baskets)["items"][0][0].as_py()
     for name, options in {
         "ISO times": {"time": "iso", "period": "month"},
         "times with the day first": {"time": "written", "period": "month"},
@@ -107,7 +107,7 @@ def _options(files: _Files) -> Iterator[Input]:
         "--where": {"where": "quantity > 1 AND item NOT LIKE 'i9%'"},
         "--value": {"value": "quantity * price"},
         "--label": {"label": "title"},
-        "--exclude": {"exclude": [commonest]},
+        "--exclude": {"exclude": [some_item]},
         "--level of an item table": {"item_table": table, "level": "aisle"},
         "--across of an item table": {"item_table": table, "across": "aisle"},
     }.items():

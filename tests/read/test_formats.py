@@ -32,7 +32,9 @@ def test_json_values_keep_their_spelling(read, save):
 
 PLAIN_VALUES = ["7", "-0", "1.50", "1e3", "9" * 20, "true", "null", "NaN", '"007"', '"2024-01-01"', '""', r'"\udc00"']
 VALUES = st.sampled_from([*PLAIN_VALUES, "[]", "{}", "[7, 8]", *(f"[{value}]" for value in PLAIN_VALUES)])
-LINES = st.sampled_from(['{"a": %s}'] * 6 + ['{"A": %s}', '{"b": %s}', '{"a": 1, "a": %s}', '{"a": %s}{"a": 1}', '{"a":\n%s}'])
+LINES = st.sampled_from(
+    ['{"a": %s}'] * 6 + ['{"A": %s}', '{"b": %s}', '{"a": 1, "a": %s}', '{"a": %s}{"a": 1}', '{"a":\n%s}']
+)
 
 
 @given(st.sampled_from(["1", "2.50", "null", '"x"', "[1]", '["x"]']), st.lists(st.tuples(LINES, VALUES), max_size=2))

@@ -20,7 +20,6 @@ RECORDS = 100_000
 ENGINES = ("embedded", "spark")
 SWEPT_SHAPES = ("standard", "sparse", "dense", "skewed", "long-names")
 ESTIMATORS = ("direct", "apriori", "additive", "mle", "beta", "lower-bound", "predictive", "shared")
-MOST_ONE_HOT_COLUMNS = 1_000
 
 
 class Case(NamedTuple):
@@ -31,7 +30,7 @@ class Case(NamedTuple):
 
 
 def features(bench: Bench) -> Iterator[Row]:
-    """Each layout, estimator and option in a warm process, on five shapes and both runners. Runs only when named."""
+    """Each estimator and option in a warm process, on five shapes and both runners. Runs only when named."""
     first_answers: dict[str, Path] = {}
     for engine in ENGINES:
         with bench.worker() as worker:
@@ -76,14 +75,13 @@ def ways_in(bench: Bench) -> Iterator[Row]:
 
 
 def _sweep(bench: Bench, timed: Callable[[Case], Timing], shape: str, first_answers: dict[str, Path]) -> Iterator[Row]:
-    """Rules are compared with the first that were mined for the same question, by any runner from any layout."""
+    """Rules are compared with the first that were mined for the same question, by either runner."""
     data = bench.data.generated(shape, records=RECORDS)
     for case in _cases(bench.data, shape):
         timing, checked = timed(case), ""
         if case.job is ours.mine and timing.runs:
-            question = "arrays" if case.name.startswith("layout") else case.name
-            if (first := first_answers.setdefault(f"{shape}: {question}", timing.answer)) != timing.answer:
-                checked = _compared(timing.answer, first)
+            first = first_answers.setdefault(f"{shape}: {case.name}", timing.answer)
+            checked = "" if first == timing.answer else _compared(timing.answer, first)
         yield _row(f"{shape}: {case.name}", data, timing, checked)
 
     recommend = Case("recommend", ours.recommend, data, {"result": first_answers[f"{shape}: top 10 per antecedent"]})
@@ -103,8 +101,6 @@ def _once(run: Run) -> Timing:
 def _cases(datasets: Datasets, shape: str) -> Iterator[Case]:
     data = datasets.generated(shape, records=RECORDS)
     yield Case("arrays", ours.mine, data, {"items": "items"})
-    for name, (file, options) in _layouts(datasets, shape, data).items():
-        yield Case(f"layout, {name}", ours.mine, file, options)
     for estimator in ESTIMATORS:
         yield Case(f"estimator {estimator}", ours.mine, data, {**ours.BASKETS, "estimator": [estimator]})
     for name, options in {
@@ -116,34 +112,6 @@ def _cases(datasets: Datasets, shape: str) -> Iterator[Case]:
     }.items():
         yield Case(name, ours.mine, data, options)
     yield Case("evaluate", ours.evaluate, data, ours.BASKETS)
-
-
-def _layouts(datasets: Datasets, shape: str, data: Path) -> dict[str, tuple[Path, dict]]:
-    """The same records as each kind of file, with the options that read it."""
-    baskets = f"'{data}/*.parquet'"
-    entries = f"SELECT id, unnest(items) AS item FROM {baskets}"
-
-    def export(name: str, query: str, options: str = "FORMAT csv") -> Path:
-        return datasets.exported(name, query, options)
-
-    def joined(separator: str) -> str:
-        return f"array_to_string(items, '{separator}') AS items FROM {baskets}"
-
-    vocabulary = export("vocabulary.txt", f"SELECT DISTINCT item FROM ({entries})", "FORMAT csv, HEADER false")
-    layouts = {
-        "JSON Lines": (export("arrays.jsonl", f"SELECT items FROM {baskets}", "FORMAT json"), {"items": "items"}),
-        "delimited CSV": (export("joined.csv", f"SELECT id, {joined('|')}"), {"items": "items", "item_separator": "|"}),
-        "a CSV row per item": (export("rows.csv", entries), {"record": ["id"], "item": "item"}),
-        "basket file": (export("baskets.dat", f"SELECT {joined(' ')}", "FORMAT csv, HEADER false"), {}),
-        "text": (
-            export("text.parquet", f"SELECT {joined(' and ')}", "FORMAT parquet"),
-            {"text": "items", "vocabulary": str(vocabulary)},
-        ),
-    }
-    if SHAPES[shape].items <= MOST_ONE_HOT_COLUMNS:
-        flags = f"SELECT * EXCLUDE (id) FROM (PIVOT ({entries}) ON item USING count(*) GROUP BY id)"
-        layouts["one-hot CSV"] = (export("one-hot.csv", flags), {"one_hot": True})
-    return layouts
 
 
 def _timed(bench: Bench, worker: Worker, engine: str, case: Case) -> Timing:
