@@ -4,7 +4,8 @@ import pyarrow as pa
 import pytest
 
 from ruletide.errors import InputError
-from ruletide.read.filtering import is_volatile, parse_numbers
+from ruletide.read.filtering import is_volatile
+from ruletide.read.numbers import parse_numbers
 
 PRICES = "Unit Price,price,cost,code,date\n1,0.85,2,0042,2024-01-01\n2,10,9,42,2024-02-01\n3,9,10, C7,2024-03-01\n"
 

@@ -12,7 +12,7 @@ from ruletide.read.columns import InputColumns
 from ruletide.read.request import column_key, find_columns
 from ruletide.records.attributes.attribute import Attribute, Attributes
 from ruletide.records.attributes.cells import Trait
-from ruletide.records.attributes.choosing import Wishes, choose
+from ruletide.records.attributes.choosing import ColumnOptions, choose
 from ruletide.records.attributes.facts import ColumnFacts, Scan, facts_of
 from ruletide.records.attributes.ranges import numeral
 from ruletide.settings import AttributeSettings, InputSettings, ItemsetSettings
@@ -46,12 +46,12 @@ class AttributeOptions:
             cause = f"The input has none of the columns that were mined: {listing(known, COLUMNS_NAMED)}."
             require(self._keys.intersection(map(column_key, known)), cause)
             return Attributes(chosen)
-        wishes = self._wishes(columns, titles)
+        options = self._column_options(columns, titles)
         new = [title for title in titles if column_key(title) not in chosen]
         nested = [title for title in new if pa.types.is_nested(columns.requested[title])]
         single = [title for title in new if title not in nested]
-        facts = self._facts(single, titles[0], wishes[titles[0]], scan) if single else {}
-        found = [choose(title, own, wishes[title]) for title, own in facts.items()]
+        facts = self._facts(single, titles[0], options[titles[0]], scan) if single else {}
+        found = [choose(title, own, options[title]) for title, own in facts.items()]
         found += [Attribute(title, "nested") for title in nested]
         chosen |= {column_key(one.title): one for one in found if one}
         if facts or not single:
@@ -59,15 +59,15 @@ class AttributeOptions:
             self._settled.settle(TOPIC, self._options, {key: asdict(one) for key, one in chosen.items()})
         return Attributes(chosen)
 
-    def _facts(self, titles: list[str], first: str, wishes: Wishes, scan: Scan) -> dict[str, ColumnFacts]:
+    def _facts(self, titles: list[str], first: str, options: ColumnOptions, scan: Scan) -> dict[str, ColumnFacts]:
         """Without the rows of totals. With no --record the `first` column tells them, unless it holds categories."""
         if ids := self._record or [first] * Attributes(self.chosen).names_rows(first):
             return facts_of(titles, ids, scan)
         facts = facts_of(titles, [], scan)
-        own = first in facts and Trait.TOTAL in facts[first].traits and choose(first, facts[first], wishes)
+        own = first in facts and Trait.TOTAL in facts[first].traits and choose(first, facts[first], options)
         return facts_of(titles, [first], scan) | {first: facts[first]} if own and own.names_rows else facts
 
-    def _wishes(self, columns: InputColumns, titles: Sequence[str]) -> dict[str, Wishes]:
+    def _column_options(self, columns: InputColumns, titles: Sequence[str]) -> dict[str, ColumnOptions]:
         settings = self._settings
         require(titles, "--attributes found no columns: every column is named by another option.")
         most = limits().columns_of_attributes
@@ -89,7 +89,7 @@ class AttributeOptions:
         discrete = {title_of(name, "--discrete") for name in settings.discrete}
         is_kept, first = self._lists_all or not self._mines, next(iter(columns.available))
         return {
-            title: Wishes(
+            title: ColumnOptions(
                 settings.bins,
                 edges.get(title),
                 is_discrete=title in discrete,

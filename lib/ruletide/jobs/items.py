@@ -168,7 +168,7 @@ class ItemOptions:
             category_of = {item: category for item, category in pairs if category}
         else:
             category_of = _category_of(read_all(), shaping)
-        others = {name: kinds for name, kinds in self._categories.items() if column_key(name) != column_key(across)}
+        others = {name: own for name, own in self._categories.items() if column_key(name) != column_key(across)}
         return categories_table({across: category_of} | others)
 
     def content(self, read_all: Callable[[], Sightings]) -> list:

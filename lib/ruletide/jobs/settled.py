@@ -18,19 +18,9 @@ class Settled:
         self._stored: dict[str, Choice] = {}
         self._binds = False
 
-    def offer(self, stored: dict[str, Any], binds: bool = False) -> bool:
-        """`stored` is what `to_json` gave. If it `binds`, it holds whatever the options are now.
-
-        Returns whether it overrules a choice that was already made, under which records may have been read.
-        """
+    def offer(self, stored: dict[str, Any], binds: bool = False) -> None:
+        """`stored` is what `to_json` gave. If it `binds`, it holds whatever the options are now."""
         self._stored, self._binds = {topic: Choice(**choice) for topic, choice in stored.items()}, binds
-        overruled = [
-            topic
-            for topic, own in self._choices.items()
-            if self.is_recalled(topic) and not self._stored[topic].made.items() <= own.made.items()
-        ]
-        self._choices |= {topic: self._stored[topic] for topic in overruled}
-        return bool(overruled)
 
     def recall(self, topic: str, options: dict[str, Any]) -> dict[str, Any] | None:
         if topic not in self._choices and (stored := self._stored.get(topic)):
@@ -40,9 +30,9 @@ class Settled:
         return self._choices[topic].made if topic in self._choices else None
 
     def is_recalled(self, topic: str) -> bool:
-        """Whether the choice in force was made under the options of a stored one, and so starts from that."""
+        """Whether the choice in force is the stored one, or has grown from it."""
         stored, own = self._stored.get(topic), self._choices.get(topic)
-        return bool(stored and own and stored.options == own.options)
+        return bool(stored and own and stored.options == own.options and stored.made.items() <= own.made.items())
 
     def settle(self, topic: str, options: dict[str, Any], made: dict[str, Any]) -> None:
         self._choices[topic] = Choice(options, made)

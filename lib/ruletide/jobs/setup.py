@@ -82,11 +82,16 @@ def layout_of(settings: InputSettings, side_files: SideFiles) -> Layout:
 
 
 def request_of(settings: InputSettings, layout: Layout) -> Request:
-    kind: Any = "one-hot" if layout.one_hot else "wide" if layout.wide else "columns"
-    kind = "attributes" if layout.has_attributes else kind
+    kinds: dict[Any, bool] = {
+        "one-hot": layout.one_hot,
+        "wide": layout.wide,
+        "attributes": layout.has_attributes,
+        "baskets": settings.baskets,
+        "lines": layout.is_baskets,
+    }
     return Request(
         layout.columns,
-        layout=("baskets" if settings.baskets else "lines") if layout.is_baskets else kind,
+        layout=next(filter(kinds.get, kinds), "columns"),
         ignore=tuple(settings.ignore),
         has_header=not settings.no_header,
         sheet=settings.sheet,

@@ -104,11 +104,8 @@ class PeriodReader:
         return _floats(times.cast(pa.date32(), safe=False).cast(pa.int32()))
 
     def _instant_days(self, seconds: np.ndarray) -> np.ndarray:
-        return self._typed_days(
-            pa.array(np.floor(seconds).clip(-1e12, 1e12), from_pandas=True)
-            .cast(pa.int64())
-            .cast(pa.timestamp("s", "UTC"))
-        )
+        whole = pa.array(np.floor(seconds).clip(-1e12, 1e12), from_pandas=True).cast(pa.int64())
+        return self._typed_days(whole.cast(pa.timestamp("s", "UTC")))
 
     def _text_days(self, texts: pa.Array, file: str, evidence: Evidence) -> np.ndarray:
         for iso in () if self.time_format else (pa.timestamp("us"), pa.timestamp("us", "UTC")):

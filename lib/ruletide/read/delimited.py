@@ -153,12 +153,11 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, file: Inp
     header = find_header(head, names, is_wide) if request.has_header else numbered_header(head, is_wide)
     if not header:
         return Delimited([])
-    header, nominal = (
-        orange_header(head, header) if file.extension == ".tab" and request.has_header else (header, frozenset())
-    )
-    below = list(
-        islice(rows_of(head, header.separator, header.end), 60 if is_wide or request.layout == "attributes" else 5)
-    )
+    nominal: frozenset[int] = frozenset()
+    if file.extension == ".tab" and request.has_header:
+        header, nominal = orange_header(head, header)
+    rows_checked = 60 if is_wide or request.layout == "attributes" else 5
+    below = list(islice(rows_of(head, header.separator, header.end), rows_checked))
     titles, rows, body = header.cells, [row.cells for row in below], header.end
     if request.has_header and rows[1:] and is_units(rows[0], rows[1:]):
         body, rows = below[0].end, rows[1:]

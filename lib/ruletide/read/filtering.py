@@ -9,13 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.read.names import clean_names
+from ruletide.read.numbers import MISSING, NUMBER_HINT, parse_numbers
 from ruletide.read.text import SKIP_HINT
 
-# What follows the first digits in 1,234.5 and 1,234,567, in 1.234,5 and in 1 234,5, with the mark to drop.
-_GROUPED = {r"((,\d{3})+\.\d+|(,\d{3}){2,})": ",", r"(\.\d{3})+,\d+": r"\.", r"([\pZ']\d{3})+([.,]\d+)?": r"[\pZ']"}
-_MISSING = pa.array(["", "na", "n/a", "#n/a", "nan", "null", "none", "-", r"\n"])
 _FIXES = {
-    "number": "Write it like 1234.5, put the number in quotes to compare as text",
+    "number": f"{NUMBER_HINT}, put the number in quotes to compare as text",
     "date": "Write it like 2024-01-31, read it with to_date(column, 'dd/MM/yyyy')",
 }
 
@@ -78,29 +76,10 @@ def operand_name(position: int) -> str:
     return f"_operand{position}"
 
 
-def parse_numbers(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """Text as doubles, and a mask of the values that are neither a number nor a usual way to write none."""
-    encoded = pc.dictionary_encode(texts)
-    plain = pc.utf8_lower(pc.utf8_trim_whitespace(encoded.dictionary))
-    spelled = plain = pc.replace_substring(plain, "−", "-")
-    if pc.match_substring_regex(plain, r"[,\pZ']").true_count:
-        for pattern, thousands in _GROUPED.items():
-            is_grouped = pc.match_substring_regex(plain, rf"^[-+]?[1-9]\d?\d?{pattern}$")
-            plain = pc.if_else(is_grouped, pc.replace_substring_regex(plain, thousands, ""), plain)
-        # A decimal comma, unless it could part thousands as in 1,234.
-        could_be_either = pc.match_substring_regex(plain, r"^[-+]?[1-9]\d?\d?,\d{3}$")
-        plain = pc.if_else(could_be_either, plain, pc.replace_substring(plain, ",", "."))
-    is_number = pc.match_substring_regex(plain, r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$")
-    numbers = pc.if_else(is_number, plain, None).cast(pa.float64())
-    unreadable = pc.invert(pc.or_(is_number, pc.is_in(spelled, _MISSING)))
-    return numbers.take(encoded.indices), pc.fill_null(unreadable.take(encoded.indices), False)
-
-
 def _iso_dates(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Only these sort as text in the order of time."""
     texts = pc.utf8_trim_whitespace(texts)
     is_date = pc.match_substring_regex(texts, r"^\d{4}-\d\d(-\d\d|$)")
-    unreadable = pc.invert(pc.or_(is_date, pc.is_in(pc.utf8_lower(texts), _MISSING)))
-    return pc.if_else(is_date, pc.replace_substring_regex(texts, r"^(.{10})T", r"\1 "), None), pc.fill_null(
-        unreadable, False
-    )
+    unreadable = pc.invert(pc.or_(is_date, pc.is_in(pc.utf8_lower(texts), MISSING)))
+    dates = pc.if_else(is_date, pc.replace_substring_regex(texts, r"^(.{10})T", r"\1 "), None)
+    return dates, unreadable.fill_null(False)

@@ -7,17 +7,12 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from ruletide.errors import InputError, require
-from ruletide.read.filtering import parse_numbers
-from ruletide.read.names import as_text, normal_form
+from ruletide.errors import InputError
+from ruletide.read.names import normal_form
 
 # A column's name, a constant, or a function's name followed by its arguments. NaN stands for null.
 _Term = str | float | tuple[Any, ...]
-
-NUMBER_HINT = "Write it like 1234.5"
 
 
 def _rounded(numbers: np.ndarray, places: float = 0) -> np.ndarray:
@@ -91,16 +86,3 @@ def _refusal(text: str, cause: str) -> InputError:
         f"--value {text!r} {cause}. It takes columns, numbers, + - * /, abs, round, coalesce, greatest and least, as "
         'in Quantity * "Unit Price", where a name with spaces is in double quotes.'
     )
-
-
-def as_amounts(values: pa.Array, column: str) -> tuple[pa.Array, pa.Array]:
-    """Doubles, and a mask of the values that are no number. Text may have a currency's sign."""
-    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
-    if pa.types.is_integer(kind) or kind == pa.float64():
-        return values.cast(pa.float64(), safe=False), pa.repeat(False, len(values))
-    # Decimals and short floats go by way of text, which gives the double that a CSV of them would.
-    is_readable = any(test(kind) for test in (pa.types.is_string, pa.types.is_decimal, pa.types.is_floating))
-    require(is_readable or kind == pa.null(), f"--value needs numbers, and the column {column!r} holds {values.type}.")
-    texts = as_text(values).dictionary_encode()
-    numbers, unreadable = parse_numbers(pc.replace_substring_regex(texts.dictionary, r"\pZ*\p{Sc}\pZ*", ""))
-    return numbers.take(texts.indices), unreadable.take(texts.indices).fill_null(False)

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from ruletide.errors import InputError, require
-from ruletide.read.baskets import Baskets
+from ruletide.read.baskets import item_names
 from ruletide.read.files import InputFile
 from ruletide.read.frames import pandas_as_files
 from ruletide.read.listing import list_input
@@ -66,8 +66,7 @@ def names_of_numbers(files: Sequence[InputFile], request: Request) -> dict[str, 
     """What the @ITEM lines of basket files call their items."""
     names: dict[str, str] = {}
     for text in (TextFile(file, request) for file in files if file.format == "text"):
-        if "@ITEM=" in text.head():
+        if item_names(text.head()):
             with text.texts(Split(0, 0, text.file.size)) as texts:
-                dialect, _ = text.sniff(texts, ())
-            names |= dialect.names if isinstance(dialect, Baskets) else {}
+                names |= item_names(next(texts))
     return names

@@ -20,7 +20,7 @@ _LOG = "_delta_log"
 _STORED_NAME = b"delta.columnMapping.physicalName"
 
 
-class Lakes:
+class TableFinder:
     """Finds the table that a file lies in, even where the input names only a part of that table."""
 
     def __init__(self) -> None:

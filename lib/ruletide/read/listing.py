@@ -14,7 +14,7 @@ from pyarrow import fs
 from ruletide.errors import InputError, require
 from ruletide.location import Location
 from ruletide.read.files import BASKET_EXTENSIONS, InputFile, split_name
-from ruletide.read.lakes import Lakes
+from ruletide.read.lakes import TableFinder
 
 # A folder's data are its files of the first of these kinds that it has: notes.txt beside CSV files is a stray.
 _KINDS = (
@@ -36,10 +36,8 @@ def list_input(addresses: Sequence[str]) -> tuple[list[InputFile], list[str]]:
         files = {_identity(file): file for address in reversed(addresses) for file in lister.data_files(address)}
     except OSError as error:
         raise InputError(f"Cannot read the input: {error}") from None
-    shared = takewhile(
-        lambda names: len(set(names)) == 1, zip(*(root.split("/") for root in lister.roots), strict=False)
-    )
-    top = len(list(shared)) - 1
+    levels = zip(*(root.split("/") for root in lister.roots), strict=False)
+    top = len(list(takewhile(lambda names: len(set(names)) == 1, levels))) - 1
     ordered = sorted(files.values(), key=lambda file: file.path)
     passed_over = sorted(lister.passed_over - {file.path for file in ordered})
     return [_finished(file, top) for file in ordered], passed_over
@@ -49,7 +47,7 @@ class _Lister:
     def __init__(self) -> None:
         self.passed_over: set[str] = set()
         self.roots: list[str] = []
-        self.lakes = Lakes()
+        self.tables = TableFinder()
 
     def data_files(self, address: str) -> list[InputFile]:
         # A name with brackets is a file before it is a glob.
@@ -58,10 +56,10 @@ class _Lister:
         require(info.type != fs.FileType.Unknown, f"{address} is a pipe or a device. Save what it gives to a file.")
         if info.is_file:
             self.roots.append(str(location))
-            files = self.lakes.current([_describe(location, info)])
+            files = self.tables.current([_describe(location, info)])
             require(files, f"{address} is no longer part of its Delta table. Name the table's folder.")
         else:
-            files = self._without_strays(self.lakes.current(self._search(address, info.type == fs.FileType.Directory)))
+            files = self._without_strays(self.tables.current(self._search(address, info.type == fs.FileType.Directory)))
             require(files, f"There are no Parquet, CSV, JSON Lines, workbook or basket files in {address}.")
         for file in files:
             require(
@@ -86,11 +84,11 @@ class _Lister:
             return
         seen.add(real)
         entries = folder.filesystem.get_file_info(fs.FileSelector(folder.path, allow_not_found=True))
-        names = self.lakes.names[str(folder)] = {entry.base_name for entry in entries}
+        names = self.tables.names[str(folder)] = {entry.base_name for entry in entries}
         if _is_result(folder, names):
             self.passed_over.add(str(folder))
-        elif [] in patterns and self.lakes.is_delta_table(folder):
-            yield from self.lakes.table(folder).values()
+        elif [] in patterns and self.tables.is_delta_table(folder):
+            yield from self.tables.table(folder).values()
         else:
             for entry in sorted(entries, key=lambda entry: entry.base_name):
                 name, inner = entry.base_name, folder / entry.base_name

@@ -21,9 +21,8 @@ def period_label(day: int, period: PeriodLength) -> str:
         year, week, _ = when.isocalendar()
         return f"{year:04}-W{week:02}"
     part = (when.month - 1) // MONTHS_IN[period] + 1
-    return f"{when.year:04}" + {"month": f"-{part:02}", "quarter": f"-Q{part}", "half-year": f"-H{part}"}.get(
-        period, ""
-    )
+    within_year = {"month": f"-{part:02}", "quarter": f"-Q{part}", "half-year": f"-H{part}", "year": ""}[period]
+    return f"{when.year:04}{within_year}"
 
 
 def period_bounds(day: int, period: PeriodLength) -> tuple[int, int]:

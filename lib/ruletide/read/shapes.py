@@ -81,9 +81,8 @@ def check_table(titles: Sequence[str], rows: Cells, gaps: Sequence[int], request
         )
     if items and not request.has_header:
         _refuse_title(rows, gaps, path, "If it is a record, move it down.")
-    if items and (
-        column := _odd_column([[row[at] for at in items if at < len(row)] + [*row[len(titles) :]] for row in rows], 3)
-    ):
+    item_cells = [[row[at] for at in items if at < len(row)] + [*row[len(titles) :]] for row in rows]
+    if items and (column := _odd_column(item_cells, 3)):
         title = titles[items[min(column, len(items)) - 1]]
         require(_stem(title) != title and _is_heading(title), _not_items(title, path))
 

@@ -30,9 +30,8 @@ def read_truth(path: FilePath, encoding: str = "utf-8") -> list[tuple[str, str]]
         raise InputError(f"The truth file {path} is empty. It needs a header and two columns: antecedent, consequent.")
     rows = _rows(text, header.separator, path, header.end)
     keys = list(map(column_key, header.cells))
-    sides = (
-        [keys.index(side) for side in SIDES] if set(SIDES) <= set(keys) else [at for at, key in enumerate(keys) if key]
-    )
+    titled = [at for at, key in enumerate(keys) if key]
+    sides = [keys.index(side) for side in SIDES] if set(SIDES) <= set(keys) else titled
     if len(sides) < 2:
         raise InputError(
             f"The truth file {path} has one column ({header.cells[sides[0]]}). "

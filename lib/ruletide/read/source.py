@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import pairwise
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -42,13 +43,14 @@ class Source:
     filter: Filter | None = None
     separator: str | None = None  # of basket files
     schemas: Sequence[pa.Schema] = ()  # of the files that were looked at
+    loaded_sheet: dict[str, Any] = field(default_factory=dict)  # shared by its `TextFile`s
 
     @classmethod
     def of_files(cls, files: Sequence[InputFile], request: Request) -> "Source":
         """Look at the start of the files, and fail if they do not fit the request. If all are empty, it has none."""
-        texts = [TextFile(file, request) for file in files if file.format in ("text", "workbook")]
+        source = cls(files, request)
+        texts = [source.text(file) for file in files if file.format in ("text", "workbook")]
         with ThreadPoolExecutor(_FILES_AT_ONCE if "://" in files[0].path else 1) as pool:
-            source = cls(files, request)
             if request.is_baskets and texts and not request.item_separator:
                 heads = pool.map(TextFile.head, texts[:: 1 + len(texts) // _BASKET_FILES_SAMPLED])
                 source = replace(source, separator=common_separator(list(heads), texts[0].file))
@@ -74,10 +76,10 @@ class Source:
 
     def for_tasks(self) -> "Source":
         """Without what only planning needs, and the bytes that reach a task another way."""
-        return replace(self, files=[replace(file, content=None) for file in self.files], schemas=())
+        return replace(self, files=[replace(file, content=None) for file in self.files], schemas=(), loaded_sheet={})
 
     def text(self, file: InputFile) -> TextFile:
-        return TextFile(file, self.request, self.separator)
+        return TextFile(file, self.request, self.separator, self.loaded_sheet)
 
     def splits(self, position: int, size: int) -> list[Split]:
         """A file in ranges of `size` bytes. Those of a text file must be `stitched` before they are read."""

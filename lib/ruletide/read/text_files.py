@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain, tee
 from typing import Any
 
@@ -16,7 +16,7 @@ from ruletide.read.json_lines import as_lines, is_array, sniff_json
 from ruletide.read.request import Request, column_key
 from ruletide.read.splits import Dialect, Split, own_bytes
 from ruletide.read.text import BadRows, Block, Joined
-from ruletide.read.workbook import sheet_texts
+from ruletide.read.workbook import load_sheet, sheet_texts
 
 HEAD_CHARACTERS = 1 << 17
 
@@ -26,6 +26,7 @@ class TextFile:
     file: InputFile
     request: Request
     common_separator: str | None = None  # of all the input's basket files
+    loaded_sheet: dict[str, Any] = field(default_factory=dict)  # the last whose header was looked at, by its path
 
     @contextmanager
     def texts(self, split: Split | None = None, lines: Joined | None = None) -> Iterator[Iterator[str]]:
@@ -34,12 +35,20 @@ class TextFile:
         with nullcontext(lines) if lines else file.open() as opened:
             content: Any = opened
             if file.format == "workbook":
-                yield sheet_texts(content, file, self.request, size)
+                yield sheet_texts(self._sheet(content, keeps_it=not split), file, size)
                 return
             if split and split.dialect and not lines:
                 content = Joined(own_bytes(io.BufferedReader(content), split))
             texts = text.texts(io.BufferedReader(content), file.path, self.request.encoding, size)
             yield as_lines(texts, file.path, size) if file.format == "json" and not (split and split.start) else texts
+
+    def _sheet(self, content: Any, keeps_it: bool) -> Any:
+        """A sheet can only be loaded whole, so one that was loaded for its header is kept until its rows are read."""
+        sheet = self.loaded_sheet.pop(self.file.path, None) or load_sheet(content, self.file, self.request)
+        if keeps_it:
+            self.loaded_sheet.clear()
+            self.loaded_sheet[self.file.path] = sheet
+        return sheet
 
     def head(self) -> str:
         with self.texts() as texts:

@@ -16,13 +16,16 @@ _ROWS_AT_ONCE = 1000
 _ROWS_SEARCHED = 60
 
 
-def sheet_texts(content: Any, file: InputFile, request: Request, characters: int) -> Iterator[str]:
+def load_sheet(content: Any, file: InputFile, request: Request) -> Any:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = _chosen_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content.read())), file, request)
+        return _chosen_sheet(CalamineWorkbook.from_filelike(io.BytesIO(content.read())), file, request)
     except CalamineError as error:
         raise InputError(f"Cannot read {file.path} as a workbook ({error}). If it is text, name it .csv.") from None
+
+
+def sheet_texts(sheet: Any, file: InputFile, characters: int) -> Iterator[str]:
     rows = _rows(sheet, _knows_merges(file)) if sheet.height else iter(())
     return in_pieces(map(_as_csv, iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])), characters)
 
@@ -69,4 +72,4 @@ def _rows(sheet: Any, has_merges: bool) -> Iterator[list[Any]]:
         for column in repeated.get(number, ()):
             row[column] = above[column]
         # A workbook holds every number as a double, ids included.
-        yield (above := [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row])
+        yield (above := [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row])

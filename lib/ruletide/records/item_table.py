@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import InputError
-from ruletide.read.formula import NUMBER_HINT, as_amounts
 from ruletide.read.names import clean_names
+from ruletide.read.numbers import NUMBER_HINT, as_amounts
 
 
 @dataclass(frozen=True)

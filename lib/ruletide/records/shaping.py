@@ -12,8 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.errors import require
-from ruletide.read.formula import NUMBER_HINT, Formula, as_amounts
+from ruletide.read.arrays import as_mask
+from ruletide.read.formula import Formula
 from ruletide.read.names import clean_names
+from ruletide.read.numbers import NUMBER_HINT, as_amounts
 from ruletide.read.request import FILE
 from ruletide.read.text import SKIP_HINT
 from ruletide.records.chunk import Chunk
@@ -180,7 +182,7 @@ class _RowShaper:
     def _exclude(self, spellings: Sequence[Named | None]) -> None:
         excluded, is_out = self.shaping.excluded, np.zeros(len(self.items.numbers), bool)
         for own in filter(None, spellings):
-            is_named = pc.is_in(own.names, pa.array(list(excluded), pa.string())).to_numpy(zero_copy_only=False)
+            is_named = as_mask(pc.is_in(own.names, pa.array(list(excluded), pa.string())))
             is_out |= np.append(is_named, False)[own.numbers]
             for name in own.names.filter(is_named & (own.uses > 0)).to_pylist():
                 self.seen.excluded.update(excluded[name])
@@ -188,7 +190,7 @@ class _RowShaper:
         self.items = self.items.without(is_out)
 
     def _note_lacking(self) -> None:
-        uses, is_lacking = self.items.uses, self.table_rows.is_null().to_numpy(zero_copy_only=False)
+        uses, is_lacking = self.items.uses, as_mask(self.table_rows.is_null())
         self.seen.lacking.update(self.items.names.filter(is_lacking & (uses > 0)).to_pylist())
         self.seen.joined += int(uses[~is_lacking].sum())
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.read.arrays import matching
-from ruletide.read.filtering import parse_numbers
 from ruletide.read.names import as_text, clean_names, recoded, text_buffers
+from ruletide.read.numbers import parse_numbers
 
 # Digits that are no quantity: a postcode's 02134, or more than a double can hold.
 CODE = r"^(0\d+|\d{16,})$"

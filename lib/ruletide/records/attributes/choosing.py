@@ -28,7 +28,7 @@ _AMOUNTS = re.compile(r"\b(age|amount|price|cost|income|salary|score|value|total
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ColumnOptions:
     """What the user, or the file's own header, has said of one column."""
 
     bins: int
@@ -39,29 +39,29 @@ class Wishes:
     is_first: bool = False
 
 
-def choose(title: str, facts: ColumnFacts, wishes: Wishes) -> Attribute | None:
+def choose(title: str, facts: ColumnFacts, options: ColumnOptions) -> Attribute | None:
     """None for a column with nothing in it."""
     numbers = facts.numbers
-    if wishes.edges is None and not (facts.words or numbers.total or facts.marks.keys() - {*NO_VALUE, *NOT_AVAILABLE}):
+    if options.edges is None and not (facts.words or numbers.total or facts.marks.keys() - {*NO_VALUE, *NOT_AVAILABLE}):
         return None
     is_numeric = _is_numeric(facts)
-    if wishes.edges is not None:
+    if options.edges is not None:
         require(numbers.total or not facts.words, f"--edges cannot cut {title!r}, which holds no numbers.")
-        is_whole = numbers.is_whole and all(edge.is_integer() for edge in wishes.edges)
-        attribute = Attribute(title, "ranges", edges=wishes.edges, is_whole=is_whole)
-    elif not wishes.is_discrete and _is_unique(title, facts, numbers if is_numeric else None, wishes):
+        is_whole = numbers.is_whole and all(edge.is_integer() for edge in options.edges)
+        attribute = Attribute(title, "ranges", edges=options.edges, is_whole=is_whole)
+    elif not options.is_discrete and _is_unique(title, facts, numbers if is_numeric else None, options):
         return Attribute(title, "unique")
-    elif is_numeric and _is_quantity(title, numbers, wishes):
-        edges, points, is_whole = Ranges.cut(numbers, wishes.bins)
+    elif is_numeric and _is_quantity(title, numbers, options):
+        edges, points, is_whole = Ranges.cut(numbers, options.bins)
         attribute = Attribute(title, "ranges", edges=list(edges), points=list(points), is_whole=is_whole)
     else:
         attribute = Attribute(title, "numbers" if is_numeric and Trait.UNIT not in facts.traits else "words")
-    blanks = _blanks(attribute.kind, facts, wishes)
+    blanks = _blanks(attribute.kind, facts, options)
     return replace(
         attribute,
         blanks=blanks,
         blanks_met=sorted(facts.marks.keys() & blanks),
-        constant=None if wishes.keeps_constant else _constant(attribute, facts),
+        constant=None if options.keeps_constant else _constant(attribute, facts),
         comma_is_decimal=facts.comma_is_decimal,
         has_doubtful_commas=Trait.DOUBTFUL_COMMA in facts.traits,
     )
@@ -72,20 +72,20 @@ def _is_numeric(facts: ColumnFacts) -> bool:
     return bool(facts.numbers.total) and has_few_words and Trait.CODE not in facts.traits
 
 
-def _is_quantity(title: str, numbers: Histogram, wishes: Wishes) -> bool:
+def _is_quantity(title: str, numbers: Histogram, options: ColumnOptions) -> bool:
     """A scale's few numbers repeat. Those of a small table's ages do not."""
-    is_name = wishes.is_discrete or wishes.is_nominal or (numbers.is_whole and _NAMES.search(_in_words(title)))
-    return not is_name and len(numbers.lows) > max(wishes.bins, min(FEW, numbers.total // 2))
+    is_name = options.is_discrete or options.is_nominal or (numbers.is_whole and _NAMES.search(_in_words(title)))
+    return not is_name and len(numbers.lows) > max(options.bins, min(FEW, numbers.total // 2))
 
 
-def _is_unique(title: str, facts: ColumnFacts, numbers: Histogram | None, wishes: Wishes) -> bool:
+def _is_unique(title: str, facts: ColumnFacts, numbers: Histogram | None, options: ColumnOptions) -> bool:
     """Amounts differ in every row too, so numbers must also look like ids."""
     filled, words = facts.words + facts.numbers.total, _in_words(title)
     if facts.distinct < NEARLY_ALL * filled or filled < (3 if words.endswith(" id") or words == "id" else FEWEST_ROWS):
         return False
     if numbers is None:
         return True
-    counts_rows = wishes.is_first and numbers.highs[-1] - numbers.lows[0] < 2 * filled
+    counts_rows = options.is_first and numbers.highs[-1] - numbers.lows[0] < 2 * filled
     may_be_ids = (counts_rows or _UNIQUE_NAMES.search(words)) and not _AMOUNTS.search(words)
     return numbers.is_whole and bool(may_be_ids or _NAMES.search(words))
 
@@ -94,11 +94,11 @@ def _in_words(title: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title))).lower()
 
 
-def _blanks(kind: str, facts: ColumnFacts, wishes: Wishes) -> list[str]:
+def _blanks(kind: str, facts: ColumnFacts, options: ColumnOptions) -> list[str]:
     """Among abbreviations such as EU or ZA, NA is North America or Namibia."""
     if kind != "words":
         return [*NO_VALUE, *NOT_AVAILABLE, *NO_NUMBER, *NO_AMOUNT * (kind == "ranges")]
-    if wishes.is_discrete or wishes.is_nominal:
+    if options.is_discrete or options.is_nominal:
         return [*NO_VALUE]
     is_abbreviated = facts.words and Trait.NO_ABBREVIATION not in facts.traits
     return [blank for blank in (*NO_VALUE, *NOT_AVAILABLE) if not (blank == "NA" and is_abbreviated)]
