@@ -13,7 +13,7 @@ from ruletide.records.segments import segment_of
 from ruletide.schema import Columns
 from ruletide.scores.listing import Listing
 from ruletide.scores.measures import EXPECTED, MEASURES, Counts, measure
-from ruletide.scores.rules import as_names
+from ruletide.scores.rules import Rules, as_names
 
 # The group columns of a cohort, by unit. A unit that is alone needs none.
 Groups = Mapping[str, pa.Array]
@@ -23,16 +23,24 @@ def rule_rows(
     dictionary: ItemDictionary, listing: Listing, measures: Sequence[str], groups: Groups
 ) -> Iterator[Callable[[], Columns]]:
     """In slices that are spelled out only when called, since rows take ten times the memory of numbers."""
-    for first in range(0, len(listing.rules), limits().rows_in_a_part):
-        part = slice(first, first + limits().rows_in_a_part)
-        own = listing._replace(rules=listing.rules[part], scores=listing.scores[part], starts=listing.starts - first)
-        yield partial(_spell_out, dictionary, own, measures, groups)
-
-
-def _spell_out(dictionary: ItemDictionary, listing: Listing, measures: Sequence[str], groups: Groups) -> Columns:
     ranking, parameters, rules, scores, starts = listing
+    names = [ranking.columns(own) for own in parameters]  # A user's estimator may not pickle, so parts hold none.
+    for first in range(0, len(rules), limits().rows_in_a_part):
+        part = slice(first, first + limits().rows_in_a_part)
+        yield partial(_spell_out, dictionary, rules[part], scores[part], starts - first, names, measures, groups)
+
+
+def _spell_out(
+    dictionary: ItemDictionary,
+    rules: Rules,
+    scores: np.ndarray,
+    starts: np.ndarray,
+    names: list[Columns],
+    measures: Sequence[str],
+    groups: Groups,
+) -> Columns:
+    """`starts` and `names` are by unit."""
     unit_of = segment_of(starts.clip(0, len(rules)))
-    names = [ranking.columns(own) for own in parameters]
     records = _for_each_row(dictionary.records_of_unit.tolist(), unit_of)
     sides = {"antecedent": rules.antecedent, "consequent": rules.consequent}
     totals = {name: getattr(rules, name) for name in ("count", "antecedent_count", "consequent_count")}
