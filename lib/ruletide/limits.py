@@ -36,6 +36,8 @@ class Limits:
     # Small units are searched together, as a cohort. Its cost is in pairs counted.
     units_in_a_cohort: int = 256
     cost_of_a_cohort: int = 12_000_000
+    # On Spark, a task of a small input hands up to this many bytes of records to the driver, and saves a shuffle.
+    bytes_through_the_driver: int = 16 << 20
     entries_in_a_task: int = 32_000_000
     # Threads share their memory, so they split only a unit whose entries 32 bits could not number.
     entries_in_a_thread: int = 2_000_000_000

@@ -3,11 +3,15 @@
 import pytest
 
 from ruletide.errors import InputError
+from ruletide.jobs.mine import Mining
 from ruletide.limits import limits
 from ruletide.miners.miner import Note
 from ruletide.progress import passed
+from ruletide.read.source import Source
 from ruletide.runners.choosing import Engine
 from ruletide.runners.runner import Message, task_number
+from ruletide.runners.spark.flow import HeldFlow
+from ruletide.settings import MineSettings
 
 
 @pytest.fixture
@@ -31,6 +35,21 @@ def test_a_kept_flow_is_routed_and_united(runner):
     kept, _ = runner.send([Message(10, "a"), Message(20, "b"), Message(30, "c")]).keep()
     both = kept.route({10: [0, 1], 20: [1]}).union(runner.send([Message(0, "d")]))
     assert {task: sorted(got) for task, got in arrivals(both.exchange(2)).items()} == {0: ["a", "d"], 1: ["a", "b"]}
+
+
+@pytest.mark.parametrize(("size", "is_held"), [(10, True), (100_000, False)])
+def test_what_a_small_input_gives_is_held_by_the_driver_if_it_fits(spark, tmp_path, lower_limits, size, is_held):
+    lower_limits(bytes_through_the_driver=100_000)
+    (tmp_path / "few.csv").write_text("items\ntea\n")
+    job = Mining(tmp_path / "few.csv", MineSettings.load({"items": "items", "engine": "spark"}))
+    sent = [Message(10, "a" * size, turn=2), Message(20, "b", turn=1), Message(30, "c")]
+    with job.runner.read(Source.of_files(job.files, job.request), 1) as rows:
+        kept, notes = rows.map(lambda batches: [Note(len(list(batches))), *sent]).keep()
+    assert (isinstance(kept, HeldFlow), notes.of(int)) == (is_held, [1])
+    routed = kept.route({10: [0, 1], 20: [1]})
+    assert arrivals(routed.exchange(2, ordered=True)) == {0: ["a" * size], 1: ["b", "a" * size]}
+    both = job.runner.send([Message(0, "d", turn=3)]).union(kept)
+    assert arrivals(both.exchange(1, ordered=True)) == {0: ["c", "b", "a" * size, "d"]}
 
 
 def test_notes_go_around_later_steps_and_come_once(runner):

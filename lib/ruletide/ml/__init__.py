@@ -28,10 +28,9 @@ from ruletide.ml.parameters import MiningParams
 from ruletide.ml.spelling import SEPARATOR, names_in, spell, values_of
 from ruletide.records.lists import Lists
 from ruletide.runners.spark.session import collect_arrow
+from ruletide.schema import SIDES
 
 __all__ = ["FPGrowth", "FPGrowthModel"]
-
-_SIDES = ("antecedent", "consequent")
 
 
 class _Fitting(NamedTuple):
@@ -59,7 +58,7 @@ class FPGrowth(Estimator, MiningParams, DefaultParamsReadable, DefaultParamsWrit
         records = dataset.where(items.isNotNull()).select(spell(items, kind).alias("items"))
         fitted = Fitted(records, self._options())
         model = FPGrowthModel(
-            cache(lambda: fitted.rules().withColumns({side: values_of(sql.col(side), kind) for side in _SIDES})),
+            cache(lambda: fitted.rules().withColumns({side: values_of(sql.col(side), kind) for side in SIDES})),
             cache(lambda: fitted.itemsets().withColumn("items", values_of(sql.col("items"), kind))),
             _Fitting.of(self, fitted.records),
         )
@@ -78,12 +77,12 @@ def _rules_within(itemsets: DataFrame, records: int | None) -> DataFrame:
     rules = counts.selectExpr("items", "explode(items) AS item", "freq AS count").selectExpr(
         "array_remove(items, item) AS antecedent", "array(item) AS consequent", "count"
     )
-    for side in _SIDES:
+    for side in SIDES:
         rules = rules.join(counts.toDF(side, f"{side}_count"), side, "inner")
     count, total = sql.col("count"), sql.lit(records).cast("double")
     confidence = count / sql.col("antecedent_count")
     lift = count * total / (sql.col("antecedent_count").cast("double") * sql.col("consequent_count"))
-    rank = sql.row_number().over(Window.orderBy(confidence.desc(), count.desc(), *_SIDES))
+    rank = sql.row_number().over(Window.orderBy(confidence.desc(), count.desc(), *SIDES))
     measures = {"confidence": confidence, "lift": lift, "support": count / total}
     return rules.withColumns({"rank": rank, "score": confidence, **measures})
 
@@ -101,7 +100,7 @@ class FPGrowthModel(Model, MiningParams, MLReadable, MLWritable):
 
     @property
     def associationRules(self) -> DataFrame:
-        return self._confident_rules().select(*_SIDES, "confidence", "lift", "support")
+        return self._confident_rules().select(*SIDES, "confidence", "lift", "support")
 
     @property
     def freqItemsets(self) -> DataFrame:
@@ -120,15 +119,15 @@ class FPGrowthModel(Model, MiningParams, MLReadable, MLWritable):
             )
             kind: Any = rules.schema["antecedent"].dataType
             rules = _rules_within(self.freqItemsets, fitting.records)
-            rules = rules.withColumns({side: values_of(sql.col(side), kind) for side in _SIDES})
+            rules = rules.withColumns({side: values_of(sql.col(side), kind) for side in SIDES})
             rules = rules.where(sql.col("lift") >= fitting.lift) if fitting.lift else rules
         return rules.where(sql.col("confidence") >= least)
 
     def _recommender(self, kind: ArrayType) -> Recommender:
         rules = self._confident_rules()
         if rules.schema["antecedent"].dataType.simpleString() != kind.simpleString():
-            rules = rules.withColumns({side: sql.col(side).cast(ArrayType(kind.elementType)) for side in _SIDES})
-        named = rules.select(*(_names(rules, side).alias(side) for side in _SIDES), "score", "rank")
+            rules = rules.withColumns({side: sql.col(side).cast(ArrayType(kind.elementType)) for side in SIDES})
+        named = rules.select(*(_names(rules, side).alias(side) for side in SIDES), "score", "rank")
         return Recommender.of(collect_arrow(named).sort_by("rank"), blends=True)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:

@@ -31,7 +31,8 @@ from ruletide.read.splits import Split, SplitKey, stitched
 from ruletide.read.text import Block, Joined
 from ruletide.read.types import plain_type
 from ruletide.runners.reading import OPENING_BYTES, plan_reading, read_splits, split_size
-from ruletide.runners.spark.flow import Branch, SparkFlow, TaskSetting
+from ruletide.runners.spark.flow import Branch, SparkFlow, numbered_tasks, task_numbers
+from ruletide.runners.spark.task import TaskSetting
 
 _LONGEST_ARRAY = 2**31 - 1
 # A number is cheaper to send with each row than a path.
@@ -92,10 +93,10 @@ def _opened(spark: SparkSession, source: Source, positions: list[int], tasks: in
     plan = plan_reading(source, positions, tasks)
 
     def decode(batches: Batches, skipped: Counter[str]) -> Batches:
-        for task in (task for batch in batches for task in batch["id"].to_pylist()):
+        for task in task_numbers(batches):
             yield from read_splits(source, plan[task], skipped)
 
-    return Feed(spark.range(0, len(plan), 1, len(plan)), decode)
+    return Feed(numbered_tasks(spark, len(plan)), decode)
 
 
 def _lines(spark: SparkSession, source: Source, positions: list[int], size: int) -> Feed:
@@ -159,7 +160,6 @@ def _read_whole(source: Source, batches: Batches, skipped: Counter[str]) -> Batc
 
 
 def _parquet_rows(spark: SparkSession, source: Source, positions: list[int], way: Any) -> Feed:
-
     titles, fields = way
     types = {name: kind if pa.types.is_timestamp(kind) else plain_type(kind) for name, kind in fields}
     numbers = file_numbers(spark, source.files, positions)

@@ -1,97 +1,48 @@
 """Messages on their way through Spark, as rows of bytes.
 
 Spark moves a few large messages where it would otherwise move millions of rows. Steps with no exchange between
-them run in one Python call.
+them run in one Python call. Each call on a DataFrame costs a young JVM milliseconds, so plans are kept short.
 """
 
-import gc
 import json
-import pickle
-import sys
 import weakref
-import zipimport
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 import numpy as np
-import pyarrow as pa
-from pyspark import Accumulator, StorageLevel, TaskContext
-from pyspark.sql import DataFrame
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
-from ruletide.limits import Limits
 from ruletide.miners.miner import Note
 from ruletide.read.source import Batches
-from ruletide.runners.runner import Content, Flow, Message, Notes, Other, apply_step, as_task
-
-_DRIVER = -1  # the address of notes
-_COLUMNS = pa.schema({"address": pa.int64(), "turn": pa.int64(), "content": pa.binary()})
-_BATCH_BYTES = 4 << 20
+from ruletide.runners.runner import Content, Flow, Message, Notes, Other, apply_step
+from ruletide.runners.spark.parcels import DRIVER, PARCELS, Parcel, pack, unpack
+from ruletide.runners.spark.task import TaskSetting
 
 Decoder = Callable[[Batches], Iterable[Message | Note]]
 
 
-def _unpack(batches: Batches) -> Iterator[Message | Note]:
-    for batch in batches:
-        for address, turn, pickled in zip(*batch.columns, strict=True):
-            content = pickle.loads(pickled.as_buffer())
-            yield Note(content) if address.as_py() == _DRIVER else Message(address.as_py(), content, turn.as_py())
+def numbered_tasks(spark: SparkSession, tasks: int) -> DataFrame:
+    return spark.range(0, tasks, 1, tasks)
 
 
-def _pack(messages: Iterable[Message | Note]) -> Batches:
-    rows, size = [], 0
-    for each in messages:
-        address, content, turn = Message(_DRIVER, each.content) if isinstance(each, Note) else each
-        rows.append((address, turn, pickle.dumps(content, protocol=5)))
-        size += len(rows[-1][2])
-        if size >= _BATCH_BYTES:
-            yield pa.record_batch(list(map(list, zip(*rows, strict=True))), schema=_COLUMNS)
-            rows, size = [], 0
-    if rows:
-        yield pa.record_batch(list(map(list, zip(*rows, strict=True))), schema=_COLUMNS)
-
-
-class TaskSetting(NamedTuple):
-    """What every task takes with it. Spark adds up their progress as they end; over Connect it cannot."""
-
-    limits: Limits
-    progress: Accumulator | None
-
-    def around(self, work: Callable[[Batches], Batches]) -> Callable[[Batches], Batches]:
-        def task(batches: Batches) -> Batches:
-            context, gains = TaskContext.get(), [0.0]
-            with as_task(context.partitionId() if context else 0, self.limits, gains.append):
-                yield from work(batches)
-            if self.progress:
-                self.progress.add(sum(gains))
-            _ready_for_next_task()
-
-        return task
-
-
-def _ready_for_next_task() -> None:
-    """Around each task, Spark collects garbage and has Python read every open archive of modules again."""
-    _freeze_libraries()
-    for path, finder in list(sys.path_importer_cache.items()):
-        if isinstance(finder, zipimport.zipimporter):
-            del sys.path_importer_cache[path]
-
-
-@cache
-def _freeze_libraries() -> None:
-    gc.collect()
-    gc.freeze()
+def task_numbers(batches: Batches) -> Iterator[int]:
+    """In a task of `numbered_tasks`."""
+    return (number for batch in batches for number in batch["id"].to_pylist())
 
 
 class Branch(NamedTuple):
     """In each task of `frame`, `decode` makes messages of its batches, and they go through the `steps`."""
 
     frame: DataFrame
-    decode: Decoder = _unpack
+    decode: Decoder = unpack
     steps: tuple[Callable, ...] = ()
 
     def to_frame(self, convert: Callable[[Any], Batches], schema: Any, setting: TaskSetting) -> DataFrame:
@@ -105,16 +56,20 @@ class Branch(NamedTuple):
 
 @dataclass(frozen=True)
 class SparkFlow(Flow[Content]):
+    """It keeps the `caches` that it reads alive. If it `is_small`, its messages are likely to fit on the driver."""
+
     branches: tuple[Branch, ...]
     setting: TaskSetting
     is_one_task: bool = False
     caches: tuple["_Cache", ...] = ()
+    is_small: bool = False
 
     def map(self, step: Callable[[Iterator[Message[Content]]], Iterable[Message[Other] | Note]]) -> "SparkFlow[Other]":
         branches = tuple(branch._replace(steps=(*branch.steps, step)) for branch in self.branches)
-        return SparkFlow(branches, self.setting, self.is_one_task, self.caches)
+        return SparkFlow(branches, self.setting, self.is_one_task, self.caches, self.is_small)
 
     def union(self, other: Any) -> "SparkFlow[Any]":
+        other = other.in_tasks() if isinstance(other, HeldFlow) else other
         return SparkFlow(self.branches + other.branches, self.setting, False, self.caches + other.caches)
 
     def route(self, routes: Mapping[int, Sequence[int]]) -> "SparkFlow[Content]":
@@ -122,27 +77,39 @@ class SparkFlow(Flow[Content]):
         slots: list[set[int]] = [set() for _ in range(8 * len(routes) + 1)]
         for address, targets in routes.items():
             slots[address % len(slots)].update(targets)
-        table = sql.from_json(sql.lit(json.dumps([[_DRIVER], *map(sorted, slots)])), "array<array<bigint>>")
-        slot = sql.expr(f"if(address = {_DRIVER}, 0, 1 + int(address % {len(slots)}))")
+        table = sql.from_json(sql.lit(json.dumps([[DRIVER], *map(sorted, slots)])), "array<array<bigint>>")
+        slot = sql.expr(f"if(address = {DRIVER}, 0, 1 + int(address % {len(slots)}))")
         copies = self._packed().select(sql.explode(table[slot]).alias("address"), "turn", "content")
         return replace(self, branches=(Branch(copies),))
 
     def exchange(self, tasks: int, ordered: bool = False) -> "SparkFlow[Content]":
         if self.is_one_task and tasks == 1 and not ordered:
             return self
-        keys = sql.from_json(sql.lit(json.dumps(_keys_that_hash_to(tasks))), "array<int>")
-        frame = self._packed().repartition(tasks, keys[sql.expr(f"int(pmod(address, {tasks}))")])
+        key = f"array({', '.join(map(str, _keys_that_hash_to(tasks)))})[int(pmod(address, {tasks}))]"
+        frame = self._packed().repartition(tasks, sql.expr(key)) if tasks > 1 else self._packed().repartition(1)
         frame = frame.sortWithinPartitions("turn") if ordered else frame
         return replace(self, branches=(Branch(frame),), is_one_task=tasks == 1)
 
     def collect(self) -> Notes:
-        return _notes_in(self._packed())
+        return _notes_in(self.map(_discard)._packed())
 
-    def keep(self) -> tuple["SparkFlow[Content]", Notes]:
+    def keep(self) -> tuple[Flow[Content], Notes]:
+        if self.is_small and (held := self._held()):
+            return held
         # Spark reuses the cache of any equal plan, even if the files behind it have changed since.
         kept = _Cache(self.map(partial(_made_distinct, uuid4()))._packed())
-        messages = Branch(kept.frame.where(f"address != {_DRIVER}"))
-        return replace(self, branches=(messages,), caches=(kept,)), _notes_in(kept.frame)
+        messages = Branch(kept.frame.where(f"address != {DRIVER}"))
+        notes = _notes_in(kept.frame.where(f"address = {DRIVER}"))
+        return SparkFlow((messages,), self.setting, self.is_one_task, (kept,)), notes
+
+    def _held(self) -> tuple[Flow[Content], Notes] | None:
+        """None if the messages prove too large."""
+        notes = self.map(partial(_hand_over, self.setting.limits.bytes_through_the_driver)).collect()
+        tasks = [handed.parcels for handed in notes.of(_HandedOver) if handed.parcels is not None]
+        if len(tasks) < len(notes.of(_HandedOver)):
+            return None
+        others = Notes(note for note in notes if not isinstance(note, _HandedOver))
+        return HeldFlow(self.branches[0].frame.sparkSession, tasks or [[]], self.setting), others
 
     def to_frame(self, convert: Callable[[Iterable[Message[Content]]], Batches], schema: Any) -> DataFrame:
         """For a flow without notes."""
@@ -151,10 +118,63 @@ class SparkFlow(Flow[Content]):
     def _packed(self) -> DataFrame:
         return _united(
             branch.frame
-            if branch.decode is _unpack and not branch.steps
-            else branch.to_frame(_pack, "address long, turn long, content binary", self.setting)
+            if branch.decode is unpack and not branch.steps
+            else branch.to_frame(pack, PARCELS, self.setting)
             for branch in self.branches
         )
+
+
+@dataclass(frozen=True)
+class HeldFlow(Flow[Content]):
+    """Each task's messages, on the driver. It routes and exchanges them itself, which saves Spark a shuffle."""
+
+    spark: SparkSession
+    tasks: list[list[Parcel]]
+    setting: TaskSetting
+
+    def in_tasks(self) -> SparkFlow[Content]:
+        tasks = self.tasks
+
+        def decode(batches: Batches) -> Iterator[Message | Note]:
+            return (parcel.opened() for task in task_numbers(batches) for parcel in tasks[task])
+
+        return SparkFlow((Branch(numbered_tasks(self.spark, len(tasks)), decode),), self.setting, len(tasks) == 1)
+
+    def map(self, step: Callable[[Iterator[Message[Content]]], Iterable[Message[Other] | Note]]) -> SparkFlow[Other]:
+        return self.in_tasks().map(step)
+
+    def union(self, other: Any) -> SparkFlow[Any]:
+        return self.in_tasks().union(other)
+
+    def route(self, routes: Mapping[int, Sequence[int]]) -> "HeldFlow[Content]":
+        def copies(parcels: list[Parcel]) -> list[Parcel]:
+            return [each._replace(address=target) for each in parcels for target in routes.get(each.address, ())]
+
+        return replace(self, tasks=list(map(copies, self.tasks)))
+
+    def exchange(self, tasks: int, ordered: bool = False) -> "HeldFlow[Content]":
+        inboxes: list[list[Parcel]] = [[] for _ in range(tasks)]
+        for parcel in sorted(chain(*self.tasks), key=lambda parcel: parcel.turn * ordered):
+            inboxes[parcel.address % tasks].append(parcel)
+        return replace(self, tasks=inboxes)
+
+    def collect(self) -> Notes:
+        return Notes()
+
+    def keep(self) -> tuple["HeldFlow[Content]", Notes]:
+        return self, Notes()
+
+
+class _HandedOver(NamedTuple):
+    parcels: list[Parcel] | None
+
+
+def _hand_over(most_bytes: int, messages: Iterator[Message]) -> list[Note]:
+    parcels, size = [], 0
+    for parcel in map(Parcel.of, messages):
+        if (size := size + len(parcel.content)) <= most_bytes:
+            parcels.append(parcel)
+    return [Note(_HandedOver(parcels if size <= most_bytes else None))]
 
 
 def _united(frames: Iterable[DataFrame]) -> DataFrame:
@@ -162,7 +182,12 @@ def _united(frames: Iterable[DataFrame]) -> DataFrame:
 
 
 def _notes_in(packed: DataFrame) -> Notes:
-    return Notes(pickle.loads(row[0]) for row in packed.where(f"address = {_DRIVER}").select("content").collect())
+    return Notes(Parcel(*row).opened().content for row in packed.collect())
+
+
+def _discard(messages: Iterator[Message]) -> Iterable[Message]:
+    """The steps before it still run to their end."""
+    return deque(messages, maxlen=0)
 
 
 def _made_distinct(_token: object, messages: Iterator[Message]) -> Iterator[Message]:

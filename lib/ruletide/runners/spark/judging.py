@@ -25,7 +25,6 @@ def filtered(feed: Feed, source: Source) -> Feed:
 
 
 def _judged_by_spark(feed: Feed, source: Source, condition: Filter) -> Feed:
-
     types, read = source.columns.requested | {FILE: pa.int32()}, feed.decode
     own = {f"c{at}": kind for at, kind in enumerate(types.values())} | {"doubts": pa.string()}
     values, _ = condition.prepare(pa.RecordBatch.from_pylist([], pa.schema(source.columns.types)))

@@ -91,7 +91,6 @@ class Publisher:
         require(not self._is_input(table), f"{name} is the input, so it will not be replaced. {fix}")
 
     def _replace(self, table: str, rows: DataFrame) -> None:
-
         try:
             self._writer(table, rows).createOrReplace()  # one commit, in Delta and Iceberg
         except AnalysisException as error:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 
 import pyarrow as pa
@@ -20,10 +21,11 @@ from ruletide.runners.intake import InputRows
 from ruletide.runners.reading import SkippedRows
 from ruletide.runners.runner import Flow, Message, Other, Runner
 from ruletide.runners.spark.feeds import Feed, by_position, file_feeds, quoted
-from ruletide.runners.spark.flow import Branch, SparkFlow, TaskSetting
+from ruletide.runners.spark.flow import Branch, HeldFlow, SparkFlow, numbered_tasks
 from ruletide.runners.spark.judging import filtered
 from ruletide.runners.spark.session import get_session, is_connect
 from ruletide.runners.spark.tables import table_feed
+from ruletide.runners.spark.task import TaskSetting
 
 # Spark Connect does not tell how many cores it has.
 ASSUMED_CORES = 8
@@ -69,15 +71,18 @@ class SparkRunner(Runner):
 
     @contextmanager
     def read(self, source: Source, tasks: int) -> Iterator[Flow[pa.RecordBatch]]:
+        # Packed records can take a few times the bytes of their Parquet. Over Connect the driver may be far away.
+        is_small = 4 * sum(file.size for file in source.files) < self.limits.bytes_through_the_driver
         with file_feeds(self.session, source, tasks) as feeds:
-            yield self._rows(feeds, source, is_one_task=tasks == len(feeds) == 1)
+            rows = self._rows(feeds, source, is_one_task=tasks == len(feeds) == 1)
+            yield replace(rows, is_small=is_small and not is_connect(self.session))
 
     def table_rows(self, table: DataFrame, files: Sequence[InputFile], request: Request, layout: Layout) -> InputRows:
         source, feed = table_feed(table, files, request)
         buckets = 1 + feed.frame.count() // self.limits.rows_in_a_bucket if layout.item else 1
         return InputRows(self._rows([feed], source, is_one_task=False), source, self.cores, buckets)
 
-    def _rows(self, feeds: Sequence[Feed], source: Source, is_one_task: bool) -> Flow[pa.RecordBatch]:
+    def _rows(self, feeds: Sequence[Feed], source: Source, is_one_task: bool) -> SparkFlow[pa.RecordBatch]:
         branches = (_branch_of(filtered(feed, source), is_one_task) for feed in feeds)
         return SparkFlow(tuple(branches), self._setting, is_one_task)
 
@@ -91,11 +96,13 @@ class SparkRunner(Runner):
         return SparkFlow((Branch(by_position(stored, list(map(quoted, schema.names))), decode),), self._setting)
 
     def send(self, messages: Sequence[Message[Other]]) -> SparkFlow[Other]:
-        branch = Branch(self.session.range(0, 1, 1, 1), lambda batches: (each for _ in batches for each in messages))
+        branch = Branch(numbered_tasks(self.session, 1), lambda batches: (each for _ in batches for each in messages))
         return SparkFlow((branch,), self._setting, is_one_task=True)
 
     def adopt(self, flow: Flow[Other]) -> SparkFlow[Other]:
         """A kept flow of either runner, on Spark."""
+        if isinstance(flow, HeldFlow):
+            return flow.in_tasks()
         if isinstance(flow, SparkFlow):
             return flow
         return self.send(flow.map(lambda messages: map(Note, messages)).collect().of(Message))

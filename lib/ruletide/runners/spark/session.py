@@ -32,6 +32,11 @@ _LOCAL_SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.shuffle.compress": "false",  # packed records hardly shrink, and the disk is local
+    # Checksums tell whether an executor that was lost has left other output, and here none can be lost.
+    "spark.shuffle.checksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
+    "spark.buffer.pageSize": "4m",  # or each sort, however short, starts by clearing 64 MB
     "spark.sql.execution.arrow.maxBytesPerBatch": str(16 << 20),
     "spark.buffer.size": str(1 << 20),
     "spark.ui.enabled": "false",

@@ -89,7 +89,6 @@ def table_feed(table: DataFrame, files: Sequence[InputFile], request: Request) -
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
-
     name = kind.typeName()
     if name == "array":
         return pa.list_(_arrow_type(kind.elementType))
