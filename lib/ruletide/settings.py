@@ -233,17 +233,11 @@ class RerunSettings(PeriodSettings):
     recut: bool = flag("Choose afresh what the first run chose from the rows, such as the ranges of --attributes.")
 
 
-class HistorySettings(RerunSettings):
-    store_records: bool = flag(
-        "Keep the records in --out, so that histories need only new files. Whoever has the folder can then read them."
-    )
-
-
-class DiscoverSettings(HistorySettings, ValueSettings):
+class DiscoverSettings(RerunSettings, ValueSettings):
     """It has no options of its own."""
 
 
-class MineSettings(HistorySettings, RuleSettings, ValueSettings):
+class MineSettings(RerunSettings, RuleSettings, ValueSettings):
     classic: bool = flag("Every rule that reaches a support and a confidence, of any length, ranked by confidence.")
     max_consequent: Limit = option(1, "M|all", "Items on the right of a rule, with --classic.")
     measure: Annotated[list[str], COMMA_SEPARATED] = option(

@@ -125,7 +125,7 @@ def test_an_embedded_job_imports_only_what_it_uses(sales, name):
 
 def test_executors_import_no_library_of_the_interface():
     modules = "runners.spark.runner jobs.mine_tasks jobs.evaluate_tasks jobs.comparisons.histories jobs.recommend.tasks"
-    modules += " jobs.itemsets_tasks jobs.comparisons.stored_records"
+    modules += " jobs.itemsets_tasks"
     script = f"import sys, {', '.join('ruletide.' + name for name in modules.split())}; print(*sys.modules)"
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"click", "rich", "pydantic", "flask", "jinja2", "plotly"} & set(printed)

@@ -24,9 +24,9 @@ class Timeline:
 
     periods: list[str | None]
     records: np.ndarray
-    entries: np.ndarray
     is_complete: np.ndarray
     latest_two: list[int]  # the places of the run's last two complete periods, if the group has both
+    latest_entries: int  # in those two
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class History:
     def _weights(self, rules: np.ndarray) -> np.ndarray:
         """The product of each rule's items' shares of the entries, as for contrasts."""
         both = self.timeline.latest_two
-        shares = np.append(self.item_count[:, both].sum(axis=1) / self.timeline.entries[both].sum(), 1)
+        shares = np.append(self.item_count[:, both].sum(axis=1) / self.timeline.latest_entries, 1)
         weights = shares[self.watchlist.antecedent[rules]].prod(1) * shares[self.watchlist.consequent[rules]].prod(1)
         return np.maximum(weights, 1e-300)
 

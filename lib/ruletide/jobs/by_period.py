@@ -19,6 +19,7 @@ from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.parts import Tables, period_file
 from ruletide.runners.runner import Notes
 from ruletide.settings import RerunSettings
+from ruletide.store.folder import ResultFolder
 from ruletide.store.ledger import Period, PeriodEntry
 
 # Options that change no period's files, or whose content is in the digest in place of their value.
@@ -29,7 +30,6 @@ _NOT_DIGESTED = {
     "keep_stored",
     "follow_input",
     "recut",
-    "store_records",
     "trends",
     "estimator",
     "truth",
@@ -64,10 +64,6 @@ class PeriodJob(Job):
         """For these, a rule that is newly listed anywhere needs its counts everywhere."""
         return [name for name in self.table_names if name in ("history", "trends", "contrasts")]
 
-    @property
-    def stores_records(self) -> bool:
-        return False
-
     def search(self, reading: Reading, sizes: dict[Unit, UnitSize], sink: Sink) -> Notes:
         """Mine these units into `sink`. Each leaves a `UnitReport` and a `Found`."""
         raise NotImplementedError
@@ -81,8 +77,7 @@ class PeriodJob(Job):
         return []
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
-        compared, stores_records = self.compared_tables, self.stores_records
-        changes = find_changes(self, self.settings, self._digest(), sink.stored, compared, stores_records)
+        changes = find_changes(self, self.settings, self._digest(), sink.stored, self.compared_tables)
         reading, untouched = changes.input.reading, {*changes.unchanged, *changes.kept}
         summary = self.summary_of(reading)
         summary.notes += changes.notes
@@ -109,6 +104,8 @@ class PeriodJob(Job):
         ledger = changes.ledger(self._entries(changes, notes), self.settled.to_json())
         listed = sum(entry.rules for entry in ledger.periods.values())
         details = self.conclude(Mined(reading, sizes, reports, rows, incomplete, listed), summary, sink)
+        if sink.stored and not (reading or changes.removed):
+            summary.notes = _with_stored_notes(self.summary_of(None).notes, sink.stored)
         return summary, details | {"ledger": ledger.to_json()}
 
     def why_no_pairs(self, sizes: dict[Unit, UnitSize]) -> str | None:
@@ -155,3 +152,9 @@ class PeriodJob(Job):
             schema = sink.stored.read("periods").schema  # type: ignore[union-attr]
             by = {name: schema.field(name).type for name in self.layout.by}
         return self.tables(self.table_names, by, self.measures)
+
+
+def _with_stored_notes(notes: list[str], stored: ResultFolder) -> list[str]:
+    """The tables are as they were, so what was said of them holds. One of `notes` may say it again, and more."""
+    earlier = stored.manifest["summary"]["notes"]
+    return [*notes, *(old for old in earlier if not any(note.startswith(old) for note in notes))]

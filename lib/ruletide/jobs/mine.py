@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from ruletide.analysis.ranks import curve_ranks
 from ruletide.analysis.truth import Truth
-from ruletide.errors import require
 from ruletide.jobs.by_period import Mined, PeriodJob
 from ruletide.jobs.comparisons.update import compare_units
 from ruletide.jobs.job import Reading
@@ -46,7 +45,6 @@ class Mining(PeriodJob):
             Truth.of(self.side_files.truth, curve_ranks(self.ranks[-1], self.ranks)) if settings.truth else None
         )
         self.layout = replace(self.layout, gives_examples="links" in self.table_names)
-        self._check_storing()
         self.tables(self.table_names, dict.fromkeys(self.layout.by, pa.null()), self.measures)
 
     @property
@@ -54,22 +52,6 @@ class Mining(PeriodJob):
         judged, followed = ["metrics", "curves"] * bool(self.truth), ["history", "trends"] * self.settings.trends
         sorted_into = ["categories"] * bool(self.item_options and self.item_options.has_categories)
         return ["rules", "items", "periods", *sorted_into, *judged, *followed]
-
-    @property
-    def stores_records(self) -> bool:
-        return self.settings.store_records
-
-    def _check_storing(self) -> None:
-        """Baskets are not to lie in a folder where they would save nothing."""
-        if not self.stores_records:
-            return
-        needs = "--time or --period-column" if self.layout.gives_examples else "--trends"
-        require(self.settings.trends, f"--store-records only speeds up histories. Leave it out, or add {needs}.")
-        require(not self.settings.across, "--across reads the whole input on every run, so leave out --store-records.")
-        require(
-            not (self.layout.gives_examples and self.layout.numbers_rows),
-            "--store-records needs --record here: without it, examples are numbered among the rows of the whole input.",
-        )
 
     def miner(self, rule_miner: RuleMiner) -> Miner:
         return rule_miner

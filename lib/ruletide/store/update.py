@@ -14,7 +14,7 @@ from uuid import uuid4
 from ruletide.errors import InputError, RuletideError
 from ruletide.location import Location, is_draft
 from ruletide.schema import FORMAT_VERSION, TABLES
-from ruletide.store.aids import AIDS
+from ruletide.store.aids import AIDS, FORMER_AIDS
 from ruletide.store.folder import BAR, MANIFEST, ResultFolder
 from ruletide.store.lock import LOCK, locked
 
@@ -66,7 +66,7 @@ class Update:
         tables = [*manifest["tables"], *manifest.get("aids", ())]
         stored = [f"{table}/{name}" for table in tables for name in (self.folder / table).names()]
         earlier = TABLES.keys() & (self.stored.manifest["tables"] if self.stored else ())
-        dropped_tables = earlier.union(AIDS.keys() & self.folder.names()).difference(tables)
+        dropped_tables = earlier.union({*AIDS, *FORMER_AIDS}.intersection(self.folder.names())).difference(tables)
         journal = {
             "moves": {name: file.path.removeprefix(self.folder.path + "/") for name, file in staged.items()},
             "removals": [*(name for name in stored if name not in wanted), *sorted(dropped_tables)],

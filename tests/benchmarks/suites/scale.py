@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -18,6 +19,9 @@ from tests.benchmarks.table import GIGABYTE, Row, Verdict, at_most, speed_up, ti
 from tests.benchmarks.timing import REPEATS, Timing, peer, repeated
 
 MEGABYTE = 1e6
+BY_MONTH = {"items": "items", "time": "date", "period": "month"}
+# Of the last month. Its first days list the most new rules, and each of its last has nearly all of it mined again.
+FIRST_DAYS, LAST_DAYS = -31, -REPEATS
 
 
 def giant(bench: Bench) -> Iterator[Row]:
@@ -66,34 +70,43 @@ def _giant(bench: Bench, work: str, **options: object) -> Iterator[Row]:
 
 def nightly(bench: Bench) -> Iterator[Row]:
     """10M generated records in daily files over 24 months: adding one day, against a run from scratch."""
-    yield _one_more_day(bench, "", 0.2, ["rules"])
+    with bench.worker() as worker:
+        mine = partial(worker.run, ours.mine, **BY_MONTH)
+        yield from _one_more_day(bench, mine, ", warm Spark session", 0.2, ["rules"], [LAST_DAYS])
 
 
 def nightly_trends(bench: Bench) -> Iterator[Row]:
-    """The same with `--trends`: by default, and with `--store-records`. The run from scratch stores none."""
-    tables = ["rules", "history", "trends"]
-    yield _one_more_day(bench, " with `--trends`", 1 / 3, tables, trends=True)
-    yield _one_more_day(bench, " with `--trends --store-records`", 1 / 3, tables, trends=True, store_records=True)
+    """The same with `--trends`, on Spark and as the whole embedded command, at a month's start and at its end."""
+    options, tables, days = BY_MONTH | {"trends": True}, ["rules", "history", "trends"], [FIRST_DAYS, LAST_DAYS]
+
+    def command(inbox: Path, out: Path) -> Run:
+        return bench.module("ruletide", "mine", inbox, *ours.as_arguments(out=out, **options))
+
+    yield from _one_more_day(bench, command, " with `--trends`, whole command", 1 / 3, tables, days)
+    with bench.worker() as worker:
+        mine = partial(worker.run, ours.mine, **options)
+        yield from _one_more_day(bench, mine, " with `--trends`, warm Spark session", 1 / 3, tables, days)
 
 
-def _one_more_day(bench: Bench, how: str, target: float, tables: list[str], **options: object) -> Row:
+def _one_more_day(
+    bench: Bench, mine: Callable[[Path, Path], Run], how: str, target: float, tables: list[str], starts: list[int]
+) -> Iterator[Row]:
+    """From each of the `starts`, a few files are added one by one."""
     days = sorted(bench.data.generated("daily").iterdir())
     inbox, out = bench.new_folder(), bench.new_folder()
     inbox.mkdir()
-    options |= {"items": "items", "time": "date", "period": "month"}
-    with bench.worker() as worker:
-        for day in days[:-REPEATS]:
-            os.link(day, inbox / day.name)
-        worker.run(ours.mine, inbox, out, **options)
-        added = Timing("ruletide")
-        # The month's last days, so each update mines nearly a whole month again.
-        for day in days[-REPEATS:]:
-            os.link(day, inbox / day.name)
-            added.runs.append(worker.run(ours.mine, inbox, out, **options))
-        options.pop("store_records", None)
-        full = Timing("a run from scratch", [worker.run(ours.mine, inbox, bench.new_folder(), **options)])
-    work = f"Adding one day to {count_records(inbox):,} generated records in {len(days)} files{how}, warm Spark session"
-    return Row(work, added, full, time_share(added, full, target), _same_rows(out, full.answer, tables))
+
+    def mine_with(files: list[Path]) -> Run:
+        for file in files[len(os.listdir(inbox)) :]:
+            os.link(file, inbox / file.name)
+        return mine(inbox, out)
+
+    for start in (start % len(days) for start in starts):
+        mine_with(days[:start])
+        added = Timing("ruletide", [mine_with(days[: start + more + 1]) for more in range(REPEATS)])
+        full = Timing("a run from scratch", [mine(inbox, scratch := bench.new_folder())])
+        work = f"Adding one day, from {days[start].stem} on, to {count_records(inbox):,} generated records{how}"
+        yield Row(work, added, full, time_share(added, full, target), _same_rows(out, scratch, tables))
 
 
 def groups(bench: Bench) -> Iterator[Row]:

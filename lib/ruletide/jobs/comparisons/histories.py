@@ -16,6 +16,7 @@ from ruletide.jobs.comparisons.contrasts import Contraster, comparisons_among
 from ruletide.jobs.comparisons.pair_choice import contrasted_pairs
 from ruletide.jobs.comparisons.recount import Recount
 from ruletide.jobs.comparisons.stored_counts import GroupCounts, count_in_groups, counts_to_store
+from ruletide.jobs.comparisons.unread import Unread
 from ruletide.jobs.comparisons.watchlists import Lister, Shortened
 from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits
@@ -35,14 +36,16 @@ def put_histories(
     runner: Runner,
     chunks: Flow[UnitChunk],
     sizes: Mapping[Unit, UnitSize],
+    unread: Unread | None,
     incomplete: set[str | None],
     unchanged: set[str | None],
     sink: Sink,
     across: pa.Table | None = None,
 ) -> list[str]:
-    """Returns sentences for the summary. `across` is as in `Query`."""
+    """Returns sentences for the summary. `sizes` are of the units that were read. `across` is as in `Query`."""
     has_history, has_contrasts = (table in sink.tables.schemas for table in ("history", "contrasts"))
-    units, groups = sorted(sizes, key=lambda unit: unit.order), by_group(sizes)
+    records = {unit: size.records for unit, size in sizes.items()} | (unread.records if unread else {})
+    units, groups = sorted(records, key=lambda unit: unit.order), by_group(records)
     # Records with no period label have no place in time.
     complete = list(dict.fromkeys(unit.period for unit in units if unit.period not in {*incomplete, None}))
     comparisons = comparisons_among(units, complete) if has_contrasts else []
@@ -51,7 +54,9 @@ def put_histories(
         return remarks
 
     begin_stage("Counting rules in every " + ("period" if has_history else "group"), runner.done)
-    timelines = {group: _timeline(own, complete) for group, own in groups.items()}
+    entries = {unit: size.entries for unit, size in sizes.items()}
+    entries |= unread.entries_in(complete[-2:]) if unread else {}
+    timelines = {group: _timeline(own, entries, complete) for group, own in groups.items()}
     watchlists = runner.send([Message(number, Watchlist.empty(), number) for number in range(len(groups))])
     if has_history:
         periods = {group: timeline.periods for group, timeline in timelines.items()}
@@ -63,7 +68,7 @@ def put_histories(
 
     tasks = min(len(groups), runner.cores)
     recounts = watchlists.exchange(tasks, ordered=True).map(historian.recount)
-    counts, notes = count_in_groups(runner, chunks, groups, recounts, unchanged, sink).keep()
+    counts, notes = count_in_groups(runner, chunks, sizes, unread, recounts, unchanged, sink).keep()
     parts = counts.map(historian.histories).union(counts.map(historian.trends))
     if has_history and sink.takes_aids:
         parts = parts.union(counts.map(counts_to_store))
@@ -76,12 +81,12 @@ def put_histories(
     return remarks + _remark_on_room(notes.of(Shortened), len(historian.pairs) if is_cut else None, len(units))
 
 
-def _timeline(sizes: Mapping[Unit, UnitSize], complete: list[str | None]) -> Timeline:
-    periods, taking_part = [unit.period for unit in sizes], set(complete)
-    records, entries = np.array([(size.records, size.entries) for size in sizes.values()]).T
+def _timeline(records: Mapping[Unit, int], entries: Mapping[Unit, int], complete: list[str | None]) -> Timeline:
+    units, periods = list(records), [unit.period for unit in records]
     latest = [periods.index(period) for period in complete[-2:] if period in periods]
-    is_complete = np.array([period in taking_part for period in periods])
-    return Timeline(periods, records, entries, is_complete, latest if len(latest) == 2 else [])
+    is_complete = np.array(list(map(set(complete).__contains__, periods)))
+    latest_two, latest_entries = latest * (len(latest) == 2), sum(entries.get(units[at], 0) for at in latest)
+    return Timeline(periods, np.array(list(records.values())), is_complete, latest_two, latest_entries)
 
 
 def _room_for_histories(timelines: Mapping[Group, Timeline]) -> dict[Group, int]:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -11,15 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.watchlist import without_unused
+from ruletide.jobs.comparisons.excerpt import Wanted
 from ruletide.jobs.comparisons.recount import Recount
+from ruletide.jobs.comparisons.unread import Unread
 from ruletide.jobs.reruns.keep_stored import stored_units
 from ruletide.jobs.sinks import Sink
 from ruletide.limits import limits
-from ruletide.miners.miner import Rows
+from ruletide.miners.miner import Note, Rows
 from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group, rows_by_key
 from ruletide.runners.counting import Counted, CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
-from ruletide.runners.runner import Flow, Message, Runner
+from ruletide.runners.runner import Flow, Message, Notes, Runner
 from ruletide.scores.rules import as_names, as_rows, places_among
 from ruletide.store.aids import AIDS, COUNTS
 from ruletide.store.ledger import Period
@@ -30,26 +33,34 @@ GroupCounts = Counted[Group, Recount]
 def count_in_groups(
     runner: Runner,
     chunks: Flow[UnitChunk],
-    groups: Mapping[Group, Mapping[Unit, UnitSize]],
+    sizes: Mapping[Unit, UnitSize],
+    unread: Unread | None,
     recounts: Flow[Recount],
     unchanged: set[Period],
     sink: Sink,
 ) -> Flow[GroupCounts]:
-    """The address and the turn of each of the `recounts` are its group's place in `groups`."""
-    files = sink.stored.aid_files(COUNTS) if sink.stored and unchanged else {}
-    known = by_group(stored_units(sink.stored)) if sink.stored and files else {}
-    counter = _GroupCounter({group: list(units) for group, units in groups.items()}, known, unchanged)
+    """The address and the turn of each of the `recounts` are its group's place in `by_group` of all the units."""
+    groups = by_group({**sizes, **(unread.records if unread else {})})
+    stored = by_group(stored_units(sink.stored)) if sink.stored and unchanged else {}
+    counter = _GroupCounter({group: list(units) for group, units in groups.items()}, stored, unchanged)
     messages: Flow[Any] = recounts
-    if known:
-        stored = runner.read_stored([*files.values()], AIDS[COUNTS]).map(counter.recall)
-        messages = recounts.union(stored).exchange(min(len(groups), runner.cores), ordered=True)
+    if sink.stored and stored:
+        if files := sink.stored.aid_files(COUNTS):
+            messages = messages.union(runner.read_stored([*files.values()], AIDS[COUNTS]).map(counter.recall_itemsets))
+        items = sink.rows("items", ["period", *sink.tables.by, "item", "count"]).map(counter.recall_items)
+        messages = messages.union(items).exchange(min(len(groups), runner.cores), ordered=True)
+    requests = messages.map(counter.request)
+    if unread:
+        requests, notes = requests.map(_note_wanted).keep()
+        chunks, excerpts = unread.read(reduce(Wanted.__or__, notes.of(Wanted), Wanted()), chunks)
+        sizes = {**sizes, **excerpts}
     halves = {
         _Half(group, is_known): own
-        for group, sizes in groups.items()
+        for group, units in groups.items()
         for is_known in (False, True)
-        if (own := {unit: size for unit, size in sizes.items() if counter.is_known(unit) == is_known})
+        if (own := {unit: sizes[unit] for unit in units if counter.is_known(unit) == is_known})
     }
-    return count_itemsets_in(runner, chunks, halves, messages.map(counter.request)).map(counter.join)
+    return count_itemsets_in(runner, chunks, halves, requests).map(counter.join)
 
 
 def counts_to_store(counted: Iterator[Message[GroupCounts]]) -> Iterator[Message[Part]]:
@@ -66,10 +77,17 @@ def counts_to_store(counted: Iterator[Message[GroupCounts]]) -> Iterator[Message
 
 
 class _Half(NamedTuple):
-    """The units of a group whose counts are stored, or its others."""
+    """The units of a group that have not changed, or its others."""
 
     group: Group
     is_known: bool
+
+
+class _StoredItems(NamedTuple):
+    """Some rows of items/."""
+
+    unit: Unit
+    rows: pa.RecordBatch
 
 
 class _Recalled(NamedTuple):
@@ -80,6 +98,7 @@ class _Recalled(NamedTuple):
 
 
 _Context = tuple[Recount, _Recalled | None]
+_Request = CountRequest[_Half, _Context]
 
 
 @dataclass(frozen=True)
@@ -91,37 +110,46 @@ class _GroupCounter:
     def is_known(self, unit: Unit) -> bool:
         return unit.period in self.unchanged and unit in self.stored_units.get(unit.group, ())
 
-    def recall(self, stored: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[pa.RecordBatch]]:
+    def recall_itemsets(self, stored: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[pa.RecordBatch]]:
         numbers = {json.dumps(group): number for number, group in enumerate(self.units)}
         for _, batch, _ in stored:
             for (group,), rows in rows_by_key([batch["group"]]).items():
                 if group in numbers:
                     yield Message(numbers[group], batch.take(rows), numbers[group])
 
-    def request(self, messages: Iterator[Message[Any]]) -> Iterator[Message[CountRequest[_Half, _Context]]]:
+    def recall_items(self, stored: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[_StoredItems]]:
+        numbers = {group: number for number, group in enumerate(self.units)}
+        for _, batch, _ in stored:
+            counts = batch.select(["item", "count"])
+            for key, rows in rows_by_key(batch.columns[:-2]).items():
+                if self.is_known(unit := Unit(key[0], key[1:])):
+                    yield Message(numbers[unit.group], _StoredItems(unit, counts.take(rows)), numbers[unit.group])
+
+    def request(self, messages: Iterator[Message[Any]]) -> Iterator[Message[_Request]]:
         groups = list(self.units)
         for number, alike in groupby(messages, lambda message: message.address):
-            contents, group = [message.content for message in alike], groups[number]
-            for recount in (each for each in contents if isinstance(each, Recount)):
+            contents, group = Notes(message.content for message in alike), groups[number]
+            for recount in contents.of(Recount):
                 kinds = set(map(self.is_known, self.units[group]))
                 if False in kinds:
                     yield Message(number, CountRequest(_Half(group, False), recount.itemsets, (recount, None)))
                 if True in kinds:
-                    recalled = self._recalled(group, recount.itemsets, [one for one in contents if one is not recount])
+                    recalled = self._recalled(group, recount, contents.of(pa.RecordBatch), contents.of(_StoredItems))
                     new = _only(recount.itemsets, recalled.new)
                     yield Message(number, CountRequest(_Half(group, True), new, (recount, recalled)))
 
-    def _recalled(self, group: Group, itemsets: Itemsets, stored: list[pa.RecordBatch]) -> _Recalled:
-        table, units = pa.Table.from_batches(stored) if stored else AIDS[COUNTS].empty_table(), self.stored_units[group]
-        items = table["items"].combine_chunks()
-        numbers = pc.index_in(items.flatten(), itemsets.names).fill_null(len(itemsets.names))
-        rows = as_rows(items.value_lengths().to_numpy(), numbers.to_numpy())
-        places = places_among(itemsets.rows, rows)
-        is_held, counts = places >= 0, table["counts"].combine_chunks().flatten().to_numpy()
-        columns = np.flatnonzero(list(map(self.is_known, units)))
-        recalled = np.zeros((len(places), len(columns)), np.int32)
-        recalled[is_held] = counts.reshape(len(rows), len(units))[places[is_held]][:, columns]
-        return _Recalled(recalled, np.flatnonzero(~is_held))
+    def _recalled(
+        self, group: Group, recount: Recount, itemsets: list[pa.RecordBatch], items: list[_StoredItems]
+    ) -> _Recalled:
+        units, names = self.stored_units[group], recount.itemsets.names
+        counts, is_held = _stored_counts(recount.itemsets, itemsets, len(units))
+        counts[recount.item_row], is_held[recount.item_row] = 0, True
+        column_of = {unit: column for column, unit in enumerate(units)}
+        for unit, rows in items:
+            places = pc.index_in(rows["item"], names)
+            own = recount.item_row[places.drop_null().to_numpy()]
+            counts[own, column_of[unit]] = rows["count"].filter(places.is_valid()).to_numpy()
+        return _Recalled(counts[:, list(map(self.is_known, units))], np.flatnonzero(~is_held))
 
     def join(self, counted: Iterator[Message[Counted[_Half, _Context]]]) -> Iterator[Message[GroupCounts]]:
         for group, messages in groupby(counted, lambda message: message.content.key.group):
@@ -138,6 +166,28 @@ class _GroupCounter:
             yield Message(place, Counted(group, whole, recount), place)
 
 
+def _stored_counts(itemsets: Itemsets, stored: list[pa.RecordBatch], units: int) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each itemset, and whether it is among the `stored` rows."""
+    table = pa.Table.from_batches(stored) if stored else AIDS[COUNTS].empty_table()
+    items, counts = table["items"].combine_chunks(), table["counts"].combine_chunks().flatten().to_numpy()
+    numbers = pc.index_in(items.flatten(), itemsets.names).fill_null(len(itemsets.names))
+    places = places_among(itemsets.rows, as_rows(items.value_lengths().to_numpy(), numbers.to_numpy()))
+    return np.vstack([counts.reshape(-1, units), np.zeros(units, np.int32)])[places], places >= 0
+
+
 def _only(itemsets: Itemsets, chosen: np.ndarray) -> Itemsets:
     """Records are indexed by every name, so no others come along."""
     return Itemsets(*without_unused(itemsets.names, itemsets.rows[chosen]))
+
+
+def _note_wanted(requests: Iterator[Message[_Request]]) -> Iterator[Message[_Request] | Note]:
+    wanted = Wanted()
+    for message in requests:
+        yield message
+        recount, recalled = message.content.context
+        if recalled:
+            rows = recount.itemsets.rows[recalled.new]
+            counts = np.append(recalled.counts[recount.item_row].sum(axis=1), np.inf)[rows]
+            roots, may_occur = rows[np.arange(len(rows)), counts.argmin(axis=1)], counts.all(axis=1)
+            wanted.add(recount.itemsets.names, rows[may_occur], roots[may_occur])
+    yield Note(wanted)

@@ -15,7 +15,6 @@ from ruletide.records.packing import Tally
 from ruletide.records.units import Unit, UnitSize, natural_order
 from ruletide.runners.parts import EMPTY_TABLE, WHOLE_TABLE, period_file
 from ruletide.settings import RerunSettings
-from ruletide.store.aids import RECORDS
 from ruletide.store.folder import ResultFolder
 from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry, Stamps, files_by_period
 
@@ -59,21 +58,17 @@ class Changes:
 
 
 def find_changes(
-    job: Job,
-    settings: RerunSettings,
-    digest: str,
-    folder: ResultFolder | None,
-    compared: list[str],
-    stores_records: bool,
+    job: Job, settings: RerunSettings, digest: str, folder: ResultFolder | None, compared: list[str]
 ) -> Changes:
-    """The `compared` tables rest on the records of every period, which come from the input unless they are stored."""
+    """The `compared` tables rest on the records of every period."""
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     stale = _with_files_missing(stored, folder) | stored.outdated() if folder else set()
     job.settled.offer({} if settings.recut else stored.settled)
     may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.recut
     if compared and folder:
-        may_skip_files &= _has_comparisons(folder, compared, stores_records)
-    state = _look_at_input(job, stored, stale, may_skip_files, is_all_or_none=bool(compared) and not stores_records)
+        may_skip_files &= _has_comparisons(folder, compared)
+    # Contrasts are of the commonest items and the lengths of their records, so no excerpt of old files would do.
+    state = _look_at_input(job, stored, stale, may_skip_files, is_all_or_none="contrasts" in compared)
     is_same = (stored.settings, stored.reading) == (digest, state.context) and job.settled.upholds(stored.settled)
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
     _check_keeping(kept, job.command, bool(compared), is_same)
@@ -105,10 +100,9 @@ def find_changes(
     )
 
 
-def _has_comparisons(folder: ResultFolder, tables: list[str], with_records: bool) -> bool:
+def _has_comparisons(folder: ResultFolder, tables: list[str]) -> bool:
     """Releases that left no aids may have compared by another method."""
-    has_tables = "aids" in folder.manifest and all(whole_table_files(folder, table) for table in tables)
-    return has_tables and (not with_records or bool(folder.aid_files(RECORDS)))
+    return "aids" in folder.manifest and all(whole_table_files(folder, table) for table in tables)
 
 
 def whole_table_files(folder: ResultFolder, table: str) -> set[str]:
