@@ -176,9 +176,10 @@ def itemsets(data: Any = None, **options: Any) -> Result:
 def evaluate(data: Any = None, **options: Any) -> Result:
     """Compare estimators on `data`: by recall with `truth=`, and otherwise by how rules hold in the next period."""
     settings = EvaluateSettings.load(options)
-    from ruletide.jobs.evaluate import TABLES, Evaluating
+    from ruletide.jobs.evaluate import Evaluating
 
-    return Result(Evaluating(_input(data, options), settings), TABLES)
+    job = Evaluating(_input(data, options), settings)
+    return Result(job, job.table_names)
 
 
 def recommend(

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from ruletide.explore.feedback.weights import Weights
-from ruletide.explore.keys import SIDES
 from ruletide.explore.labels import side_labels
 from ruletide.explore.rule_list import UNRATED, RuleList
+from ruletide.schema import SIDES
 
 RATINGS, DEPTH = 20, 20
 # A topic must have enough rules left after 21 ratings, and must not be most of the list.

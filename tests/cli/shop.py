@@ -5,6 +5,7 @@ import pandas as pd
 
 LABELS = {"007": "Green tea", "-5": "Tea pot", "@home": "Tea cosy", "1e5": "Wine", "=cheese()": "<r>Cheese</r>"}
 BUNDLE, LINK = ["007", "-5", "@home"], ["1e5", "=cheese()"]
+AISLES = {"007": "Drinks", "1e5": "Drinks", "-5": "Home", "@home": "Home"}
 OPTIONS = {"record": "invoice", "item": "product", "label": "name", "period_column": "month", "by": "shop"}
 
 

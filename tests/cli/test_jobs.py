@@ -11,8 +11,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from ruletide.cli import COMMANDS, main, ruletide
+from ruletide.cli import HOMES, main, ruletide
 from tests.mining import table
+
+COMMANDS = [ruletide.get_command(None, name) for name in HOMES]
 
 
 @pytest.fixture
@@ -120,7 +122,16 @@ def test_an_embedded_job_imports_only_what_it_uses(sales, name):
     command = [sys.executable, "-c", script, *sales.replace("sales.csv", name).split(), "--engine", "embedded"]
     printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert {"Wrote", "pyarrow"} <= set(printed)
-    assert not {"pyspark", "py4j", "scipy.sparse", "sqlglot", "flask", "plotly"} & set(printed)
+    assert not {"pyspark", "py4j", "scipy.sparse", "sqlglot", "flask", "plotly", "pandas"} & set(printed)
+
+
+def test_show_imports_only_what_it_uses(discovery):
+    script = "import atexit, sys, ruletide.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
+    printed = subprocess.run(
+        [sys.executable, "-c", script, "show", discovery], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert {"Findings", "pyarrow"} <= set(printed)
+    assert not {"pydantic", "numba", "scipy", "pandas", "jinja2", "xlsxwriter"} & set(printed)
 
 
 def test_executors_import_no_library_of_the_interface():

@@ -41,9 +41,10 @@ def test_the_findings_are_those_of_the_latest_period_and_the_largest_group(disco
     shown, frame = lines(run(show, discovery)), sales().query("month == '2024-02' and shop == 'north'")
     wine, cheese = (set(frame.invoice[frame["product"] == item]) for item in ("1e5", "=cheese()"))
     assert shown[0] == "Findings for 2024-02 (latest complete period), north (largest of 2 groups): 900 records"
-    [link] = [line for line in shown if line.startswith("Wine + ")]
+    link, money = (line for line in shown if line.startswith("Wine + "))
     assert f"together {len(wine & cheese)} times" in link
     assert f"worth {5 * len(wine & cheese)}; e.g. invoice" in link
+    assert f"worth {5 * len(wine & cheese)}, of which" in money
     assert link.split()[-1] in wine & cheese
     assert any(f"up to 100% ({len(wine)} of {len(wine)}), from" in line for line in shown)
     assert any(f"100% ({len(wine)} of {len(wine)}) in north, against" in line for line in shown)
@@ -60,10 +61,11 @@ def test_another_period_and_group_have_their_own(discovery):
 
 def test_the_next_commands_run(discovery, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    for line in run(show, discovery).splitlines()[-2:]:
+    for line in run(show, discovery).splitlines()[-3:]:
         cli.ruletide(shlex.split(line.removeprefix("Next"), comments=True)[1:], standalone_mode=False)
     assert "Links · shop north" in capsys.readouterr().out
     assert set(pd.read_csv("together.csv").period) == {"2024-02"}
+    assert list(pd.read_excel("findings.xlsx", sheet_name=None, engine="calamine")) == ["Bundles", "Links", "Changes"]
 
 
 def test_the_same_items_are_not_told_again_and_again(tmp_path):
@@ -82,7 +84,7 @@ def test_it_fills_one_screen(tmp_path, monkeypatch, capsys, width, height):
     show(["."], standalone_mode=False)
     shown = click.unstyle(capsys.readouterr().out).splitlines()
     assert height - 10 < len(shown) < height
-    assert max(map(len, shown[:-2])) <= width
+    assert max(map(len, shown[:-3])) <= width
     assert sum("never together" in line for line in shown) >= 2
 
 

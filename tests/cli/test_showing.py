@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from fractions import Fraction
 
@@ -12,7 +13,7 @@ from python_calamine import CalamineWorkbook
 import ruletide
 from ruletide.cli.browsing import show
 from ruletide.errors import InputError
-from tests.cli.shop import BUNDLE, LABELS, OPTIONS
+from tests.cli.shop import AISLES, BUNDLE, LABELS, OPTIONS
 from tests.cli.test_browsing import lines, run
 from tests.explore.folders import HOSTILE, write_evaluation, write_hostile, write_shop, write_tables
 
@@ -56,12 +57,25 @@ def test_each_column_has_its_direction_and_ties_keep_the_reading_order(discovery
         pd.testing.assert_frame_equal(found, expected.reset_index(drop=True))
 
 
+@pytest.mark.parametrize("table", ["rules", "links", "items"])
+def test_a_limit_gives_the_start_of_the_whole_list_also_past_the_first_period(discovery, table):
+    result = ruletide.open(discovery)
+    whole = result.arrow_table(table)
+    for limit in (2, len(result.arrow_table(table, period="latest")) + 1):
+        assert result.arrow_table(table, limit=limit).to_pylist() == whole[:limit].to_pylist()
+
+
 def test_contrasts_that_nothing_explains_lead(tmp_path):
     common = {"period": "b", "against": "other groups", "antecedent": ["tea"], "consequent": ["jam"], "rank": 1}
     rows = [common | {"shop": shop, "score": score} for shop, score in zip("abc", (9, 1, 2), strict=True)]
     rows[0]["explained_by"] = "not on sale"
     write_tables(tmp_path, {"contrasts": rows, "periods": [{"shop": "a", "period": "b"}]}, by=["shop"])
     assert [row["shop"] for row in exported(tmp_path, "--table", "contrasts")] == ["c", "b", "a"]
+
+
+def test_a_contrast_names_what_it_is_against(discovery):
+    shown = lines(run(show, discovery, "--table", "contrasts", "--period", "2024-02", "--group", "north"))
+    assert {line.split()[0] for line in shown if "→" in line} == {"2024-01", "other"}
 
 
 def test_the_smallest_p_value_leads_and_is_shown(discovery):
@@ -130,6 +144,8 @@ def test_filters_apply_to_the_order_by_relevance(tmp_path):
         ("--table links --sort relevance", "--sort relevance does not apply"),
         ("--table trends --period 2024-01", "--period does not apply"),
         ("--table links --estimator surprise", "--estimator does not apply"),
+        ("--category Drink", "Did you mean 'Drinks'"),
+        ("--table periods --category Home", "--category does not apply"),
         ("--format xlsx", "--out rules.xlsx"),
         ("--out rules.txt", ".csv, .json or .xlsx"),
         ("--format csv --out rules.xlsx", "does not fit"),
@@ -147,6 +163,15 @@ def test_the_tables_of_other_jobs_are_filtered(tmp_path):
     rows = [{"shop": shop, "rank": 1, "item": item, "antecedent": ["tea"]} for shop, item in ["aj", "bj", "bk"]]
     write_tables(tmp_path / "b", {"recommendations": rows}, command="recommend", by=["shop"])
     assert len(exported(tmp_path / "b", "--group", "b", "--consequent", "J", "--antecedent", "tea")) == 1
+
+
+def test_an_evaluation_prints_its_largest_groups_or_the_one_asked_for(tmp_path):
+    common = {"period": "all", "estimator": "direct", "rank": 9, "measure": "recall", "periods": 1, "mean": 0.5}
+    rows = [common | {"shop": f"shop{size:02}", "records": size} for size in range(12)]
+    write_tables(tmp_path, {"periods": rows, "means": rows}, command="evaluate", by=["shop"])
+    for options, sizes in (([], range(2, 12)), (["--group", "shop01"], [1])):
+        assert set(re.findall(r"shop(\d+)", run(show, tmp_path, *options))) == {f"{size:02}" for size in sizes}
+    assert "the largest 10 of 12 groups" in run(show, tmp_path)
 
 
 def test_the_bought_together_file_has_one_period_in_order_with_its_ids(discovery):
@@ -177,6 +202,29 @@ def test_a_workbook_holds_text_as_text_and_numbers_as_numbers(discovery, tmp_pat
     for row, link in zip(rows, links, strict=True):
         assert row == pytest.approx(list((link | {"examples": ", ".join(link["examples"] or [])}).values()))
     assert {"007", "1e5", "=cheese()", "<r>Cheese</r>"} < {cell for row in rows for cell in row}
+
+
+@pytest.mark.parametrize("name", ["Home", "home", "aisle=Home"])
+def test_a_category_keeps_the_rows_that_have_one_of_its_items(discovery, name):
+    links = exported(discovery, "--table", "links")
+    expected = [row for row in links if "Home" in (AISLES.get(row["item"]), AISLES.get(row["other"]))]
+    assert [] != exported(discovery, "--table", "links", "--category", name) == expected != links
+    shown = run(show, discovery, "--category", name)
+    assert ("Tea pot" in shown, "Wine" in shown) == (True, False)
+
+
+def test_the_findings_are_a_workbook_with_names_and_categories_first(discovery, tmp_path):
+    run(show, discovery, "--period", "2024-02", "--group", "north", "--out", file := tmp_path / "findings.xlsx")
+    sheets = pd.read_excel(file, sheet_name=None, engine="calamine", dtype={"Item id": str})
+    assert set(sheets["Bundles"]["Item id"]) == set(BUNDLE)
+    [link] = exported(discovery, "--table", "links", "--item", "Wine")
+    [row] = sheets["Links"].query("Item == 'Wine'").to_dict("records")
+    assert list(row.values())[:6] == ["north", "2024-02", link["rank"], "Wine", "Drinks", "<r>Cheese</r>"]
+    assert (row["Together"], row["Worth"], row["Item id"]) == (link["count"], link["value"], "1e5")
+    changes = sheets["Changes"]
+    assert set(changes["Compared with"]) == {"2024-01", "other groups"}
+    difference = changes["Share with the other item"] - changes["Share before or elsewhere"]
+    assert list(difference) == pytest.approx(list(changes["Change"]))
 
 
 def test_a_workbook_keeps_any_name(tmp_path):

@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 from datetime import date
 
@@ -25,3 +26,18 @@ def test_json_is_strict_and_keeps_text_exactly():
         {"day": None, "odds": None, "item": "=é"},
     ]
     assert json.loads("".join(json_chunks(table[:0]))) == []
+
+
+def test_rows_are_written_as_the_standard_library_writes_them_in_any_batches(monkeypatch):
+    monkeypatch.setattr("ruletide.explore.export.ROWS_AT_ONCE", 2)
+    rows = [
+        {"items": ["a", None, 'b"'], "share": 1.0, "count": -3, "complete": True},
+        {"items": None, "share": None, "count": None, "complete": None},
+        {"items": [], "share": -2.0, "count": 2**60, "complete": False},
+        {"items": ["c, d"], "share": 0.1 + 0.2, "count": 0, "complete": True},
+    ]
+    table = pa.Table.from_pylist([rows[0], *rows])[1:]
+    assert "".join(json_chunks(table)) == "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n"
+    flat = [row | {"items": " + ".join(item or "" for item in row["items"] or [])} for row in rows]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows([rows[0], *(row.values() for row in flat)])
+    assert "".join(csv_chunks(table)) == text.getvalue()

@@ -94,6 +94,17 @@ def test_each_group_has_its_own_history(tmp_path):
     assert dict(zip(rules.shop, rules.relevance, strict=True)) == pytest.approx({"north": 1, "south": 0}, abs=1e-5)
 
 
+def test_rules_that_were_not_followed_share_one_empty_history(tmp_path):
+    """A row each would be 16 GB for a year of daily periods."""
+    tables = mined_tables(*random_rules(500, 200, 6, seed=0))
+    followed = tables["history"].take(np.flatnonzero(np.arange(3000) % 500 < 3))
+    listed = RuleList(open_result(write_tables(tmp_path, tables | {"history": followed})).contents, Selection())
+    assert (len(listed.vectors), len(listed.vectors.shapes), listed.vectors.has_series.sum()) == (500, 4, 3)
+    counts = listed.histories_of(tables["history"][1:5]).together
+    assert counts[:2].tolist() == followed["count"].to_numpy().reshape(6, 3).T[1:].tolist()
+    assert np.isnan(counts[2:]).all()
+
+
 def test_rating_one_by_one_ends_where_starting_afresh_does(planted):
     def listed():
         return RuleList(planted.contents, Selection("2024-12"))

@@ -62,6 +62,12 @@ def test_a_period_with_no_true_rules_stays_out_of_the_means(news, tmp_path):
     assert "No true rule occurs in w12" in " ".join(result.summary.notes)
 
 
+def test_ranks_past_the_pairs_are_pointed_out(news, tmp_path):
+    for ranks, is_told in (("1000,4000", True), ("5,20", False)):
+        notes = evaluated(news, tmp_path, estimator="mle", ranks=ranks).summary.notes
+        assert any("cannot tell estimators apart" in note for note in notes) == is_told
+
+
 def test_bad_truth_files_and_too_few_periods_name_the_cause(news, tmp_path):
     with pytest.raises(ruletide.InputError, match="matches nothing"):
         evaluated(news, tmp_path, [("Paris", "France")], estimator="mle")

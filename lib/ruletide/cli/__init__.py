@@ -6,34 +6,32 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 import click
 
 from ruletide import __version__
-from ruletide.cli import browsing, jobs
 from ruletide.errors import RuletideError, printable
 
-COMMANDS = [
-    jobs.discover,
-    jobs.mine,
-    jobs.itemsets,
-    jobs.evaluate,
-    jobs.recommend,
-    browsing.show,
-    browsing.rate,
-    browsing.review,
-    browsing.report,
-]
+# Each command's module, imported only when it is asked for: reading a result needs none of the jobs' settings.
+HOMES = {
+    **dict.fromkeys(["discover", "mine", "itemsets", "evaluate", "recommend"], "ruletide.cli.jobs"),
+    **dict.fromkeys(["show", "rate", "review", "report"], "ruletide.cli.browsing"),
+}
 
 
 class _Commands(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(HOMES)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        if name not in HOMES:  # so that click can offer the nearest
+            self.commands = {each: getattr(import_module(home), each) for each, home in HOMES.items()}
+            return None
+        return getattr(import_module(HOMES[name]), name)
 
 
-@click.group(
-    cls=_Commands, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(__version__, prog_name="ruletide")
 def ruletide() -> None:
     """Association rules on Apache Spark: exact, per period, with no minimum support to guess.

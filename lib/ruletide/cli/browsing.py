@@ -29,7 +29,7 @@ weight_option = click.option(
 @click.command(
     cls=Command,
     sections={
-        "Which rows": "--table --period --group --estimator --item --antecedent --consequent --limit",
+        "Which rows": "--table --period --group --estimator --item --antecedent --consequent --category --limit",
         "Filters": "--min-count --min-support --min-confidence --min-lift",
         "Order": "--sort --reverse --unrated --weight",
         "Export": "--format --out",
@@ -47,6 +47,7 @@ weight_option = click.option(
 @click.option("--item", metavar="ITEM", help="Only rows with this item: its name or label, or else a part of either.")
 @click.option("--antecedent", metavar="ITEM", help="The same, on the left of a rule.")
 @click.option("--consequent", metavar="ITEM", help="The same, on the right.")
+@click.option("--category", metavar="[COL=]NAME", help="Only rows with an item of this category of the item table.")
 @click.option("--min-count", metavar="N", help="The least number of records that hold the whole rule or pair.")
 @click.option("--min-support", metavar="SHARE", help="The same as a share of all records.")
 @click.option("--min-confidence", metavar="SHARE", help="The least confidence.")
@@ -72,14 +73,14 @@ weight_option = click.option(
 def show(folder: str, table: str | None, style: str | None, out: str | None, **choice: Any) -> None:
     """Read, search or export a result.
 
-    It lists the rules, or the table that --table names. Of a discovery, with no option but --period and --group, it
-    gives the findings.
+    It lists the rules, or the table that --table names. Of a discovery, with no option but --period, --group and
+    --category, it gives the findings: on one screen, or as a workbook with a sheet for each kind.
 
     Examples:
       ruletide show DIR --table links --item "lunch bag"
       ruletide show DIR --consequent jam --min-count 20 --sort lift
       ruletide show DIR --table companions --format csv > together.csv
-      ruletide show DIR --table bundles --out bundles.xlsx
+      ruletide show DIR --category Dairy --out findings.xlsx
     """
     from ruletide.cli.showing import show_result
     from ruletide.explore.choice import RowChoice

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ruletide.cli.without_pandas import start_arrow_without_pandas
 from ruletide.errors import InputError
 
 EXAMPLES, OTHER = "Examples:", "Other"
@@ -29,6 +30,10 @@ class Command(click.Command):
             if is_single and times > 1 and not context.resilient_parsing:
                 raise InputError(f"{option.opts[0]} takes one value, and was given {times} times. Give it once.")
         return super().parse_args(context, args)
+
+    def invoke(self, context: click.Context) -> Any:
+        start_arrow_without_pandas()
+        return super().invoke(context)
 
     def grouped(self, parameters: list[click.Parameter]) -> dict[str, list[click.Option]]:
         rest = {option.opts[0]: option for option in parameters if isinstance(option, click.Option)}

@@ -31,7 +31,7 @@ SECTIONS = {
     ),
     "Filters": "--min-count --min-support --min-confidence --min-lift --significance --antecedents --consequents",
     "Measuring": "--truth --ranks --tune-at --hit-rate-at",
-    "Running": "--out --to-tables --engine --keep-stored --follow-input --recut --store-records --config --json",
+    "Running": "--out --to-tables --engine --keep-stored --follow-input --recut --config --json",
 }
 
 

@@ -10,7 +10,8 @@ from rich.text import Text
 
 from ruletide.cli.screen import Screen, summary_table
 from ruletide.errors import printable
-from ruletide.explore.contents import Contents, Selection
+from ruletide.explore.choice import RowChoice
+from ruletide.explore.contents import Contents
 from ruletide.explore.findings import TOLD, Finding, Overview, Topic, abridged, overview_of
 
 INDENT, HANGING = "  ", "    "
@@ -21,28 +22,30 @@ ROOMY_FINDINGS = 2
 FEWEST_LINES = 12
 
 
-def print_findings(contents: Contents, selection: Selection, path: str, summary: list[tuple[str, str]]) -> None:
+def print_findings(contents: Contents, choice: RowChoice, path: str, summary: list[tuple[str, str]]) -> None:
     """The findings, the lines of `summary`, and the commands that lead on."""
-    screen, overview = Screen(), overview_of(contents, selection)
+    screen, overview = Screen(), overview_of(contents, contents.select(choice.period, choice.group), choice.category)
     console, closing = screen.console, summary_table(summary)
     margin = max(len(heading) for heading, line in [*summary, ("Next", "...")] if line) + 2
     commands = [
         Text.assemble((("" if place else "Next").ljust(margin), "bold"), printable(command))
-        for place, command in enumerate(_next_commands(overview, selection, path))
+        for place, command in enumerate(_next_commands(overview, choice, path))
     ]
     taken = 1 + len(screen.lines(closing)) + sum(math.ceil(command.cell_len / console.width) for command in commands)
     screen.print(*_finding_lines(overview, console, max(screen.height - taken, FEWEST_LINES)), Text(), closing)
     console.print(*commands, sep="\n", soft_wrap=True)  # The terminal wraps them, so that they can be copied whole.
 
 
-def _next_commands(overview: Overview, selection: Selection, path: str) -> list[str]:
-    show = ["ruletide", "show", path, *([] if selection.period is None else ["--period", selection.period])]
+def _next_commands(overview: Overview, choice: RowChoice, path: str) -> list[str]:
+    chosen = {"--period": choice.period, "--category": choice.category}
+    show = ["ruletide", "show", path, *(str(word) for pair in chosen.items() if pair[1] is not None for word in pair)]
     groups = [word for _, value in overview.unit.group for word in ("--group", value)]
     if not overview.topics:
         return [shlex.join([*show, *groups, "--table", "items"]) + "  # what was read"]
     first, *others = sorted(dict.fromkeys(topic.table for topic in overview.topics), key=lambda table: table != "links")
     return [
         shlex.join([*show, *groups, "--table", first]) + f"  # or {', '.join(others or ['rules'])}",
+        shlex.join([*show, "--out", "findings.xlsx"]),
         shlex.join([*show, "--table", "companions", "--out", "together.csv"]),
     ]
 
@@ -62,7 +65,7 @@ def _finding_lines(overview: Overview, console: Console, height: int) -> list[Te
 
     counts, is_roomy = [1] * len(topics), len(lines([ROOMY_FINDINGS] * len(topics), is_roomy=True)) <= height
     for turn in range(1, TOLD):
-        for place in sorted(range(len(topics)), key=lambda place: topics[place].table != "links"):
+        for place in sorted(range(len(topics)), key=lambda place: topics[place].title != "Links"):
             more = [count + (at == place) for at, count in enumerate(counts)]
             if counts[place] == turn and len(lines(more, is_roomy)) <= height:
                 counts = more

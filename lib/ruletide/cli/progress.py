@@ -45,7 +45,7 @@ def _live_line(follower: _Follower) -> Iterator[None]:
         spinner.text = Text.assemble(str(follower.stage), (f"  {time.monotonic() - started:.0f} s", "dim"))
         return spinner
 
-    with Live(console=Console(stderr=True), transient=True, get_renderable=line):
+    with Live(console=Console(stderr=True, emoji=False, highlight=False), transient=True, get_renderable=line):
         yield
 
 

@@ -16,6 +16,7 @@ from ruletide.cli.overview import print_findings
 from ruletide.cli.progress import progress
 from ruletide.cli.screen import Screen, summary_table
 from ruletide.errors import listing, printable
+from ruletide.explore.choice import RowChoice
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.layouts import table_grid
 from ruletide.explore.terminal import evaluation_tables, titled_table
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from ruletide.jobs.summary import Summary
 
 PREVIEW_ROWS = 5
+BROWSING = ("show {}", "report {}", "review {}")
+NEXT_STEPS = {"recommend": ("show {}",), "evaluate": ("review {}", "show {} --table comparison")}
 
 
 def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: str, as_json: bool) -> None:
@@ -40,28 +43,28 @@ def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: st
     if as_json:
         click.echo(json.dumps({"command": command, "out": out, "seconds": round(seconds, 1), **asdict(summary)}))
     else:
-        print_result(ResultFolder(Location.of(out)), summary, out, seconds)
+        _print_result(Contents(ResultFolder(Location.of(out))), summary, out, seconds)
 
 
-def print_result(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> None:
+def _print_result(contents: Contents, summary: "Summary", out: str, seconds: float) -> None:
+    folder = contents.folder
     lines = [(heading, printable(line)) for heading, line in _summary_lines(folder, summary, out, seconds)]
     if (command := folder.manifest["command"]) == "discover":
-        print_findings(Contents(folder), Selection(), out, lines)
+        print_findings(contents, RowChoice(), out, lines)
         return
 
     screen = Screen()
     if command in ("mine", "itemsets") and (summary.rules or summary.itemsets):
-        screen.print(*_preview(folder, "rules" if summary.rules else "itemsets"))
+        screen.print(*_preview(contents, "rules" if summary.rules else "itemsets"))
     if folder.has("metrics"):
-        screen.print(*evaluation_tables(folder, details=folder.has("tuning")))
+        screen.print(*evaluation_tables(contents, Selection(), details=folder.has("tuning")))
     screen.print(summary_table(lines))
 
 
-def _preview(folder: ResultFolder, table: str) -> list[RenderableType]:
+def _preview(contents: Contents, table: str) -> list[RenderableType]:
     """The best of the first ranking, in the largest group of the latest complete period."""
-    contents = Contents(folder)
     unit = contents.largest(Selection(rankings=tuple(contents.rankings[:1])))
-    best = folder.read(table, where=unit.where & (pc.field("rank") <= PREVIEW_ROWS))
+    best = contents.folder.read(table, where=unit.where & (pc.field("rank") <= PREVIEW_ROWS))
     return [titled_table(table_grid(contents, table, best.sort_by("rank")))] if len(best) else []
 
 
@@ -83,7 +86,7 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
     origin = counted(summary.files, "file") if summary.files else folder.manifest["settings"]["from_table"]
     read = f"{counted(summary.rows, 'row')} from {origin}"
     read = read if summary.files or summary.rows else "nothing: no file has changed"
-    dropped = ("Dropped", "; ".join(f"{count:,} {reason}" for reason, count in summary.dropped.items()))
+    dropped = ("Dropped", "; ".join(f"{reason} ({count:,})" for reason, count in summary.dropped.items()))
     engine = ("Engine", summary.engine + f", because {summary.engine_reason}" * bool(summary.engine_reason))
     outcome = [
         ("Recomputed", (listing(summary.recomputed, 12) or "no period") if is_update else ""),
@@ -97,7 +100,6 @@ def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: 
     if command == "discover":  # It leaves the screen to the findings, which name their own next steps.
         counts = f"{read}; {counted(summary.records, 'record')}{periods * (summary.periods > 1)}"
         return [("Read", counts), dropped, *[engine] * (summary.engine != "embedded"), *outcome]
-    next_steps = ("show", "report", "review") if command in ("mine", "itemsets") else ("show",)
-    commands = "  |  ".join(f"ruletide {step} {shlex.quote(out)}" for step in next_steps)
+    commands = "  |  ".join(f"ruletide {step.format(shlex.quote(out))}" for step in NEXT_STEPS.get(command, BROWSING))
     chose = ("Chose", "; ".join(chosen))
     return [("Read", read), dropped, ("Records", records), engine, chose, *outcome, ("Next", commands)]

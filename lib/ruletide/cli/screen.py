@@ -15,7 +15,7 @@ SHORTEST, TALLEST = 24, 40
 class Screen:
     def __init__(self) -> None:
         self.is_terminal = sys.stdout.isatty()
-        self.console = Console(width=None if self.is_terminal else PIPE_WIDTH)
+        self.console = Console(width=None if self.is_terminal else PIPE_WIDTH, emoji=False, highlight=False)
 
     @property
     def height(self) -> int:

@@ -17,25 +17,32 @@ from ruletide.explore.contents import LATEST
 from ruletide.explore.export import export, ids_changed_in_csv, text_chunks
 from ruletide.explore.layouts import table_grid
 from ruletide.explore.rows import first_rows
+from ruletide.explore.sheets import findings_sheets
 from ruletide.explore.terminal import evaluation_tables, titled_table
+from ruletide.explore.workbook import write_workbook
 
 TABLE_ROWS = 20
 EXPORTS = ("csv", "json", "xlsx")
 MAIN_TABLES = {"mine": "rules", "itemsets": "itemsets", "evaluate": "metrics", "recommend": "recommendations"}
+# With no other options than these, `show` tells the outcome of the job, and lists no one table.
+WHOLE_UNDER = {"discover": {"period", "group", "category"}, "evaluate": {"group", "limit"}}
 
 
 def show_result(path: str, table: str | None, choice: RowChoice, style: str | None, out: str | None) -> None:
     result, style = open_result(path), _style(style, out)
     command = result.folder.manifest["command"]
-    if style == "table" and not table and command == "evaluate" and choice.given.keys() <= {"limit"}:
-        Screen().print(*evaluation_tables(result.folder, details=True))
-        return
+    is_whole = not table and choice.given.keys() <= WHOLE_UNDER.get(command, set())
+    if is_whole and (command, style) == ("evaluate", "table"):
+        Screen().print(*evaluation_tables(result.contents, result.contents.select(group=choice.group), details=True))
+    elif is_whole and (command, style) == ("discover", "table"):
+        print_findings(result.contents, choice, path, [])
+    elif is_whole and (command, style) == ("discover", "xlsx") and out:
+        _export_findings(result, choice, out)
+    else:
+        _show_table(result, table or MAIN_TABLES.get(command, "rules"), choice, style, out)
 
-    if style == "table" and not table and command == "discover" and choice.given.keys() <= {"period", "group"}:
-        print_findings(result.contents, result.contents.select(choice.period, choice.group), path, [])
-        return
 
-    table = table or MAIN_TABLES.get(command, "rules")
+def _show_table(result: StoredResult, table: str, choice: RowChoice, style: str, out: str | None) -> None:
     if table == "companions" and choice.period is None:  # A shop wants one list for each item.
         choice = replace(choice, period=LATEST)
     if style == "table":
@@ -56,6 +63,12 @@ def _style(style: str | None, out: str | None) -> str:
         f"--format {style} does not fit the name {out}. End it with .{style}.",
     )
     return style
+
+
+def _export_findings(result: StoredResult, choice: RowChoice, out: str) -> None:
+    sheets = findings_sheets(result, choice)
+    file = write_workbook(sheets, out)
+    click.echo(printable(f"Wrote the sheets {', '.join(sheet.name for sheet in sheets)} to {file}"))
 
 
 def _export(rows: pa.Table, table: str, style: str, out: str | None) -> None:

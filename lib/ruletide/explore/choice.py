@@ -25,6 +25,7 @@ _SEARCHED = {
     "recommendations": {"consequent": ["item"]},
 }
 SEARCHES = ("item", "antecedent", "consequent")
+CATEGORY = "category"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,7 @@ class RowChoice:
     item: object = None
     antecedent: object = None
     consequent: object = None
+    category: object = None
     min_count: int | str | None = None
     min_support: float | str | None = None
     min_confidence: float | str | None = None
@@ -69,6 +71,7 @@ class RowChoice:
 
 
 def searched_columns(option: str, table: str) -> list[str]:
+    option = "item" if option == CATEGORY else option
     usual = [name for name in item_columns(table) if option in ("item", name)]
     return _SEARCHED.get(table, {}).get(option, usual)
 
@@ -79,7 +82,7 @@ def ratio_of(option: str, table: str) -> tuple[list[str], list[str]] | None:
 
 
 def _applies(option: str, table: str) -> bool:
-    if option in SEARCHES:
+    if option in (*SEARCHES, CATEGORY):
         return bool(searched_columns(option, table))
     if option in RATIOS:
         return bool(ratio_of(option, table))

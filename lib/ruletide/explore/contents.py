@@ -1,5 +1,6 @@
 """Which periods, groups and estimators a result holds, and the rows that a choice among them selects."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -99,6 +100,13 @@ class Contents:
             return selection
         cell = min(cells, key=lambda cell: (place[cell["period"]], -cell["records"]))
         return selection._replace(period=cell["period"], group=tuple((column, cell[column]) for column in self.by))
+
+    def groups(self, selection: Selection) -> list[Selection]:
+        """The whole groups within a selection, largest first. A result with no --by is one group."""
+        records: Counter[tuple[tuple[str, str], ...]] = Counter()
+        for cell in filter(Selection(group=selection.group).holds, self._cells):
+            records[tuple((column, cell[column]) for column in self.by)] += cell["records"]
+        return [Selection(group=group) for group, _ in records.most_common()]
 
     def sizes(self, selection: Selection) -> list[int]:
         """The number of records in each of the selected periods of each group."""

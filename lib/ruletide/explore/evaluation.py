@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ruletide.explore.contents import EVERYTHING
 from ruletide.explore.grids import BLANK, Column, Grid, number, numbers, text, texts
-from ruletide.explore.verdict import standings
+from ruletide.explore.verdict import CLEAR_P_VALUE, standings
 from ruletide.store.folder import ResultFolder
 
 TableRow = dict[str, Any]
@@ -38,19 +38,13 @@ def detail_grids(folder: ResultFolder, group: pc.Expression = EVERYTHING) -> lis
     return _tuning(folder, group) + _metrics(folder, group) if _rows(folder, "means", group) else _tuning(folder, group)
 
 
-def periods_grid(folder: ResultFolder) -> Grid:
-    rows = _rows(folder, "periods")
+def periods_grid(folder: ResultFolder, group: pc.Expression) -> Grid:
+    rows = _rows(folder, "periods", group)
     columns = [texts(name, [row[name] for row in rows]) for name in folder.by]
     columns.append(texts("Period", [text(row["period"]) + " (partial)" * (row["complete"] is False) for row in rows]))
     titles = {"records": "Records", "items": "Items", "pairs": "Pairs", "true_rules": "True rules"}
     columns += [numbers(titles[name], [row[name] for row in rows]) for name in titles if _filled(rows, name)]
     return Grid("Periods", columns)
-
-
-def in_time_order(folder: ResultFolder, rows: list[TableRow]) -> list[TableRow]:
-    cells = [*folder.by, "period"]
-    position = {tuple(row[name] for name in cells): index for index, row in enumerate(_rows(folder, "periods"))}
-    return sorted(rows, key=lambda row: (position.get(tuple(row[name] for name in cells), 0), row.get("rank") or 0))
 
 
 def _rows(folder: ResultFolder, table: str, group: pc.Expression = EVERYTHING) -> list[TableRow]:
@@ -59,10 +53,6 @@ def _rows(folder: ResultFolder, table: str, group: pc.Expression = EVERYTHING) -
 
 def _filled(rows: list[TableRow], name: str) -> bool:
     return any(row.get(name) is not None for row in rows)
-
-
-def _groups(folder: ResultFolder, rows: list[TableRow]) -> list[str]:
-    return [name for name in folder.by if name in rows[0]]
 
 
 def _means(folder: ResultFolder, group: pc.Expression) -> list[Grid]:
@@ -77,7 +67,7 @@ def _means(folder: ResultFolder, group: pc.Expression) -> list[Grid]:
             periods = max(row["periods"] for row in rows)
             columns = _pivot(
                 sorted(rows, key=lambda row: _place(folder, row["estimator"])),
-                [*_groups(folder, rows), "estimator"],
+                [*folder.by, "estimator"],
                 _top,
                 cell,
             )
@@ -92,11 +82,12 @@ def comparison_grids(folder: ResultFolder, group: pc.Expression = EVERYTHING) ->
     rows = _rows(folder, "comparison", group)
     rows.sort(key=lambda row: (_place(folder, row["estimator"]), _place(folder, row["baseline"]), row["rank"]))
     rows.sort(key=lambda row: row["estimator"] not in best)
-    note = "Mean lead over each baseline, in recall or else next-period confidence. "
-    note += "A small p (one-sided paired t-test over periods) says it is hardly chance."
+    measure = "recall" if folder.manifest["settings"].get("truth") else "next-period confidence"
+    note = f"Mean lead in {measure} over each baseline. It counts as more than chance where p is under {CLEAR_P_VALUE} "
+    note += "(one-sided paired t-test over periods)."
     grids = []
     for estimator, found in groupby(rows, lambda row: row["estimator"]):
-        columns = _pivot(list(found), [*_groups(folder, rows), "baseline"], _top, _lead)
+        columns = _pivot(list(found), [*folder.by, "baseline"], _top, _lead)
         grids.append(Grid(f"Is {text(estimator)} better?", columns, note))
     return grids
 
@@ -153,7 +144,13 @@ def _parameters(row: TableRow) -> str:
 
 
 def _by_period(folder: ResultFolder, table: str, group: pc.Expression) -> list[TableRow]:
-    return in_time_order(folder, sorted(_rows(folder, table, group), key=lambda row: _place(folder, row["ranking"])))
+    """In time order, and then by rank and estimator."""
+    unit = itemgetter(*folder.by, "period")
+    position = {unit(row): index for index, row in enumerate(_rows(folder, "periods", group))}
+    return sorted(
+        _rows(folder, table, group),
+        key=lambda row: (position.get(unit(row), 0), row.get("rank") or 0, _place(folder, row["ranking"])),
+    )
 
 
 def _place(folder: ResultFolder, ranking: str) -> int:

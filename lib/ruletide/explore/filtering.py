@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.explore.choice import RATIOS, SEARCHES, RowChoice, ratio_of, searched_columns
+from ruletide.explore.choice import CATEGORY, RATIOS, SEARCHES, RowChoice, ratio_of, searched_columns
 from ruletide.explore.contents import Contents
 from ruletide.explore.keys import joined_key
 from ruletide.explore.labels import flattened
@@ -19,9 +19,10 @@ _WIDE = pa.decimal256(19, 0)
 class RowFilter:
     def __init__(self, contents: Contents, table: str, choice: RowChoice) -> None:
         self._contents, given = contents, choice.given
+        finders = dict.fromkeys(SEARCHES, contents.items.search) | {CATEGORY: contents.items.in_category}
         self._searches = [
-            (searched_columns(option, table), pa.array(contents.items.search(str(given[option])), pa.string()))
-            for option in SEARCHES
+            (searched_columns(option, table), pa.array(find(str(given[option])), pa.string()))
+            for option, find in finders.items()
             if option in given
         ]
         least = _checked({option: given[option] for option in RATIOS if option in given})
@@ -29,6 +30,9 @@ class RowFilter:
 
     def __bool__(self) -> bool:
         return bool(self._searches or self._ratios)
+
+    def kept(self, rows: pa.Table) -> pa.Table:
+        return rows.filter(self.passes(rows)) if self else rows
 
     def passes(self, rows: pa.Table) -> np.ndarray:
         passed = np.ones(len(rows), bool)

@@ -4,18 +4,22 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from ruletide.explore.choice import RowChoice
 from ruletide.explore.contents import ALL, Contents, Selection
+from ruletide.explore.filtering import RowFilter
 from ruletide.explore.grids import amount, text
 from ruletide.explore.labels import AND
-from ruletide.explore.layouts import RowValues, bundled, pair_name, rule_name
+from ruletide.explore.layouts import OTHERS, PREVIOUS, RowValues, bundled, pair_name, rule_name
+from ruletide.explore.rows import of_whole_bundles
 
 # Of each table, the best rows are looked at, and a few of those are told.
 LOOKED_AT, TOLD, MEMBERS_TOLD = 200, 6, 8
 # The first bundles are always told, and the links within them would only say the same again.
 BUNDLES_SEEN = 3
-PREVIOUS, OTHERS = "previous period", "other groups"
+BEYOND_CHANCE = "value_beyond_chance"
 
 
 class Finding(NamedTuple):
@@ -28,12 +32,12 @@ class Topic(NamedTuple):
     table: str
     title: str
     meaning: str
-    total: int
+    total: int | None  # unless another topic has told it
     findings: list[Finding]
 
     @property
     def heading(self) -> str:
-        return f"{self.title} ({self.total:,})"
+        return self.title if self.total is None else f"{self.title} ({self.total:,})"
 
 
 class Overview(NamedTuple):
@@ -43,10 +47,10 @@ class Overview(NamedTuple):
     unit: Selection
 
 
-def overview_of(contents: Contents, selection: Selection) -> Overview:
+def overview_of(contents: Contents, selection: Selection, category: object = None) -> Overview:
     """Of the latest complete period and its largest group, unless `selection` names others."""
     unit = contents.largest(selection)
-    reader = _Reader(contents, unit)
+    reader = _Reader(contents, unit, RowChoice(category=category))
     topics = [reader.bundles(), reader.links()]
     if not contents.folder.manifest["settings"].get("attributes"):
         topics.append(reader.substitutes())
@@ -54,8 +58,25 @@ def overview_of(contents: Contents, selection: Selection) -> Overview:
         topics.append(reader.changes())
     if contents.folder.has("contrasts") and contents.by:
         topics.append(reader.differences(selection._replace(period=unit.period)))
-    found = [topic for topic in topics if topic.findings]
-    return Overview(_title(contents, selection, unit), found, _absent(topics), unit)
+    found = [topic for topic in [*topics[:2], reader.money(), *topics[2:]] if topic.findings]
+    title = _title(contents, selection, unit, category)
+    return Overview(title, found, _absent(topics, contents.folder.manifest["settings"]), unit)
+
+
+def nothing_found(settings: dict[str, Any]) -> str:
+    return "Nothing was found: no items go together or avoid each other more than chance explains. " + (
+        "Broad categories meet in most records anyway. Try a finer --level, or pair their items with --across."
+        if settings.get("level")
+        else "More records, longer periods or broader items (--level) can show weaker patterns."
+    )
+
+
+def record_noun(settings: dict[str, Any]) -> str:
+    """What an example is the id or the number of."""
+    if settings.get("record"):
+        return text(" / ".join(settings["record"]))
+    has_rows = any(settings.get(layout) for layout in ("items", "text", "one_hot", "wide", "attributes"))
+    return "row" if has_rows else "line"
 
 
 def abridged(members: Sequence[str], count: int) -> list[str]:
@@ -63,27 +84,35 @@ def abridged(members: Sequence[str], count: int) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, contents: Contents, unit: Selection) -> None:
-        self._contents, self._unit = contents, unit
-        self._members = contents.folder.read("bundles", where=unit.where)
+    def __init__(self, contents: Contents, unit: Selection, choice: RowChoice) -> None:
+        self._contents, self._unit, self._choice = contents, unit, choice
+        self._members = contents.folder.read("bundles", where=unit.where).sort_by("bundle")
         self._bundle_of = dict(zip(*self._members.select(["item", "bundle"]).to_pydict().values(), strict=True))
+        self._members = of_whole_bundles(contents, self._members, RowFilter(contents, "bundles", choice))
+        self._bundles = self._members["bundle"].unique().to_pylist()
+        self._links = self._read("links", unit.where)
 
     def bundles(self) -> Topic:
-        rows = self._members.filter(pc.field("bundle") <= TOLD).sort_by("bundle").to_pylist()
+        rows = self._members.filter(pc.field("bundle").isin(pa.array(self._bundles[:TOLD], pa.int64()))).to_pylist()
         findings = [_bundle(list(map(text, row["members"]))) for row in bundled(rows, self._contents.by)]
-        total = len(set(self._bundle_of.values()))
-        return Topic("bundles", "Bundles", "sets of items that go together", total, findings)
+        return Topic("bundles", "Bundles", "sets of items that go together", len(self._bundles), findings)
 
     def links(self) -> Topic:
-        rows, total = self._best("links", self._unit.where)
-        told = _varied(rows, self._families, seen=range(1, BUNDLES_SEEN + 1))
+        told = self._told(self._links, seen=self._bundles[:BUNDLES_SEEN])
         findings = [Finding(text(pair_name(row)), self._link_evidence(row)) for row in told]
-        return Topic("links", "Links", "pairs that are together far more often than by chance", total, findings)
+        meaning = "pairs that are together far more often than by chance"
+        return Topic("links", "Links", meaning, len(self._links), findings)
+
+    def money(self) -> Topic:
+        told = self._told(self._links, BEYOND_CHANCE) if BEYOND_CHANCE in self._links.column_names else []
+        findings = [Finding(text(pair_name(row)), _worth(row)) for row in told if row[BEYOND_CHANCE] is not None]
+        return Topic("links", "Where the money is", "the links with the most worth beyond chance", None, findings)
 
     def substitutes(self) -> Topic:
-        rows, total = self._best("substitutes", self._unit.where)
-        findings = [Finding(text(pair_name(row, " ↔ ")), _together(row)) for row in _varied(rows, self._families)]
-        return Topic("substitutes", "Substitutes", "they keep the same company, and avoid each other", total, findings)
+        rows = self._read("substitutes", self._unit.where)
+        findings = [Finding(text(pair_name(row, " ↔ ")), _together(row)) for row in self._told(rows)]
+        meaning = "they keep the same company, and avoid each other"
+        return Topic("substitutes", "Substitutes", meaning, len(rows), findings)
 
     def changes(self) -> Topic:
         return self._contrasts("Changes", "how often the first item comes with the second", PREVIOUS, self._unit)
@@ -93,19 +122,19 @@ class _Reader:
 
     def _contrasts(self, title: str, meaning: str, against: str, selection: Selection) -> Topic:
         where = selection.where & (pc.field("against") == against) & pc.field("explained_by").is_null()
-        rows, total = self._best("contrasts", where)
-        findings = [Finding(text(rule_name(row)), self._movement(row)) for row in _varied(rows, self._families)]
-        return Topic("contrasts", title, meaning, total, findings)
+        rows = self._read("contrasts", where)
+        findings = [Finding(text(rule_name(row)), self._movement(row)) for row in self._told(rows, "score")]
+        return Topic("contrasts", title, meaning, len(rows), findings)
 
-    def _best(self, table: str, where: pc.Expression) -> tuple[list[RowValues], int]:
-        files = self._contents.folder.dataset(table)
-        best = files.to_table(filter=where & (pc.field("rank") <= LOOKED_AT))
-        # Each group has its own ranks.
-        order = [("score", "descending")] * (table == "contrasts") + [
+    def _read(self, table: str, where: pc.Expression) -> pa.Table:
+        return RowFilter(self._contents, table, self._choice).kept(self._contents.folder.read(table, where=where))
+
+    def _told(self, rows: pa.Table, largest: str | None = None, seen: Iterable[Hashable] = ()) -> list[RowValues]:
+        """A few of the best: by the column `largest`, and then by rank, of which each group has its own."""
+        order = [(largest, "descending")] * bool(largest) + [
             (name, "ascending") for name in ("rank", *self._contents.by)
         ]
-        best = best.sort_by(order)
-        return best[:LOOKED_AT].to_pylist(), files.count_rows(filter=where)
+        return _varied(rows.take(pc.sort_indices(rows, order)[:LOOKED_AT]).to_pylist(), self._families, seen)
 
     def _families(self, row: RowValues) -> set[Hashable]:
         """To a reader, the items of one bundle are much the same thing."""
@@ -116,7 +145,7 @@ class _Reader:
         if row.get("value") is not None:
             parts.append(f"worth {amount(row['value'])}")
         if row["examples"]:
-            parts.append(f"e.g. {_record_noun(self._contents.folder.manifest['settings'])} {text(row['examples'][0])}")
+            parts.append(f"e.g. {record_noun(self._contents.folder.manifest['settings'])} {text(row['examples'][0])}")
         return "; ".join(parts)
 
     def _movement(self, row: RowValues) -> str:
@@ -132,7 +161,7 @@ class _Reader:
 
 
 def _varied(
-    rows: list[RowValues], about: Callable[[RowValues], set[Hashable]], seen: Iterable[Hashable] = ()
+    rows: list[RowValues], about: Callable[[RowValues], set[Hashable]], seen: Iterable[Hashable]
 ) -> list[RowValues]:
     """The best row, and then each time the best of those whose items were told least. No pair is told twice."""
     times, left = Counter(seen), [(row, about(row), _pair(row)) for row in rows]
@@ -155,10 +184,8 @@ def _pair(row: RowValues) -> set[str]:
     return {row["item"], row["other"]} if "item" in row else {*row["antecedent"], *row["consequent"]}
 
 
-def _record_noun(settings: dict[str, Any]) -> str:
-    if settings.get("record"):
-        return text(" / ".join(settings["record"]))
-    return "row" if any(settings.get(layout) for layout in ("items", "text", "one_hot", "wide")) else "line"
+def _worth(row: RowValues) -> str:
+    return f"worth {amount(row['value'])}, of which {amount(row[BEYOND_CHANCE])} is beyond chance"
 
 
 def _together(row: RowValues) -> str:
@@ -166,7 +193,7 @@ def _together(row: RowValues) -> str:
     return f"{seen}, {amount(row['expected'])} expected"
 
 
-def _title(contents: Contents, selection: Selection, unit: Selection) -> str:
+def _title(contents: Contents, selection: Selection, unit: Selection, category: object) -> str:
     scope = []
     if unit.period in contents.incomplete:
         scope.append(f"{unit.period} (partial)")
@@ -176,17 +203,16 @@ def _title(contents: Contents, selection: Selection, unit: Selection) -> str:
     if unit.group:
         groups = len(contents.sizes(selection._replace(period=unit.period)))
         scope.append(", ".join(value for _, value in unit.group) + f" (largest of {groups:,} groups)" * (groups > 1))
+    if category is not None:
+        scope.append(f"category {category}")
     records = sum(contents.sizes(unit))
     size = f"{records:,} record{'s' * (records != 1)}"
     return text(f"Findings for {', '.join(scope)}: {size}" if scope else f"Findings in {size}")
 
 
-def _absent(topics: list[Topic]) -> str:
+def _absent(topics: list[Topic], settings: dict[str, Any]) -> str:
     names = [topic.title.lower() for topic in topics if not topic.findings]
     if len(names) == len(topics):
-        return (
-            "Nothing was found: no items go together or avoid each other more than chance explains. "
-            "More records, longer periods or broader items (--level) can show weaker patterns."
-        )
+        return nothing_found(settings)
     listed = " or ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
     return f"No {listed} stand out from chance." if names else ""

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.explore.contents import EVERYTHING, Contents
-from ruletide.explore.keys import SIDES, as_text, rule_key
+from ruletide.explore.keys import as_text, rule_key
+from ruletide.schema import SIDES
 from ruletide.store.folder import ResultFolder
 
 
@@ -20,13 +21,23 @@ class Histories(NamedTuple):
     together: np.ndarray
     antecedent_count: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "Histories":
+        return Histories(*(series[rows] for series in self))
+
 
 def read_histories(contents: Contents, rules: pa.Table, where: pc.Expression = EVERYTHING) -> Histories:
     """Where `rules` lacks the group columns, each rule gets its history in one of the groups that `where` leaves."""
+    return Histories.take(*read_distinct_histories(contents, rules, where))
+
+
+def read_distinct_histories(
+    contents: Contents, rules: pa.Table, where: pc.Expression = EVERYTHING
+) -> tuple[Histories, np.ndarray]:
+    """The stored histories, and each rule's row among them. Of millions of rules few have one: the rest share row 0."""
     measures = ["confidence", "support", "count", "antecedent_count"]
     periods = contents.periods if contents.folder.has("history") else []
     if not periods or not len(rules):
-        return Histories(*(np.empty((len(rules), len(periods))) for _ in measures))
+        return Histories(*(np.empty((1, len(periods))) for _ in measures)), np.zeros(len(rules), int)
 
     by = [column for column in contents.by if column in rules.column_names]
     found, owner, spread = _rows_of(rules, by, contents.folder, "history", ["period", *measures], where)
@@ -35,13 +46,15 @@ def read_histories(contents: Contents, rules: pa.Table, where: pc.Expression = E
         one_group = pc.is_in(keys, keys.take(np.unique(owner, return_index=True)[1]).combine_chunks())
         found, owner = found.filter(one_group), owner[one_group.to_numpy()]
     period = pc.index_in(as_text(found["period"]), pa.array(periods)).to_numpy()
+    is_followed = np.bincount(owner, minlength=len(rules)) > 0
+    row = is_followed.cumsum() * is_followed
 
     def matrix(measure: str) -> np.ndarray:
-        values = np.full((len(rules), len(periods)), np.nan)
-        values[owner, period] = found[measure].to_numpy()
-        return values[spread]
+        values = np.full((row.max() + 1, len(periods)), np.nan)
+        values[row[owner], period] = found[measure].to_numpy()
+        return values
 
-    return Histories(*map(matrix, measures))
+    return Histories(*map(matrix, measures)), row[spread]
 
 
 def read_item_counts(contents: Contents, items: pa.Array, group: pc.Expression) -> np.ndarray:

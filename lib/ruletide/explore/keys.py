@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.schema import ITEMS
+from ruletide.schema import ITEMS, SIDES
 from ruletide.store.rule import Rule
 
-SIDES = ("antecedent", "consequent")
 MISSING = "(none)"
 # Items are never empty, so a doubled separator cannot come from within a side.
 SEPARATOR = "\x00"

@@ -1,20 +1,18 @@
 """Items and rules under their readable names."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.errors import InputError, require, unknown
-from ruletide.explore.keys import SIDES
-from ruletide.schema import item_columns
+from ruletide.errors import InputError, listing, require, unknown
+from ruletide.schema import SIDES, item_columns
 from ruletide.store.folder import ResultFolder
 from ruletide.store.rule import Rule
 
 AND = " + "
-ROWS_AT_ONCE = 5000
 
 
 def side_labels(row: dict[str, Any], side: str) -> list[str]:
@@ -32,17 +30,18 @@ def rule_text(antecedent: Iterable[str], consequent: Iterable[str]) -> str:
     return f"{AND.join(antecedent)} → {AND.join(consequent)}"
 
 
-def flat_rows(table: pa.Table) -> Iterator[tuple[Any, ...]]:
-    """Rows for a spreadsheet, in which a list is one text."""
+def as_one_text(name: str, column: pa.Array) -> pa.Array:
+    """For a spreadsheet, in which a list is one cell."""
+    if not pa.types.is_list(column.type):
+        return column
+    return pc.binary_join(mapped_lists(column, lambda items: items.fill_null("")), ", " if name == "examples" else AND)
 
-    def flat(name: str, column: pa.Array) -> list[Any]:
-        if not pa.types.is_list(column.type):
-            return column.to_pylist()
-        joint = ", " if name == "examples" else AND
-        return [None if each is None else joint.join(item or "" for item in each) for each in column.to_pylist()]
 
-    for batch in table.to_batches(ROWS_AT_ONCE):
-        yield from zip(*map(flat, batch.schema.names, batch.columns), strict=True)
+def mapped_lists(lists: pa.ListArray, change: Callable[[pa.Array], pa.Array]) -> pa.ListArray:
+    """The same lists, of what `change` makes of their elements."""
+    offsets = pc.subtract(lists.offsets, lists.offsets[0])
+    elements = lists.values[lists.offsets[0].as_py() : lists.offsets[-1].as_py()]
+    return pa.ListArray.from_arrays(offsets, change(elements), mask=lists.is_null())
 
 
 class ItemNames:
@@ -78,10 +77,12 @@ class ItemNames:
     def with_labels(self, rules: pa.Table) -> pa.Table:
         """For a table that stores none beside its rules."""
         items, labels = (pa.array(each, pa.string()) for each in (self._labels, self._labels.values()))
+
+        def labelled(own: pa.Array) -> pa.Array:
+            return pc.coalesce(labels.take(pc.index_in(own, items)), own)
+
         for side in SIDES if self._labels else ():
-            lists = rules[side].combine_chunks()
-            found = pc.coalesce(labels.take(pc.index_in(lists.values, items)), lists.values)
-            rules = rules.append_column(f"{side}_label", pa.ListArray.from_arrays(lists.offsets, found))
+            rules = rules.append_column(f"{side}_label", mapped_lists(rules[side].combine_chunks(), labelled))
         return rules
 
     def find(self, name: str) -> str:
@@ -101,6 +102,26 @@ class ItemNames:
         if found := self._called(text) or self._where(in_name | in_label):
             return found
         raise self._unknown(text)
+
+    @cached_property
+    def categories(self) -> dict[str, dict[str, str]]:
+        """For each column of the item table that sorts items into kinds, each item's category."""
+        columns: dict[str, dict[str, str]] = {}
+        for row in self._folder.read("categories").to_pylist() if self._folder.has("categories") else ():
+            columns.setdefault(row["item_column"], {})[row["item"]] = row["item_category"]
+        return columns
+
+    def in_category(self, asked: str) -> list[str]:
+        """`asked` is a category's name, in any letter case, or COLUMN=NAME."""
+        require(self.categories, f"{self._folder.location} has no categories. Mine with --item-table or --across.")
+        kinds = [(column, name) for column, own in self.categories.items() for name in sorted(set(own.values()))]
+        found = [kind for kind in kinds if asked in (kind[1], "=".join(kind))]
+        found = found or [kind for kind in kinds if asked.casefold() == kind[1].casefold()]
+        if not found:
+            raise unknown("category", asked, dict.fromkeys(name for _, name in kinds), str(self._folder.location))
+        require(len(found) == 1, f"Several categories are {asked!r}. Name one: {listing(map('='.join, found))}.")
+        [(column, name)] = found
+        return [item for item, category in self.categories[column].items() if category == name]
 
     def _called(self, name: str) -> list[str]:
         item, label = pc.field("item"), pc.utf8_trim_whitespace(pc.field("label"))

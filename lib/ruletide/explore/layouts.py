@@ -8,15 +8,15 @@ import pyarrow as pa
 from ruletide.errors import printable
 from ruletide.explore.contents import Contents
 from ruletide.explore.grids import BLANK, Column, Grid, amount, numbers, text, texts
-from ruletide.explore.keys import SIDES
 from ruletide.explore.labels import AND, rule_text, side_labels
-from ruletide.schema import item_columns
+from ruletide.schema import SIDES, item_columns
 
 RowValues = dict[str, Any]
 # Each column under the name of what it shows, so that one that is sorted by is not added twice.
 NamedColumns = dict[str, Column]
 
 CONTEXT = {"period": "Period", "ranking": "Estimator", "against": "Against"}
+PREVIOUS, OTHERS = "previous period", "other groups"  # what a contrast is against
 P_VALUES, SHARES = ("p_value", "fisher_p"), ("support",)
 
 
@@ -26,7 +26,7 @@ def table_grid(contents: Contents, table: str, found: pa.Table, sort: str = "") 
     if table == "bundles":
         rows = bundled(rows, contents.by)
     if table == "contrasts":
-        rows = [row | {"against": row["other_period"] or row["against"]} for row in rows]
+        rows = [row if row["against"] == OTHERS else row | {"against": row["other_period"]} for row in rows]
     context = {name: name for name in contents.by} | CONTEXT
     context = {name: title for name, title in context.items() if name in found.column_names}
     shared = [name for name in context if len(set(_each(rows, name))) <= 1]

@@ -1,6 +1,7 @@
 """The order in which each table is best read, and sorting by any of its columns."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,29 +28,41 @@ READING_ORDER = {
 SMALLEST_FIRST = {"rank", "bundle", "p_value", "fisher_p"}
 
 
-def in_reading_order(contents: Contents, table: str, rows: pa.Table) -> pa.Table:
+class _SortKey(NamedTuple):
+    values: pa.Array
+    direction: str
+
+
+def in_reading_order(contents: Contents, table: str, rows: pa.Table, limit: int | None = None) -> pa.Table:
+    keys = _reading_keys(contents, table, rows)
+    return rows.take(_order(keys)[:limit]) if keys else rows[:limit]
+
+
+def sorted_by(
+    contents: Contents, table: str, rows: pa.Table, column: str, reverse: bool, limit: int | None = None
+) -> pa.Table:
+    """Ties stand in reading order, and nulls come last either way."""
+    key = _key(contents, rows, column, contents.periods if column == "period" else [], reverse)
+    return rows.take(_order([key, *_reading_keys(contents, table, rows)])[:limit])
+
+
+def _reading_keys(contents: Contents, table: str, rows: pa.Table) -> list[_SortKey]:
     names = [name for each in READING_ORDER.get(table, []) for name in (contents.by if each == GROUPS else [each])]
     periods = contents.periods if table == "history" else contents.newest_first if names else []
-    return _sorted(contents, rows, names, periods, reverse=False) if names else rows
+    return [_key(contents, rows, name, periods, reverse=False) for name in names]
 
 
-def sorted_by(contents: Contents, rows: pa.Table, column: str, reverse: bool) -> pa.Table:
-    """Ties keep their order, and nulls come last either way."""
-    return _sorted(contents, rows, [column], contents.periods if column == "period" else [], reverse)
+def _key(contents: Contents, rows: pa.Table, name: str, periods: Sequence[str], reverse: bool) -> _SortKey:
+    values = rows["explained_by"].is_valid() if name == EXPLAINED else rows[name]
+    is_amount = (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)) and name not in contents.keys
+    if listed := {"period": periods, "ranking": contents.rankings}.get(name):
+        values = pc.index_in(as_text(values), pa.array(listed, pa.string()))
+    elif pa.types.is_list(values.type):
+        values = pc.binary_join(values, SEPARATOR)
+    is_descending = (is_amount and name not in SMALLEST_FIRST) != reverse
+    return _SortKey(values.combine_chunks(), "descending" if is_descending else "ascending")
 
 
-def _sorted(contents: Contents, rows: pa.Table, names: list[str], periods: Sequence[str], reverse: bool) -> pa.Table:
-    def key(name: str) -> pa.ChunkedArray:
-        if name == EXPLAINED:
-            return rows["explained_by"].is_valid()
-        if listed := {"period": periods, "ranking": contents.rankings}.get(name):
-            return pc.index_in(as_text(rows[name]), pa.array(listed, pa.string()))
-        return pc.binary_join(rows[name], SEPARATOR) if pa.types.is_list(rows[name].type) else rows[name]
-
-    def direction(name: str) -> str:
-        kind = pa.bool_() if name == EXPLAINED else rows[name].type
-        is_amount = (pa.types.is_integer(kind) or pa.types.is_floating(kind)) and name not in contents.keys
-        return "descending" if (is_amount and name not in SMALLEST_FIRST) != reverse else "ascending"
-
-    keys = pa.table({str(place): key(name) for place, name in enumerate(names)})
-    return rows.take(pc.sort_indices(keys, list(zip(keys.column_names, map(direction, names), strict=True))))
+def _order(keys: list[_SortKey]) -> pa.Array:
+    columns = pa.record_batch({str(place): key.values for place, key in enumerate(keys)})
+    return pc.sort_indices(columns, [(str(place), key.direction) for place, key in enumerate(keys)])

@@ -43,8 +43,8 @@ class StoredResult:
     def rules(self, **choice: Any) -> "pd.DataFrame":
         """Rules in reading order.
 
-        Takes the options of `show`: period, group, estimator, item, antecedent, consequent, min_count, min_support,
-        min_confidence, min_lift, sort, reverse, limit, weights and unrated.
+        Takes the options of `show`: period, group, estimator, item, antecedent, consequent, category, min_count,
+        min_support, min_confidence, min_lift, sort, reverse, limit, weights and unrated.
         """
         return self.arrow_rules(**choice).to_pandas()
 

@@ -26,17 +26,23 @@ def chosen_rows(contents: Contents, ratings: RatingStore, table: str, choice: Ro
     where = _where(table, selection)
     if table == "bundles":
         return _whole_bundles(contents, where, wanted, choice)
-    is_top = choice.limit is not None and choice.sort == RANK and not (wanted or choice.reverse)
-    if is_top and RANK in READING_ORDER.get(table, ()):
-        where &= pc.field(RANK) <= choice.limit
-    rows = in_reading_order(contents, table, _read(contents, table, where, wanted))
+    if choice.limit is not None and choice.sort == RANK and not (wanted or choice.reverse):
+        rows = _leading(contents, table, selection, choice.limit)
+    else:
+        rows = _read(contents, table, where, wanted)
     if choice.sort == RANK or choice.sort in rows.column_names:
-        return _completed(contents, table, _ordered(contents, rows, choice)[: choice.limit])
-    return _ordered(contents, _completed(contents, table, rows), choice)[: choice.limit]
+        return _completed(contents, table, _ordered(contents, table, rows, choice, choice.limit))
+    return _ordered(contents, table, _completed(contents, table, rows), choice, choice.limit)
 
 
 def first_rows(contents: Contents, table: str, rows: pa.Table, limit: int) -> pa.Table:
     return rows.filter(_bundle_numbers(contents, rows) < limit) if table == "bundles" else rows[:limit]
+
+
+def of_whole_bundles(contents: Contents, rows: pa.Table, wanted: RowFilter) -> pa.Table:
+    """The rows of those bundles that have a wanted item."""
+    numbers = _bundle_numbers(contents, rows)
+    return rows.filter(np.isin(numbers, numbers[wanted.passes(rows)]))
 
 
 def _bundle_numbers(contents: Contents, rows: pa.Table) -> np.ndarray:
@@ -53,11 +59,21 @@ def _where(table: str, selection: Selection) -> pc.Expression:
     return selection.where
 
 
+def _leading(contents: Contents, table: str, selection: Selection, limit: int) -> pa.Table:
+    """Rows among which are the first `limit` in reading order. Mostly the period that is read first has enough."""
+    order = READING_ORDER.get(table, [])
+    is_high = pc.field(RANK) <= limit if RANK in order else EVERYTHING
+    if order[:1] == ["period"] and selection.period is None and len(contents.periods) > 1:
+        first = selection._replace(period=contents.newest_first[0])
+        if len(rows := contents.folder.read(table, where=_where(table, first) & is_high)) >= limit:
+            return rows
+    return contents.folder.read(table, where=_where(table, selection) & is_high)
+
+
 def _read(contents: Contents, table: str, where: pc.Expression, wanted: RowFilter) -> pa.Table:
     """Batch by batch, so that a search holds only what it finds."""
     files = contents.folder.dataset(table)
-    batches = (pa.table(batch) for batch in files.to_batches(filter=where))
-    found = (rows.filter(wanted.passes(rows)) if wanted else rows for rows in batches)
+    found = (wanted.kept(pa.table(batch)) for batch in files.to_batches(filter=where))
     return pa.concat_tables([files.schema.empty_table(), *found])
 
 
@@ -68,20 +84,21 @@ def _completed(contents: Contents, table: str, rows: pa.Table) -> pa.Table:
     return contents.items.with_labels(rows) if table in ("history", "trends") else rows
 
 
-def _ordered(contents: Contents, rows: pa.Table, choice: RowChoice) -> pa.Table:
+def _ordered(contents: Contents, table: str, rows: pa.Table, choice: RowChoice, limit: int | None) -> pa.Table:
+    if choice.sort == RANK and choice.reverse:
+        return in_reading_order(contents, table, rows).take(np.arange(len(rows))[::-1][:limit])
     if choice.sort == RANK:
-        return rows.take(np.arange(len(rows))[::-1]) if choice.reverse else rows
+        return in_reading_order(contents, table, rows, limit)
     if choice.sort not in rows.column_names:
         orders = [RANK, *[RELEVANCE] * ("ranking" in rows.column_names and "antecedent" in rows.column_names)]
         raise unknown("column", choice.sort, dict.fromkeys([*orders, *rows.column_names]))
-    return sorted_by(contents, rows, choice.sort, choice.reverse)
+    return sorted_by(contents, table, rows, choice.sort, choice.reverse, limit)
 
 
 def _whole_bundles(contents: Contents, where: pc.Expression, wanted: RowFilter, choice: RowChoice) -> pa.Table:
     """A search finds, and a limit counts, bundles and not their items."""
-    rows = in_reading_order(contents, "bundles", contents.folder.read("bundles", where=where))
-    numbers = _bundle_numbers(contents, rows)
-    rows = _ordered(contents, rows.filter(np.isin(numbers, numbers[wanted.passes(rows)])), choice)
+    rows = of_whole_bundles(contents, contents.folder.read("bundles", where=where), wanted)
+    rows = _ordered(contents, "bundles", rows, choice, None)
     return rows if choice.limit is None else first_rows(contents, "bundles", rows, choice.limit)
 
 

@@ -12,7 +12,7 @@ from ruletide.explore.feedback.ranker import Ranker, descending
 from ruletide.explore.feedback.reasons import Reason
 from ruletide.explore.feedback.vectors import RuleSpace, Vectors
 from ruletide.explore.feedback.weights import Weights
-from ruletide.explore.histories import Histories, read_histories, with_trends
+from ruletide.explore.histories import Histories, read_distinct_histories, read_histories, with_trends
 from ruletide.explore.keys import each_once, rule_key, rule_of, rules_as_table
 from ruletide.explore.ordering import in_reading_order
 from ruletide.store.rule import Rule
@@ -40,16 +40,17 @@ class RuleList:
     """A rule that several periods or estimators list appears once for each group, as the newest period has it."""
 
     def __init__(self, contents: Contents, selection: Selection) -> None:
-        self._catalog, self._selection = contents, selection
+        self._contents, self._selection = contents, selection
         listed = in_reading_order(contents, "rules", contents.folder.read("rules", where=selection.where))
         listed = each_once(listed, contents.by).combine_chunks()
         with ThreadPoolExecutor(1) as pool:  # The page opens only once this is done, and history/ is long.
-            histories = pool.submit(read_histories, contents, listed)
+            histories = pool.submit(read_distinct_histories, contents, listed)
             self.table = with_trends(contents.folder, listed).combine_chunks()
             self._keys = rule_key(listed.column).combine_chunks()
             self._grouped_keys = rule_key(listed.column, contents.by).combine_chunks()
-        self.histories = histories.result()
-        self._space = RuleSpace(self.table, self.histories.confidence, self.histories.support, contents.items.label)
+        self._histories, self._history_row = histories.result()
+        confidence, support, *_ = self._histories
+        self._space = RuleSpace(self.table, confidence, support, contents.items.label, self._history_row)
         self.vectors = self._space.listed
         self._series: dict[Rule, tuple[np.ndarray, np.ndarray]] = {}
         self._ranker: Ranker | None = None
@@ -86,22 +87,23 @@ class RuleList:
 
     def histories_of(self, rules: pa.Table) -> Histories:
         """From memory if this list has them all. `rules` has the group columns."""
-        wanted = rule_key(rules.column, self._catalog.by).combine_chunks()
+        wanted = rule_key(rules.column, self._contents.by).combine_chunks()
         near = np.flatnonzero(pc.is_in(self._grouped_keys, wanted).to_numpy(zero_copy_only=False))
         found = pc.index_in(wanted, self._grouped_keys.take(near))
         if found.null_count:
-            return read_histories(self._catalog, rules)
-        return Histories(*(series[near[found.to_numpy()]] for series in self.histories))
+            return read_histories(self._contents, rules)
+        return self._histories.take(self._history_row[near[found.to_numpy()]])
 
     def _find_series(self, rated: list[Rule], position: np.ndarray) -> None:
         """`position` gives each row's place in `rated`. A rule rated under another selection counts here too."""
         for row in np.flatnonzero(position < len(rated)):
-            self._series.setdefault(rated[position[row]], (self.histories.confidence[row], self.histories.support[row]))
+            own = self._histories.take(self._history_row[row])
+            self._series.setdefault(rated[position[row]], (own.confidence, own.support))
         unlisted = [rule for rule in rated if rule not in self._series]
-        found = read_histories(self._catalog, rules_as_table(unlisted), self._selection.in_group)
+        found = read_histories(self._contents, rules_as_table(unlisted), self._selection.in_group)
         self._series.update(zip(unlisted, zip(found.confidence, found.support, strict=True), strict=True))
 
     def _embed(self, rules: list[Rule]) -> Vectors:
-        shape = len(rules), 2, self.histories.support.shape[1]
+        shape = len(rules), 2, self._histories.support.shape[1]
         series = np.array([self._series[rule] for rule in rules]).reshape(shape)
         return self._space.embed(rules_as_table(rules), series[:, 0], series[:, 1])

@@ -1,6 +1,8 @@
 """Tables for the terminal. Users' text goes in as `Text`, so that it is never read as markup."""
 
+from functools import reduce
 from itertools import chain
+from operator import or_
 
 from rich import box
 from rich.cells import cell_len
@@ -12,20 +14,22 @@ from rich.text import Text
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.evaluation import detail_grids, periods_grid, summary_grids
 from ruletide.explore.grids import Column, Grid
-from ruletide.explore.groups import each_group
 from ruletide.explore.verdict import group_verdicts
-from ruletide.store.folder import ResultFolder
 
 SHORT_CELL, ROOM_FOR_NAMES, GAP = 12, 28, 2
+GROUPS_PRINTED = 10
 
 
-def evaluation_tables(folder: ResultFolder, details: bool = False) -> list[RenderableType]:
+def evaluation_tables(contents: Contents, selection: Selection, details: bool = False) -> list[RenderableType]:
     """What `evaluate` or `mine --truth` measured; with `details`, also the periods, the tuning and each score."""
-    grids = [periods_grid(folder), *detail_grids(folder)] if details else []
-    tables = [titled_table(grid) for grid in grids + summary_grids(folder)]
-    contents = Contents(folder)
-    groups = each_group(contents, Selection()) if folder.has("means") else []
-    return [*tables, *(Text(f"{paragraph}\n") for paragraph in group_verdicts(contents, groups))]
+    folder, groups = contents.folder, contents.groups(selection)
+    printed = groups[:GROUPS_PRINTED]
+    where = reduce(or_, (group.in_group for group in printed)) if printed else selection.in_group
+    grids = [periods_grid(folder, where), *detail_grids(folder, where)] if details else []
+    paragraphs = group_verdicts(contents, printed) if folder.has("means") else []
+    if len(groups) > len(printed):
+        paragraphs.append(f"These are the largest {len(printed)} of {len(groups):,} groups. `show --group` has any.")
+    return [*map(titled_table, grids + summary_grids(folder, where)), *(Text(f"{each}\n") for each in paragraphs)]
 
 
 def titled_table(grid: Grid, spaced: bool = True) -> RenderableType:

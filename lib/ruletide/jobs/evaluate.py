@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from statistics import fmean
+from statistics import fmean, median_low
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -42,6 +42,7 @@ class Evaluating(Job):
     command = "evaluate"
     main_table = "metrics"
     writes_report = True
+    table_names = TABLES
     settings: EvaluateSettings
 
     def __init__(self, data: Any, settings: EvaluateSettings) -> None:
@@ -76,6 +77,7 @@ class Evaluating(Job):
             check_truth(periods, reports, settings.truth, summary)
         summary.records, summary.periods = sum(report.records for report in reports), len(periods["period"].unique())
         summary.notes += self._remarks(max(map(len, by_group(sizes).values())))
+        summary.notes += _on_too_few_pairs(reports, tabulator.tune_at) if self.asked_ranks else []
 
         for name in TABLES:
             sink.put_table(name, periods if name == "periods" else tabulator.table(name))
@@ -121,6 +123,15 @@ class Evaluating(Job):
         elif periods == 1:
             notes.append(f"With no next period, rules were judged on one record in {HELD_OUT_ONE_IN}, held out.")
         return notes
+
+
+def _on_too_few_pairs(reports: list[UnitReport], tune_at: int) -> list[str]:
+    """The paper's ranks suit its large newspaper. On fewer articles, every estimator finds all by then."""
+    pairs = median_low([report.pairs for report in reports if report.pairs] or [0])
+    return [
+        f"A typical period has only {counted(pairs, 'pair')} to rank, so rank {tune_at:,} cannot tell estimators "
+        "apart. Leave out --ranks and --tune-at, and they are chosen to fit."
+    ] * (0 < pairs <= tune_at)
 
 
 def _in_groups(cards: Sequence[Card]) -> list[list[Card]]:

@@ -126,7 +126,13 @@ def test_a_malformed_rating_is_refused(client, rating):
 
 @pytest.mark.parametrize(
     "query",
-    ["ranking?period=never", "ranking?weight.similar=9", "tables/links", "tables/periods?item=x", "documents/x"],
+    [
+        "ranking?period=never",
+        "ranking?weight.similar=9",
+        "tables/links",
+        "tables/periods?item=x",
+        "tables/items?depth=3",
+    ],
 )
 def test_a_wrong_query_is_explained(client, query):
     answer = client.get(f"/api/{query}")

@@ -16,7 +16,7 @@ from tests.explore.page.asking import parts_of, unpacked
 
 def test_a_small_result_is_there_in_full(tmp_path):
     parts = parts_of(write_shop(tmp_path))
-    assert json.loads(parts["catalog"])["omissions"] == {}
+    assert json.loads(parts["outline"])["omissions"] == {}
     assert len(unpacked(parts["tables/rules"])["rank"]) == 4 * len(SHOP)
     assert unpacked(parts["tables/history"])["count"] == list(SHOP.values())
 
@@ -49,14 +49,14 @@ def test_names_too_long_for_the_usual_rows_leave_the_file_under_10_mb(tmp_path):
     random = np.random.default_rng(0)
     rules = [([random.bytes(1000).hex()], [random.bytes(1000).hex()]) for _ in range(1500)]
     folder = write_tables(tmp_path, mined_tables(rules, [[50]] * len(rules), trends=False))
-    assert "of 1,500 rows" in json.loads(parts_of(folder)["catalog"])["omissions"]["rules"]
+    assert "of 1,500 rows" in json.loads(parts_of(folder)["outline"])["omissions"]["rules"]
     assert (folder / "report.html").stat().st_size <= report.MOST_BYTES < 10**7
 
 
 def test_the_date_is_the_runs(tmp_path):
     manifest = write_shop(tmp_path) / "manifest.json"
     os.utime(manifest, (86_400, 86_400))
-    assert json.loads(parts_of(tmp_path)["catalog"])["time"] == "1970-01-02T00:00:00+00:00"
+    assert json.loads(parts_of(tmp_path)["outline"])["time"] == "1970-01-02T00:00:00+00:00"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"time": "2024-05-06T07:08:09+00:00"}))
     assert "run on 2024-05-06" in Path(open_result(tmp_path).report()).read_text("utf-8")
 
@@ -70,10 +70,10 @@ def test_no_folder_is_named(tmp_path):
         truth="secret data/truth.csv",
     )
     parts = parts_of(folder)
-    for content in [(folder / "report.html").read_bytes().partition(b"<body>")[2], parts["catalog"]]:
+    for content in [(folder / "report.html").read_bytes().partition(b"<body>")[2], parts["outline"]]:
         assert b"secret" not in content
         assert bytes(tmp_path) not in content
-    assert json.loads(parts["catalog"])["notes"] == ["Skipped b.csv.", "See 'c.csv', or d.csv."]
+    assert json.loads(parts["outline"])["notes"] == ["Skipped b.csv.", "See 'c.csv', or d.csv."]
 
 
 @pytest.mark.parametrize(

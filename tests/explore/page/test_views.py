@@ -12,7 +12,9 @@ from playwright.sync_api import expect
 
 import ruletide
 from ruletide.explore import open_result
+from ruletide.explore.contents import Selection
 from ruletide.explore.export import csv_chunks
+from ruletide.explore.findings import overview_of
 from ruletide.schema import TABLES
 from tests.explore.folders import (
     HOSTILE,
@@ -67,6 +69,9 @@ def discovery(tmp_path_factory):
         ]
     folder = tmp_path_factory.mktemp("found")
     options = {"record": "order", "item": "item", "period_column": "month", "by": "shop", "value": "price"}
+    kinds = dict.fromkeys(["bread", "jam", "cereal"], "Food") | dict.fromkeys(["tea", "oat milk", "cow milk"], "Drink")
+    options["item_table"] = tmp_path_factory.mktemp("products") / "products.csv"
+    options["item_table"].write_text("item,aisle\n" + "".join(f"{item},{kind}\n" for item, kind in kinds.items()))
     ruletide.discover(pa.Table.from_pylist(sales).to_pandas(), **options, engine="embedded", out=folder)
     return folder
 
@@ -105,6 +110,22 @@ def test_a_discovery_opens_on_its_findings_and_leads_to_items_and_rules(page, op
         expect(card(page, "Example records").locator(".example")).to_have_text(
             [f"order {id}" for id in link["examples"]]
         )
+
+
+def test_a_category_narrows_the_findings_to_those_of_the_terminal_and_follows_to_the_lists(page, discovery):
+    result = open_result(discovery)
+    visit(page, mailed(discovery))
+    for category in (None, "Food", "Drink"):
+        page.get_by_label("Category").select_option(label=category or "Every category")
+        topics = {topic.title: topic for topic in overview_of(result.contents, Selection(), category).topics}
+        for title in ("Links", "Where the money is"):
+            told = [finding.subject for finding in topics[title].findings]
+            expect(card(settled(page), title).locator(".name")).to_have_text(told)
+    card(page, "Links").locator("a.more").click()
+    links = result.table("links", period="m2", group="north")
+    drinks = links[links[["item", "other"]].isin(["tea", "oat milk", "cow milk"]).any(axis=1)]
+    assert 0 < len(drinks) < len(links)
+    expect_ranks(settled(page), drinks["rank"])
 
 
 def test_no_view_has_a_serious_fault_of_access_or_is_wider_than_a_phone(page, discovery):
@@ -276,7 +297,7 @@ def test_with_scripts_off_there_is_a_message(browser, opened, discovery):
         page = context.new_page()
         page.goto(address)
         expect(page.get_by_text("JavaScript")).to_be_visible()
-        expect(page.get_by_text("bread + jam")).to_have_count(int(address.startswith("file:")))
+        expect(page.get_by_text("bread + jam")).to_have_count(2 * address.startswith("file:"))  # a link, and its money
 
 
 def test_paper_has_the_folded_sections_the_choices_and_every_column(page, discovery):

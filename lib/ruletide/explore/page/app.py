@@ -11,22 +11,20 @@ import pyarrow.compute as pc
 from flask import Flask, Response, abort, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from ruletide.errors import InputError, RuletideError, require, unknown
+from ruletide.errors import InputError, RuletideError, require
 from ruletide.explore import StoredResult
 from ruletide.explore.contents import EVERYTHING, Selection
-from ruletide.explore.export import json_safe
 from ruletide.explore.feedback.weights import SETTINGS, Weights, choose_weights
-from ruletide.explore.keys import SIDES, rule_of, rules_as_table
+from ruletide.explore.keys import rule_of, rules_as_table
 from ruletide.explore.page.access import Access
-from ruletide.explore.page.catalog import catalog_of
 from ruletide.explore.page.desk import Desk, run_in
 from ruletide.explore.page.guard import add_protective_headers, refuse_foreign_requests, require_token
+from ruletide.explore.page.outline import outline_of
 from ruletide.explore.page.packing import packed
-from ruletide.explore.page.pictures import DOCUMENTS
 from ruletide.explore.page.shell import PLOTLY, render_shell
 from ruletide.explore.page.tables import as_part, page_table
 from ruletide.location import Location
-from ruletide.schema import TABLES
+from ruletide.schema import SIDES, TABLES
 from ruletide.store.ratings import FOLDER as RATINGS
 
 STALE = 412  # The tab holds the tables of an earlier run. It answers this status by loading the new ones.
@@ -41,12 +39,11 @@ def create_app(
     app = Flask(__name__, static_folder=None)
     app.before_request(routes.admit)
     app.after_request(add_protective_headers)
-    for view in (routes.catalog, routes.plotly, routes.ranking, routes.ratings):
+    for view in (routes.outline, routes.plotly, routes.ranking, routes.ratings):
         app.get(f"/api/{view.__name__}")(view)
     for view in (routes.histories, routes.reasons, routes.rate):
         app.post(f"/api/{view.__name__}")(view)
     app.get("/api/tables/<name>")(routes.table)
-    app.get("/api/documents/<name>")(routes.document)
     app.get("/")(routes.shell)
     for kind in (RuletideError, HTTPException, OSError, pa.ArrowInvalid):
         app.register_error_handler(kind, _explain)
@@ -76,7 +73,7 @@ class _Routes:
                 self._desk = Desk(self._folder)
             g.desk = self._desk
         g.is_stale = request.headers.get("Ruletide-Run", g.desk.run) != g.desk.run
-        if g.is_stale and request.endpoint not in ("catalog", "plotly", "rate"):
+        if g.is_stale and request.endpoint not in ("outline", "plotly", "rate"):
             abort(STALE, "The result was mined again.")
 
     def shell(self) -> str:
@@ -85,21 +82,19 @@ class _Routes:
     def plotly(self) -> Response:
         return Response(PLOTLY.read_bytes(), mimetype="text/javascript")
 
-    def catalog(self) -> Response:
+    def outline(self) -> Response:
         dials = [
             {"name": each.name, "title": each.title, "start": self._weights[each.name]}
             | {"needsHistory": getattr(each, "needs_history", False)}
             for each in SETTINGS
         ]
         serving = {"run": g.desk.run, "weights": dials, "readOnly": _is_read_only(self._folder), "omissions": {}}
-        return jsonify(json_safe(catalog_of(g.desk.contents) | serving))
-
-    def document(self, name: str) -> Response:
-        if name not in DOCUMENTS:
-            raise unknown("document", name, DOCUMENTS)
-        return jsonify(json_safe(DOCUMENTS[name](g.desk.contents)))
+        return jsonify(outline_of(g.desk.contents) | serving)
 
     def table(self, name: str) -> Response:
+        if depth := request.args.get("depth", type=int):
+            require("rank" in TABLES.get(name, ()), f"The table {name} has no ranks.")
+            return _sent(page_table(g.desk.contents, name, _selection(), pc.field("rank") <= depth))
         if name == "rules":
             return _sent(g.desk.rules(_selection()))
         item = request.args.get("item")

@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.keys import as_text
-from ruletide.explore.page.tables import first_rows, page_table
+from ruletide.explore.page.tables import page_table, stored_first
 
 # Rather than go below this many places in each list, the oldest periods are left out.
 FEWEST_PLACES = 5
 
 
-class Excerpt(NamedTuple):
+class MailedRows(NamedTuple):
     rows: pa.Table
     omission: str = ""
 
@@ -31,14 +31,14 @@ class _Places(NamedTuple):
         return _fitting(self.place[among], self.size[among], room) - 1
 
 
-def excerpt_of(contents: Contents, name: str, room: int) -> Excerpt:
+def excerpt_of(contents: Contents, name: str, room: int) -> MailedRows:
     """At most `room` rows. Every group and estimator gets the same places, and the latest period half of the room."""
     files = contents.folder.dataset(name)
     total = files.count_rows()
     if total <= room:
-        return Excerpt(page_table(contents, name, Selection()))
+        return MailedRows(page_table(contents, name, Selection()))
     if "period" not in files.schema.names:
-        return Excerpt(first_rows(contents, name, room), f"the first {room:,} of {total:,} rows")
+        return MailedRows(stored_first(contents, name, room), f"the first {room:,} of {total:,} rows")
 
     column = next((column for column in ("rank", "bundle") if column in files.schema.names), None)
     place = pc.field(column) if column else pc.scalar(1)
@@ -55,7 +55,7 @@ def excerpt_of(contents: Contents, name: str, room: int) -> Excerpt:
         told.append(f"down to {column} {latest_depth:,} in {latest}" + f" and {depth:,} in other periods" * bool(older))
     if periods < len(contents.periods):
         told.append(f"from the latest {periods:,} of {len(contents.periods):,} periods")
-    return Excerpt(rows, ", ".join(told))
+    return MailedRows(rows, ", ".join(told))
 
 
 def _places(contents: Contents, name: str, place: pc.Expression) -> _Places:

@@ -10,15 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ruletide.explore.export import json_safe
-
 ALIGNMENT = 8
 
 
 def packed(table: pa.Table) -> bytes:
     body = bytearray()
     columns = [[name, _column(table[name].combine_chunks(), body)] for name in table.column_names]
-    header = json.dumps({"length": len(table), "columns": columns}, separators=(",", ":")).encode()
+    header = json.dumps({"length": len(table), "columns": columns}, separators=(",", ":"), default=str).encode()
     header += b" " * (-(4 + len(header)) % ALIGNMENT)
     return b"".join([len(header).to_bytes(4, "little"), header, body])
 
@@ -30,11 +28,7 @@ def _column(values: pa.Array, body: bytearray) -> dict[str, Any]:
     if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
         return {"numbers": _array(_narrowed(values.to_numpy(zero_copy_only=False)), body)}
     coded = values.dictionary_encode(null_encoding="encode")
-    distinct = coded.dictionary.to_pylist()
-    return {
-        "codes": _array(_unsigned(coded.indices.to_numpy()), body),
-        "values": distinct if pa.types.is_string(values.type) else json_safe(distinct),
-    }
+    return {"codes": _array(_unsigned(coded.indices.to_numpy()), body), "values": coded.dictionary.to_pylist()}
 
 
 def _unsigned(values: np.ndarray) -> np.ndarray:

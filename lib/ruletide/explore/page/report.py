@@ -13,16 +13,16 @@ import pyarrow.compute as pc
 
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.destination import REPORT, FileKind, replacing
-from ruletide.explore.export import json_safe
 from ruletide.explore.findings import overview_of
 from ruletide.explore.histories import read_histories, with_trends
 from ruletide.explore.keys import as_text, each_once
 from ruletide.explore.layouts import table_grid
-from ruletide.explore.page.catalog import catalog_of
-from ruletide.explore.page.excerpt import Excerpt, excerpt_of
-from ruletide.explore.page.pictures import DERIVED, DOCUMENTS
+from ruletide.explore.page.excerpt import MailedRows, excerpt_of
+from ruletide.explore.page.outline import outline_of
+from ruletide.explore.page.pictures import DERIVED
 from ruletide.explore.page.shell import PLOTLY, render_shell
 from ruletide.explore.page.tables import SIZES, as_part, history_table, page_table
+from ruletide.explore.verdict import group_verdicts
 from ruletide.store.folder import ResultFolder
 
 MOST_BYTES = 9_900_000
@@ -58,24 +58,23 @@ def write_report(folder: ResultFolder, path: str | os.PathLike[str] | None = Non
 
 
 def render_report(contents: Contents) -> bytes:
-    catalog = catalog_of(contents)
-    documents = {name: make(contents) for name, make in DOCUMENTS.items()}
+    outline = outline_of(contents)
     derived = {name: page_table(contents, name, Selection()) for name in DERIVED}
-    fixed = _fixed_parts(contents, documents)
+    fixed = _fixed_parts(contents)
     for share in SHARES:
         excerpts = _excerpts(contents, share) | {name: _first(rows, share) for name, rows in derived.items()}
         omissions = {name: excerpt.omission for name, excerpt in excerpts.items() if excerpt.omission}
         parts = {f"tables/{name}": _table_part(contents, excerpt.rows) for name, excerpt in excerpts.items()}
-        parts["catalog"] = _json_part(catalog | {"omissions": omissions})
-        plain = _plain_words(contents, excerpts, documents)
-        page = render_shell("report.html", catalog=catalog, parts=parts | fixed, **plain).encode()
+        parts["outline"] = _part(json.dumps(outline | {"omissions": omissions}).encode())
+        plain = _plain_words(contents, excerpts)
+        page = render_shell("report.html", outline=outline, parts=parts | fixed, **plain).encode()
         if len(page) <= MOST_BYTES:
             break
     return page
 
 
-def _fixed_parts(contents: Contents, documents: dict[str, Any]) -> dict[str, str]:
-    parts = {f"documents/{name}": _json_part(document) for name, document in documents.items()}
+def _fixed_parts(contents: Contents) -> dict[str, str]:
+    parts = {}
     whole = [name + SIZES for name in ROOM if contents.folder.has(name)]
     if contents.folder.has("periods"):  # Without, there is nothing to chart.
         whole.append("periods")
@@ -83,7 +82,7 @@ def _fixed_parts(contents: Contents, documents: dict[str, Any]) -> dict[str, str
     return parts | {f"tables/{name}": _table_part(contents, page_table(contents, name, Selection())) for name in whole}
 
 
-def _excerpts(contents: Contents, share: float) -> dict[str, Excerpt]:
+def _excerpts(contents: Contents, share: float) -> dict[str, MailedRows]:
     folder = contents.folder
     found = {name: excerpt_of(contents, name, int(room * share)) for name, room in ROOM.items() if folder.has(name)}
     if rules := found.get("rules"):
@@ -93,37 +92,34 @@ def _excerpts(contents: Contents, share: float) -> dict[str, Excerpt]:
     return found
 
 
-def _histories(contents: Contents, rules: pa.Table, room: int) -> Excerpt:
+def _histories(contents: Contents, rules: pa.Table, room: int) -> MailedRows:
     is_latest = pc.equal(as_text(rules["period"]), contents.newest_first[0]).to_numpy()
     order = np.argsort(rules["rank"].to_numpy() / np.where(is_latest, LATEST_LEAD, 1), kind="stable")
     distinct = each_once(rules.take(order), contents.by)
     kept = distinct[:room]
     omission = f"those of the best {room:,} of the {len(distinct):,} rules in this file" * (len(distinct) > room)
-    return Excerpt(history_table(contents, kept, read_histories(contents, kept)), omission)
+    return MailedRows(history_table(contents, kept, read_histories(contents, kept)), omission)
 
 
-def _first(rows: pa.Table, share: float) -> Excerpt:
+def _first(rows: pa.Table, share: float) -> MailedRows:
     room = int(DERIVED_ROOM * share)
-    return Excerpt(rows[:room], f"the first {room:,} of {len(rows):,} rows" * (len(rows) > room))
+    return MailedRows(rows[:room], f"the first {room:,} of {len(rows):,} rows" * (len(rows) > room))
 
 
-def _plain_words(contents: Contents, excerpts: dict[str, Excerpt], documents: dict[str, Any]) -> dict[str, Any]:
+def _plain_words(contents: Contents, excerpts: dict[str, MailedRows]) -> dict[str, Any]:
     """What the file says where scripts are off, as in a mail program's preview."""
     is_discovery = contents.folder.manifest["command"] == "discover"
+    is_judged = contents.folder.has("means")
     listed = [name for name in ("rules", "itemsets", "recommendations") if name in excerpts and not is_discovery]
     return {
         "overview": overview_of(contents, Selection()) if is_discovery else None,
-        "sentence": (documents.get("evaluation") or {}).get("sentence"),
+        "sentence": " ".join(group_verdicts(contents, contents.groups(Selection())[:1] if is_judged else [])),
         "grids": [table_grid(contents, name, excerpts[name].rows[:PLAIN_ROWS]) for name in listed],
     }
 
 
 def _table_part(contents: Contents, table: pa.Table) -> str:
     return _part(as_part(contents, table))
-
-
-def _json_part(document: Any) -> str:
-    return _part(json.dumps(json_safe(document)).encode())
 
 
 def _part(content: bytes) -> str:

@@ -6,11 +6,11 @@ import pyarrow.compute as pc
 
 from ruletide.explore.contents import EVERYTHING, Contents, Selection
 from ruletide.explore.histories import Histories
-from ruletide.explore.keys import SIDES, as_text
+from ruletide.explore.keys import as_text
 from ruletide.explore.ordering import in_reading_order
 from ruletide.explore.page.packing import packed
 from ruletide.explore.page.pictures import DERIVED
-from ruletide.schema import TABLES
+from ruletide.schema import SIDES, TABLES
 
 SIZES = "-sizes"  # After a table's name: its rows (count_all) in each period, group and ranking.
 MOST_RECOMMENDATIONS = 200_000
@@ -25,11 +25,11 @@ def page_table(contents: Contents, name: str, selection: Selection, where: pc.Ex
     files = contents.folder.dataset(name)
     where &= _as_far_as(selection, files.schema.names).where
     if name == "recommendations":
-        return first_rows(contents, name, MOST_RECOMMENDATIONS, where)
+        return stored_first(contents, name, MOST_RECOMMENDATIONS, where)
     return in_reading_order(contents, name, contents.folder.read_few(name, None, where))
 
 
-def first_rows(contents: Contents, name: str, count: int, where: pc.Expression = EVERYTHING) -> pa.Table:
+def stored_first(contents: Contents, name: str, count: int, where: pc.Expression = EVERYTHING) -> pa.Table:
     """Of a table that has no periods to cut it by. Columns beyond its schema are groups or records' ids."""
     rows = contents.folder.dataset(name).head(count, filter=where)
     return _as_names(rows, set(contents.keys) - TABLES[name].keys())

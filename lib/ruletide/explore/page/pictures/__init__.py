@@ -1,13 +1,12 @@
 """What the scripts in static/pictures/ need beyond the stored tables."""
 
 from collections.abc import Callable
-from typing import Any
 
 import pyarrow as pa
 
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.page.pictures.movers import movers, trend_tallies
-from ruletide.explore.page.pictures.scores import opening, score_grids, verdicts
+from ruletide.explore.page.pictures.scores import score_grids, verdicts
 
 DERIVED: dict[str, Callable[[Contents, Selection], pa.Table | None]] = {
     "movers": movers,
@@ -15,4 +14,3 @@ DERIVED: dict[str, Callable[[Contents, Selection], pa.Table | None]] = {
     "verdicts": verdicts,
     "score_grids": score_grids,
 }
-DOCUMENTS: dict[str, Callable[[Contents], Any]] = {"evaluation": opening}

@@ -13,7 +13,8 @@ from ruletide.analysis.causes import EXPLANATIONS
 from ruletide.analysis.spans import Series, find_spans
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.histories import listings, read_histories, read_item_counts
-from ruletide.explore.keys import SIDES, as_text, rule_key
+from ruletide.explore.keys import as_text, rule_key
+from ruletide.schema import SIDES
 
 LISTED = 6
 # Without this bound, the variants of one product would fill the list.

@@ -7,17 +7,10 @@ import pyarrow as pa
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.evaluation import comparison_grids, detail_grids, summary_grids
 from ruletide.explore.grids import Grid
-from ruletide.explore.groups import each_group
-from ruletide.explore.verdict import group_verdicts, sole_leader, standings, verdict
+from ruletide.explore.verdict import sole_leader, standings, verdict
 
 # Of the groups that are asked for at once, as for the mailed file. The page says where a group is left out.
 LARGEST_GROUPS = 60
-
-
-def opening(contents: Contents) -> dict[str, str] | None:
-    """For a reader whose scripts are off."""
-    sentences = group_verdicts(contents, each_group(contents, Selection())[:1]) if contents.folder.has("means") else []
-    return {"sentence": " ".join(sentences)} if sentences else None
 
 
 def verdicts(contents: Contents, selection: Selection) -> pa.Table | None:
@@ -28,13 +21,13 @@ def verdicts(contents: Contents, selection: Selection) -> pa.Table | None:
         leader = sole_leader(standings(contents.folder, own.in_group)) or ""
         return dict(own.group) | {"leader": leader, "sentences": verdict(contents.folder, own.in_group)}
 
-    return pa.Table.from_pylist(list(map(row, each_group(contents, selection)[:LARGEST_GROUPS])))
+    return pa.Table.from_pylist(list(map(row, contents.groups(selection)[:LARGEST_GROUPS])))
 
 
 def score_grids(contents: Contents, selection: Selection) -> pa.Table | None:
     """A row for each table of each group."""
     folder, rows = contents.folder, list[dict[str, Any]]()
-    for own in each_group(contents, selection)[:LARGEST_GROUPS] if folder.has("metrics") else ():
+    for own in contents.groups(selection)[:LARGEST_GROUPS] if folder.has("metrics") else ():
         details = detail_grids(folder, own.in_group) + comparison_grids(folder, own.in_group)[1:]
         for is_detail, grids in ((False, summary_grids(folder, own.in_group)), (True, details)):
             rows += [dict(own.group) | {"is_detail": is_detail} | _flat(grid, len(contents.by)) for grid in grids]

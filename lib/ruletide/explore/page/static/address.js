@@ -1,11 +1,11 @@
 // The one model of the view: the part of the address after #. So Back, reload and bookmarks need nothing more.
 
-import { catalog } from "page/data.js";
+import { outline } from "page/data.js";
 
 // These follow the reader from page to page.
-const LASTING = /^(period|estimator|group\..*|weight\..*)$/s;
+const LASTING = /^(period|estimator|category|group\..*|weight\..*)$/s;
 // These change a view in place, so that the control in hand keeps its focus.
-const REFINING = /^(search|sort|reverse|start|view|trend|cause|of|(min|max|weight|versus)\..*)$/s;
+const REFINING = /^(search|sort|reverse|start|view|trend|cause|category|of|(min|max|weight|versus)\..*)$/s;
 
 let listener;
 let lastControl;
@@ -32,7 +32,7 @@ export const ruleHref = (row) =>
 
 /** The changes that lead to a row's own period and group. */
 export function placeOf(row) {
-  const columns = [["period", row.period], ...catalog.by.map((column) => [`group.${column}`, row[column]])];
+  const columns = [["period", row.period], ...outline.by.map((column) => [`group.${column}`, row[column]])];
   return Object.fromEntries(columns.filter(([, value]) => value != null));
 }
 

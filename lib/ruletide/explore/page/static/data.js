@@ -10,21 +10,21 @@ const source = servedFolder ? server : embedded;
 const cache = new Map();
 let library;
 
-/** What catalog.py tells, and `cells`: a row for each period of each group. */
-export const catalog = { served: Boolean(servedFolder) };
+/** What outline.py tells, with `cells`, a row for each period of each group, and the items' `categories`. */
+export const outline = { served: Boolean(servedFolder) };
 
-export const has = (name) => catalog.tables.includes(name);
+export const has = (name) => outline.tables.includes(name);
 
 /** At the start, and again after each new run. */
 export async function openResult() {
   cache.clear();
-  Object.assign(catalog, await source.json("catalog"));
-  catalog.cells = await tableIfAny("periods");
+  Object.assign(outline, await source.json("outline"));
+  [outline.cells, outline.categories] = await Promise.all([tableIfAny("periods"), tableIfAny("categories")]);
 }
 
-/** The rows of a scope in reading order. A scope may also name an `item`, where the table has that column. */
+/** The rows of a scope in reading order. A scope may also name an `item`, or a `depth` past which no rank is needed. */
 export function table(name, scope = {}) {
-  return cached([name, fixedBy(scope)], () => source.table(name, scope, catalog.by));
+  return cached([name, fixedBy(scope), scope.depth], () => source.table(name, scope, outline.by));
 }
 
 /** How many rows the folder holds for a scope. The mailed file may have fewer. */
@@ -35,31 +35,29 @@ export async function countOf(name, scope) {
 
 /** Whether the mailed file lacks some of a scope's rows, so that nothing may be said to be absent. */
 export async function isCut(name, scope) {
-  return Boolean(catalog.omissions[name]) && (await table(name, scope)).length < (await countOf(name, scope));
+  return Boolean(outline.omissions[name]) && (await table(name, scope)).length < (await countOf(name, scope));
 }
 
 /** As `table`, with no rows where the result lacks it. */
 export const tableIfAny = async (name, scope) => (has(name) ? table(name, scope) : Table.of([]));
 
-export const recordsIn = (scope) => sum(inScope(catalog.cells, scope).numbers("records"));
-
-export const documentOf = (name) => cached(["document", name], () => source.json(`documents/${name}`));
+export const recordsIn = (scope) => sum(inScope(outline.cells, scope).numbers("records"));
 
 /** For each rule, its counts in every period of its group; or null, if they were not followed or not mailed. */
 export async function histories(rules, scope) {
   if (!has("history") || !rules.length) return rules.map(() => null);
   const grouped = rules.map((rule) => ({ ...scope.group, ...rule }));
-  const found = await source.histories(grouped, scope, catalog.by);
+  const found = await source.histories(grouped, scope, outline.by);
   return found.map((series) => (series?.count.some((count) => count !== null) ? historyOf(series) : null));
 }
 
 /** The periods in which a row's group has records, in time order. */
 export function periodsOf(row) {
-  const group = Object.fromEntries(catalog.by.map((column) => [column, row[column]]));
-  return catalog.cells.once(JSON.stringify(group), () =>
-    inScope(catalog.cells, { group })
+  const group = Object.fromEntries(outline.by.map((column) => [column, row[column]]));
+  return outline.cells.once(JSON.stringify(group), () =>
+    inScope(outline.cells, { group })
       .rows()
-      .map(({ period, records }) => ({ period, records, complete: !catalog.partial.includes(period) })),
+      .map(({ period, records }) => ({ period, records, complete: !outline.partial.includes(period) })),
   );
 }
 
@@ -78,7 +76,7 @@ export function plotly() {
 const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
 function historyOf(series) {
-  const places = new Map(catalog.periods.map((period, place) => [period, place]));
+  const places = new Map(outline.periods.map((period, place) => [period, place]));
   const share = (count, total) => (count !== null && total ? count / total : null);
   return periodsOf(series).map((cell) => {
     const [count, antecedent_count] = [series.count, series.antecedent_count].map(

@@ -1,6 +1,6 @@
 // Numbers and periods as a reader takes them in. Nothing is rounded to a 0 or a 100% that it is not.
 
-import { catalog } from "page/data.js";
+import { outline } from "page/data.js";
 
 export const BLANK = "–";
 
@@ -42,7 +42,7 @@ export const plural = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "
 
 export const outOf = (count, total) => `${whole(count)} of ${whole(total)}`;
 
-export const periodName = (period) => (catalog.partial.includes(period) ? `${period} (partial)` : period);
+export const periodName = (period) => (outline.partial.includes(period) ? `${period} (partial)` : period);
 
 export const moment = (time) => new Date(time).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
 

@@ -1,7 +1,7 @@
 // What surrounds every view: the result's name, the pages, and the choice of period, group and estimator.
 
 import { hrefOf } from "page/address.js";
-import { catalog } from "page/data.js";
+import { outline } from "page/data.js";
 import { fill, h } from "page/dom.js";
 import { moment } from "page/format.js";
 import { keyHelp } from "page/keyboard.js";
@@ -20,14 +20,14 @@ export function layout() {
     "section.choices",
     { "aria-label": "What is shown" },
     controls.element,
-    catalog.rankings.length > 1 && hint(termOf("estimator")),
+    outline.rankings.length > 1 && hint(termOf("estimator")),
   );
   const skip = h("button.skip", { onclick: () => main.querySelector("h1").focus() }, "Skip to the content");
   const name = h(
     "div.result",
     h("p.brand", "ruletide"),
-    h("p.result-name", catalog.name),
-    catalog.time && h("p.note", `Run of ${moment(catalog.time)}`),
+    h("p.result-name", outline.name),
+    outline.time && h("p.note", `Run of ${moment(outline.time)}`),
     printed,
   );
   const side = h("header.side", skip, name, h("nav", { "aria-label": "Pages" }, links), keyHelp());

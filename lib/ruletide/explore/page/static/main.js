@@ -2,7 +2,7 @@
 
 import { address, followAddress, frame, remember } from "page/address.js";
 import { cursorKey, focusRow, resetCursor, restoreCursor, rowInView } from "page/cursor.js";
-import { catalog, openResult } from "page/data.js";
+import { openResult, outline } from "page/data.js";
 import { fill, h, heading } from "page/dom.js";
 import { inWords } from "page/format.js";
 import { onKey } from "page/keyboard.js";
@@ -51,7 +51,7 @@ async function drawView() {
       unknown.length > 0 &&
       h("p.notice", `This result has no ${inWords(unknown, "disjunction")}, so another is shown.`);
     fill(main, notice, view.content);
-    document.title = `${main.querySelector("h1").textContent} · ${catalog.name} · ruletide`;
+    document.title = `${main.querySelector("h1").textContent} · ${outline.name} · ruletide`;
   }
   const hasMoved = now.hash !== shown.hash;
   if (hasMoved) resetCursor(history.state?.cursor);

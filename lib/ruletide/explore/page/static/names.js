@@ -1,7 +1,7 @@
 // Items and rules under their readable names.
 
 import { itemHref, ruleHref } from "page/address.js";
-import { catalog, has } from "page/data.js";
+import { has, outline } from "page/data.js";
 import { h, joined } from "page/dom.js";
 import { SIDES } from "page/keys.js";
 
@@ -47,4 +47,4 @@ export const pairAsRule = (link) => ({
   consequent_count: link.other_count,
 });
 
-export const groupName = (row) => catalog.by.map((column) => row[column]).join(", ");
+export const groupName = (row) => outline.by.map((column) => row[column]).join(", ");

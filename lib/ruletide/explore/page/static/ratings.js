@@ -1,7 +1,7 @@
 // Rating rules, taking that back, and the order that the ratings give. Only the served page has these.
 
 import { address } from "page/address.js";
-import { catalog, has } from "page/data.js";
+import { has, outline } from "page/data.js";
 import { h } from "page/dom.js";
 import { ruleKey } from "page/keys.js";
 import { failure, outcome } from "page/messages.js";
@@ -20,7 +20,7 @@ const undoable = [];
 let standing, ranking;
 let verdicts = new Map();
 
-export const canRate = () => catalog.served && has("rules");
+export const canRate = () => outline.served && has("rules");
 
 export function forgetRatings() {
   standing = ranking = undefined;

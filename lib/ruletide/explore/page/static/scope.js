@@ -1,7 +1,7 @@
 // Which period, group and estimator are in view, and the controls that choose them.
 
 import { address, change } from "page/address.js";
-import { catalog } from "page/data.js";
+import { outline } from "page/data.js";
 import { h, select } from "page/dom.js";
 import { periodName } from "page/format.js";
 import { inScope } from "page/keys.js";
@@ -22,49 +22,55 @@ export function chosenScope(span, prefix = "", usual = {}) {
     return span === "all" || (value === EVERY && !isNarrow(span)) ? null : otherwise;
   }
   const settled = (value, leading) => (value === undefined ? (leading ?? null) : value);
-  const period = named("period", catalog.periods, usual.period);
-  const group = catalog.by.map((name) => [name, named(`group.${name}`, catalog.groups[name], usual.group?.[name])]);
+  const period = named("period", outline.periods, usual.period);
+  const group = outline.by.map((name) => [name, named(`group.${name}`, outline.groups[name], usual.group?.[name])]);
   const cell = leadingCell({ period, group: Object.fromEntries(group) }) ?? leadingCell({}) ?? {};
   const values = group.map(([name, value]) => [name, settled(value, cell[name])]);
   return {
     period: settled(period, cell.period),
     group: Object.fromEntries(values.filter(([, value]) => value !== null)),
-    estimator: named("estimator", catalog.rankings, usual.estimator) ?? catalog.rankings[0] ?? null,
+    estimator: named("estimator", outline.rankings, usual.estimator) ?? outline.rankings[0] ?? null,
   };
 }
 
 /** What the address names and the result lacks, as after a run on other data. */
 export function unknownChoices() {
-  const groups = catalog.by.map((column) => [`group.${column}`, catalog.groups[column], column]);
-  return [["period", catalog.periods, "period"], ["estimator", catalog.rankings, "estimator"], ...groups]
+  const groups = outline.by.map((column) => [`group.${column}`, outline.groups[column], column]);
+  return [["period", outline.periods, "period"], ["estimator", outline.rankings, "estimator"], ...groups]
     .filter(([name, known]) => address().get(name) && !known.includes(address().get(name)))
     .map(([name, , noun]) => `${noun} “${address().get(name)}”`);
 }
 
 export function scopeName({ period, group, estimator }, withEstimator = false) {
   return [
-    catalog.periods.length > 1 ? (period === null ? "all periods" : periodName(period)) : period !== "all" && period,
-    ...catalog.by.map((column) => group[column] ?? `every ${column}`),
-    withEstimator && catalog.rankings.length > 1 && estimator,
+    outline.periods.length > 1 ? (period === null ? "all periods" : periodName(period)) : period !== "all" && period,
+    ...outline.by.map((column) => group[column] ?? `every ${column}`),
+    withEstimator && outline.rankings.length > 1 && estimator,
   ]
     .filter(Boolean)
     .join(", ");
 }
 
+/** " in 2011-11, France": what the scope fixes, if anything. */
+export function within({ period, group }) {
+  const names = [period && period !== "all" && periodName(period), ...outline.by.map((column) => group[column])];
+  return names.some(Boolean) ? ` in ${names.filter(Boolean).join(", ")}` : "";
+}
+
 /** A list for each choice that the result offers. */
 export function scopeControls(prefix = "", lead = "") {
-  const periods = catalog.periods.toReversed().map((period) => [period, periodName(period)]);
+  const periods = outline.periods.toReversed().map((period) => [period, periodName(period)]);
   const plain = (values) => values.map((value) => [value, value]);
   const choices = [
     { name: "period", title: "Period", every: "All periods", options: periods, of: (scope) => scope.period },
-    ...catalog.by.map((column) => ({
+    ...outline.by.map((column) => ({
       name: `group.${column}`,
       title: column,
       every: `Every ${column}`,
-      options: plain(catalog.groups[column]),
+      options: plain(outline.groups[column]),
       of: (scope) => scope.group[column],
     })),
-    { name: "estimator", title: "Estimator", options: plain(catalog.rankings), of: (scope) => scope.estimator },
+    { name: "estimator", title: "Estimator", options: plain(outline.rankings), of: (scope) => scope.estimator },
   ].filter(({ options }) => options.length > 1);
   let shown;
   // The other choices are written down too, or a new period could bring another largest group.
@@ -100,9 +106,9 @@ export function scopeControls(prefix = "", lead = "") {
 }
 
 function leadingCell(scope) {
-  const cells = inScope(catalog.cells, scope);
+  const cells = inScope(outline.cells, scope);
   const present = new Set(Array.from(cells.places(), cells.column("period")));
-  const period = catalog.newestFirst.find((each) => present.has(each));
+  const period = outline.newestFirst.find((each) => present.has(each));
   return cells
     .where("period", (each) => each === period)
     .rows()

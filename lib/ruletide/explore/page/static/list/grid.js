@@ -1,7 +1,7 @@
 // Rows as a table, which on a phone becomes a stack of cards.
 
 import { asRow, rateRule } from "page/cursor.js";
-import { catalog } from "page/data.js";
+import { outline } from "page/data.js";
 import { h } from "page/dom.js";
 import { periodName } from "page/format.js";
 import { ruleKey } from "page/keys.js";
@@ -43,8 +43,8 @@ export function grid(spec, columns, rows, scope, sorting) {
       rates && h("td.rating.screen-only", ratingButtons(rule, rateRule)),
     );
     const key = rule
-      ? ruleKey(rule, catalog.by)
-      : JSON.stringify([...spec.items, "period", ...catalog.by].map((name) => row[name]));
+      ? ruleKey(rule, outline.by)
+      : JSON.stringify([...spec.items, "period", ...outline.by].map((name) => row[name]));
     return asRow(element, key, rule);
   }
   return h("table.grid", h("thead", head), h("tbody", rows.map(line)));
@@ -54,10 +54,10 @@ const isRank = ({ key }) => key === "rank";
 
 /** A row's period and group, where the list has several. */
 function whereFrom(row, scope) {
-  const period = scope.period === null && catalog.periods.length > 1 && row.period && periodName(row.period);
+  const period = scope.period === null && outline.periods.length > 1 && row.period && periodName(row.period);
   return [
     period,
-    ...catalog.by
+    ...outline.by
       .filter((column) => !Object.hasOwn(scope.group, column))
       .map((column) => column in row && `${column}: ${row[column]}`),
   ];

@@ -1,7 +1,8 @@
 // The one list behind every table of the page: search, filters, order, pages and export.
 
 import { address, change, hrefWith } from "page/address.js";
-import { catalog, countOf, isCut } from "page/data.js";
+import { categoryFacet } from "page/categories.js";
+import { countOf, isCut, outline } from "page/data.js";
 import { fill, h } from "page/dom.js";
 import { whole } from "page/format.js";
 import { choose, isLimited, optionOf } from "page/list/choosing.js";
@@ -14,7 +15,7 @@ import { glossary, termOf } from "page/terms.js";
 import { act } from "page/turns.js";
 
 const PAGE_ROWS = 25;
-const USUAL = { facets: [], terms: {}, searchTitle: "Search items", usualOrder: "Rank" };
+const USUAL = { facets: [], hasCategories: true, terms: {}, searchTitle: "Search items", usualOrder: "Rank" };
 
 /**
  * `held` is a table. For rows that change while on show it is `async () => {stored, table?, order?}`, where `table`
@@ -27,6 +28,7 @@ const USUAL = { facets: [], terms: {}, searchTitle: "Search items", usualOrder: 
  */
 export function list(held, own, scope) {
   const spec = { ...USUAL, ...own };
+  spec.facets = [spec.hasCategories && categoryFacet(spec.items), ...spec.facets].filter(Boolean);
   const [tabs, body, foot] = [h("nav.tabs", { "aria-label": "Parts of the list" }), h("div.rows"), h("footer.pager")];
   const [summary, omission, terms] = [h("p.filters"), h("p.notice", { hidden: true }), h("div")];
   const explained = h("details.explained", h("summary", "What the figures mean"), terms);
@@ -144,11 +146,11 @@ function emptyWords(stored, { noun, none, noneInTab }, isNarrowed) {
 /** A sentence, if the list has fewer rows than the folder. */
 async function leftOut(stored, { source, noun, isMerged, omission }, scope) {
   if (omission) return omission;
-  if (!source || !(catalog.served ? source === "recommendations" : await isCut(source, scope))) return null;
-  const rest = `“ruletide ${catalog.served ? "show" : "review"}” has them all.`;
+  if (!source || !(outline.served ? source === "recommendations" : await isCut(source, scope))) return null;
+  const rest = `“ruletide ${outline.served ? "show" : "review"}” has them all.`;
   if (isMerged) return `To stay small enough to mail, this file may leave out some of these ${noun}. ${rest}`;
   const total = await countOf(source, scope);
-  const holder = catalog.served ? "This page" : "To stay small enough to mail, this file";
+  const holder = outline.served ? "This page" : "To stay small enough to mail, this file";
   return total > stored.length
     ? `${holder} holds ${whole(stored.length)} of these ${whole(total)} ${noun}. ${rest}`
     : null;

@@ -4,15 +4,13 @@ import { whole } from "page/format.js";
 import { itemLink } from "page/names.js";
 import { SIZES, layOut } from "page/pictures/layout.js";
 import { boxLines, bridgeLine, drawnInside, roomForLines } from "page/pictures/lines.js";
-import { seriesColour } from "page/pictures/plot.js";
-
-// The last of the series is grey, which is kept for pairs in no bundle.
-const COLOURS = 7;
+import { COLOURS, seriesColour } from "page/pictures/plot.js";
 
 /** Gives the `element`, its `width` and `height`, and the links or rules that are `drawn`. */
 export function drawBoard({ boxes, bridges }) {
   const { width, height, boxOf, bridges: kept } = layOut(boxes, bridges);
-  boxes.forEach((box, place) => (box.colour = box.isLone ? "var(--muted)" : seriesColour(place % COLOURS)));
+  // Grey is kept for pairs in no bundle.
+  boxes.forEach((box, place) => (box.colour = box.isLone ? "var(--muted)" : seriesColour(place % (COLOURS - 1))));
   const joints = [...boxes.flatMap((box) => box.inside), ...bridges];
   const rows = new Map();
   const light = (item) => {

@@ -1,21 +1,21 @@
 // Each estimator's quality against the number of rules read.
-import { catalog, countOf, table } from "page/data.js";
+import { countOf, outline, table } from "page/data.js";
 import { card, h } from "page/dom.js";
 import { percent, whole } from "page/format.js";
-import { SHARE_TICKS, plot, plotText, seriesColour } from "page/pictures/plot.js";
-import { LEFT_OUT, inScope } from "page/pictures/text.js";
+import { COLOURS, SHARE_TICKS, plot, plotText, seriesColour } from "page/pictures/plot.js";
+import { LEFT_OUT } from "page/pictures/text.js";
+import { within } from "page/scope.js";
 
 const MEASURES = {
   recall: ["Recall", "The share of the true rules that are among the top rules"],
   held_out_confidence: ["Next-period confidence", "How often the top rules held in records they were not mined from"],
 };
-const COLOURS = 8;
 
 export async function curveCards(scope) {
   const everyEstimator = { ...scope, estimator: null };
   const rows = (await table("curves", everyEstimator)).rows();
   const total = await countOf("curves", everyEstimator);
-  if (!total && scope.period) return [card("Curves", `No rules were scored${inScope(scope)}. Choose another period.`)];
+  if (!total && scope.period) return [card("Curves", `No rules were scored${within(scope)}. Choose another period.`)];
   if (rows.length < total) return [card("Curves", LEFT_OUT)];
   const filled = Object.keys(MEASURES).filter((measure) => rows.some((row) => row[measure] !== null));
   return filled.map((measure) => curveCard(measure, rows, scope));
@@ -23,7 +23,7 @@ export async function curveCards(scope) {
 
 function curveCard(measure, rows, scope) {
   const [title, meaning] = MEASURES[measure];
-  const lines = catalog.rankings
+  const lines = outline.rankings
     .map((name, place) => ({ name, place, means: meanCurve(rows.filter((row) => row.ranking === name), measure) }))
     .filter((line) => line.means.size)
     .sort((one, other) => meanOf(other.means) - meanOf(one.means));
@@ -41,7 +41,7 @@ function curveCard(measure, rows, scope) {
   const over = scope.period ? "" : ", averaged over the periods";
   return card(
     `${title} by rank`,
-    `${meaning}${inScope(scope)}${over}. Higher is better, and the key starts with the highest curve.`,
+    `${meaning}${within(scope)}${over}. Higher is better, and the key starts with the highest curve.`,
     h("ul.key", lines.map(keyEntry)),
     plot(`${title} by rank: ${told.join("; ")}`, 380, figure),
   );
@@ -53,7 +53,7 @@ function meanCurve(rows, measure) {
   const means = new Map();
   const inOrder = rows.filter((row) => row[measure] !== null).sort((one, other) => one.rank - other.rank);
   for (const [rank, own] of Map.groupBy(inOrder, (row) => row.rank)) {
-    for (const row of own) latest.set(JSON.stringify([row.period, catalog.by.map((name) => row[name])]), row[measure]);
+    for (const row of own) latest.set(JSON.stringify([row.period, outline.by.map((name) => row[name])]), row[measure]);
     means.set(rank, meanOf(latest));
   }
   return means;

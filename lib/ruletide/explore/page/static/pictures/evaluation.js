@@ -1,6 +1,6 @@
 // What `evaluate` or `mine --truth` measured: the verdict first, then the curves and the tables behind it.
 import { hrefOf, placeOf } from "page/address.js";
-import { catalog, table } from "page/data.js";
+import { outline, table } from "page/data.js";
 import { card, h } from "page/dom.js";
 import { inWords, whole } from "page/format.js";
 import { groupName } from "page/names.js";
@@ -9,7 +9,7 @@ import { figureTable } from "page/pictures/figures.js";
 
 export async function evaluation(scope) {
   const group = { ...scope, period: null, estimator: null };
-  const isOneGroup = catalog.by.every((name) => name in scope.group);
+  const isOneGroup = outline.by.every((name) => name in scope.group);
   const [verdicts, curves] = await Promise.all([table("verdicts", group), curveCards(scope)]);
   const grids = isOneGroup ? (await table("score_grids", group)).rows() : [];
   const outcome = grids.filter((grid) => !grid.is_detail).map((grid) => card(grid.title, grid.note, gridTable(grid)));
@@ -38,7 +38,7 @@ function byGroup(rows) {
   const rest = rows.some((row) => !row.leader) ? " In the rest, none leads." : "";
   const lead = `Of the ${whole(rows.length)} groups below, the best score goes to ${inWords(tallies)}.${rest}`;
   const link = (row) => h("a", { href: hrefOf({ page: "evaluation", ...placeOf(row) }) }, groupName(row));
-  const columns = [{ title: catalog.by.join(", ") }, { title: "The best estimator, and how sure that is" }];
+  const columns = [{ title: outline.by.join(", ") }, { title: "The best estimator, and how sure that is" }];
   return [
     h("p.lead", led.length ? lead : "No estimator leads in any group."),
     figureTable("The verdict of each group", columns, rows.map((row) => [link(row), row.sentences[0]])),

@@ -3,7 +3,7 @@ import { card, h } from "page/dom.js";
 import { amount, whole } from "page/format.js";
 import { term } from "page/terms.js";
 
-export async function seenAgainstExpected(rule) {
+export function seenAgainstExpected(rule) {
   const knowsLengths = Number.isFinite(rule.expected);
   const expected = knowsLengths ? rule.expected : (rule.antecedent_count * rule.consequent_count) / rule.records;
   if (!Number.isFinite(expected)) return null;

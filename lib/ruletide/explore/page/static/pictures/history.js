@@ -8,19 +8,19 @@ import { plot, plotText, seriesColour, token } from "page/pictures/plot.js";
 // As `trends` asks of a period before it calls a rule stable.
 export const FEW_RECORDS = 20;
 
-export async function ruleHistory(history, scope) {
+export function ruleHistory(history, scope) {
   const note = "Of the records with the left side, the share that also hold the right.";
-  const points = history?.map((point) => ({ ...point, total: point.antecedent_count }));
+  const points = history.map((point) => ({ ...point, total: point.antecedent_count }));
   return historyCard(points, scope, note, "Confidence");
 }
 
-export async function itemHistory(history, scope) {
-  const points = history?.map((point) => ({ ...point, total: point.records }));
+export function itemHistory(history, scope) {
+  const points = history.map((point) => ({ ...point, total: point.records }));
   return historyCard(points, scope, "The share of each period's records that hold the item.", "Share of records");
 }
 
 function historyCard(points, scope, note, measure) {
-  if (!points || points.length < 2) return null;
+  if (points.length < 2) return null;
   const periods = points.map((point) => point.period);
   const known = points.filter(isKnown);
   const hollow = ` A hollow point is a partial period, or rests on fewer than ${FEW_RECORDS} records.`;

@@ -5,8 +5,9 @@ import { plural, whole } from "page/format.js";
 import { drawBoard } from "page/pictures/board.js";
 import { bundleBoxes, ruleBoxes } from "page/pictures/boxes.js";
 import { describe, hrefOfJoint } from "page/pictures/lines.js";
-import { LEFT_OUT, inScope } from "page/pictures/text.js";
+import { LEFT_OUT } from "page/pictures/text.js";
 import { zoomFrame } from "page/pictures/zoom.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
 
 const BOXES_AT_ONCE = 12;
@@ -14,7 +15,7 @@ const RULES_READ = 2000;
 
 export async function itemMap(scope) {
   const kind = await (has("links") ? findings : rules)(scope);
-  if (!kind.total) return card(kind.title, `There are no ${kind.noun}s${inScope(scope)} to draw.`);
+  if (!kind.total) return card(kind.title, `There are no ${kind.noun}s${within(scope)} to draw.`);
   const body = h("div");
   const show = (wanted) => {
     const chosen = kind.boxes(wanted);
@@ -24,9 +25,9 @@ export async function itemMap(scope) {
       show(wanted + BOXES_AT_ONCE);
       body.querySelectorAll(".box")[wanted].querySelector("a").focus();
     };
-    const drawn = `Drawn: ${whole(board.drawn.length)} of ${plural(kind.total, kind.noun)}${inScope(scope)}.`;
+    const drawn = `Drawn: ${whole(board.drawn.length)} of ${plural(kind.total, kind.noun)}${within(scope)}.`;
     const more = chosen.hasMore && h("button.screen-only", { onclick: showMore }, "Show more");
-    body.replaceChildren(...zoomFrame(board, kind.title), h("p.buttons", h("span.muted", drawn), more), inWords(board));
+    body.replaceChildren(...zoomFrame(board, kind.title), h("p.buttons", h("span.muted", drawn), more), linesTold(board));
   };
   show(BOXES_AT_ONCE);
   const hint = h("span.screen-only", " Point at a name to light up all that it goes with here, and click to open it.");
@@ -64,7 +65,7 @@ async function rules(scope) {
   };
 }
 
-function inWords({ drawn }) {
+function linesTold({ drawn }) {
   const entries = drawn.map((joint) => h("li", h("a", { href: hrefOfJoint(joint) }, describe(joint))));
   return h("details.folded-figures.screen-only", h("summary", "The lines, in words"), h("ol", entries));
 }

@@ -1,11 +1,11 @@
 // The matrix of categories: how many links, or pair rules, join each two. A cell lists its pairs.
 import { ruleHref } from "page/address.js";
-import { countOf, has, table } from "page/data.js";
+import { countOf, has, outline, table } from "page/data.js";
 import { card, fill, h, select } from "page/dom.js";
 import { amount, outOf, plural, whole } from "page/format.js";
 import { crossed, pairsOf } from "page/pictures/pairs.js";
-import { inScope } from "page/pictures/text.js";
 import { triangle } from "page/pictures/triangle.js";
+import { within } from "page/scope.js";
 
 const CATEGORIES = 16;
 const LISTED = 10;
@@ -13,7 +13,7 @@ const LISTED = 10;
 export async function categoryMatrix(scope) {
   if (!has("categories")) return null;
   const [source, noun] = has("links") ? ["links", "link"] : ["rules", "pair"];
-  const [stored, rows] = await Promise.all([table("categories"), table(source, scope)]);
+  const [stored, rows] = [outline.categories, await table(source, scope)];
   const pairs = pairsOf(rows.rows());
   if (!pairs.length || !stored.length) return null;
   const columns = Map.groupBy(stored.rows(), (row) => row.item_column);
@@ -27,7 +27,7 @@ export async function categoryMatrix(scope) {
   const what = source === "links" ? "links" : "pairs with a rule of two items";
   const total = await countOf(source, scope);
   const part = rows.length < total ? ` Only the best ${outOf(rows.length, total)} ${source} are counted.` : "";
-  const note = `How many ${what} join each two categories${inScope(scope)}. Darker is more.${part}`;
+  const note = `How many ${what} join each two categories${within(scope)}. Darker is more.${part}`;
   const choice = names.length > 1 && select("Categories by", names.map((name) => [name, name]), show).element;
   return card("Categories", note, choice, body);
 }

@@ -1,16 +1,17 @@
 // Risers and Fallers: the rules whose confidence moved the most, each between two named periods.
 import { hrefOf } from "page/address.js";
-import { catalog, table } from "page/data.js";
+import { outline, table } from "page/data.js";
 import { card, h } from "page/dom.js";
 import { percent, plural, whole } from "page/format.js";
 import { labelsOf, ruleLink } from "page/names.js";
 import { FEW_RECORDS } from "page/pictures/history.js";
 import { periodLayout } from "page/pictures/periods.js";
 import { plot, plotText, seriesColour } from "page/pictures/plot.js";
-import { inScope, shortened } from "page/pictures/text.js";
+import { shortened } from "page/pictures/text.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
 
-const SIDES = { rising: "Risers", falling: "Fallers" };
+const TITLES = { rising: "Risers", falling: "Fallers" };
 const TALLIES = {
   rising: ["Rising", "Its confidence differs between periods by more than chance, and steadily upward."],
   falling: ["Falling", "Its confidence differs between periods by more than chance, and steadily downward."],
@@ -35,7 +36,7 @@ export async function movers(scope) {
     const needs = "A trend needs five complete periods, each with enough records. Side by side compares any two.";
     return h("div.picture-stack", talliesCard(rulesThatAre, allPeriods), card("Too little data for trends", needs));
   }
-  const sides = Object.keys(SIDES).map((trend) =>
+  const sides = Object.keys(TITLES).map((trend) =>
     side(trend, found.rows().filter((row) => row.trend === trend), rulesThatAre(trend), scope),
   );
   return h("div.picture-stack", talliesCard(rulesThatAre, allPeriods), sides);
@@ -45,25 +46,25 @@ function talliesCard(rulesThatAre, scope) {
   const tallies = Object.entries(TALLIES).map(([word, [name, meaning]]) =>
     h("div", h("dt", term(null, name, meaning)), h("dd", listLink(word, rulesThatAre(word)))),
   );
-  const partial = catalog.partial.length ? ` Partial periods take no part: ${catalog.partial.join(", ")}.` : "";
-  const note = `How the confidence of each rule that was followed${inScope(scope)} moves over the periods.${partial}`;
+  const partial = outline.partial.length ? ` Partial periods take no part: ${outline.partial.join(", ")}.` : "";
+  const note = `How the confidence of each rule that was followed${within(scope)} moves over the periods.${partial}`;
   return card("Rules by trend", note, h("dl.tallies", tallies));
 }
 
 function listLink(trend, count) {
-  const attributes = { href: hrefOf({ page: "rules", period: "", trend }), title: "List them" };
+  const attributes = { href: hrefOf({ page: "rules", period: "", category: null, trend }), title: "List them" };
   return count ? h("a", attributes, whole(count)) : "0";
 }
 
 function side(trend, rows, moving, scope) {
-  const title = SIDES[trend];
-  if (!moving) return card(title, `No rule is ${trend} by more than chance${inScope({ ...scope, period: null })}.`);
+  const title = TITLES[trend];
+  if (!moving) return card(title, `No rule is ${trend} by more than chance${within({ ...scope, period: null })}.`);
   const tally = `${plural(moving, "rule")} ${moving === 1 ? "is" : "are"} ${trend}.`;
-  const among = catalog.rankings.length > 1 ? ` that “${scope.estimator}” lists` : "";
+  const among = outline.rankings.length > 1 ? ` that “${scope.estimator}” lists` : "";
   if (!rows.length) {
     return card(title, `${tally} None${among} differs clearly between its first period and its last. ${FAIR}`);
   }
-  const periods = catalog.periods.filter((period) => rows.some((row) => row.periods.includes(period)));
+  const periods = outline.periods.filter((period) => rows.some((row) => row.periods.includes(period)));
   const figure = (width) => ({
     data: rows.flatMap((row, place) => traces(row, seriesColour(place), periods, width)),
     layout: periodLayout(periods, scope.period, width, "Confidence"),

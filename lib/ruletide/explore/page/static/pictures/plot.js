@@ -7,6 +7,7 @@ const PAPER_WIDTH = 570;
 const CONFIG = {
   displayModeBar: false, showTips: false, typesetMath: false, showAxisRangeEntryBoxes: false, doubleClick: "reset",
 };
+export const COLOURS = 8; // The last is grey.
 // With as many digits as it takes, so that the labels of a zoomed axis differ.
 export const SHARE_TICKS = ".6~p";
 
@@ -25,7 +26,7 @@ export function token(name) {
 }
 
 export function seriesColour(index) {
-  return token(`series-${(index % 8) + 1}`);
+  return token(`series-${(index % COLOURS) + 1}`);
 }
 
 class Plot extends HTMLElement {

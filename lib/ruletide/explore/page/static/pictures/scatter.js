@@ -4,8 +4,8 @@ import { card, h } from "page/dom.js";
 import { percent, plural, whole } from "page/format.js";
 import { ruleLink } from "page/names.js";
 import { SHARE_TICKS, plot, seriesColour, token } from "page/pictures/plot.js";
-import { inScope } from "page/pictures/text.js";
 import { logRange, logTicks } from "page/pictures/ticks.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
 
 const PLOTTED = 2000;
@@ -30,7 +30,7 @@ export async function ruleScatter(scope) {
   };
   const total = await countOf("rules", scope);
   const best = rules.length < total ? `best ${whole(rules.length)} of ` : "";
-  const shown = `${best}${plural(total, "rule")}${inScope(scope)}`;
+  const shown = `${best}${plural(total, "rule")}${within(scope)}`;
   const note = [
     `The ${shown}. Further right is more `,
     term("support", "support"),

@@ -1,6 +1,4 @@
-// Words for pictures: how much room they take, and what a picture is of.
-import { catalog } from "page/data.js";
-import { periodName } from "page/format.js";
+// Words for pictures, and how much room they take.
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 
@@ -18,12 +16,6 @@ export function shortened(text, width) {
     cut = `${letters.slice(0, kept).join("")}…${letters.slice(-kept).join("")}`;
   }
   return cut;
-}
-
-/** Such as " in France, 2011-11", or nothing where there was no choice. */
-export function inScope({ group, period }) {
-  const names = [...Object.values(group), ...(period && catalog.periods.length > 1 ? [periodName(period)] : [])];
-  return names.length ? ` in ${names.join(", ")}` : "";
 }
 
 export const LEFT_OUT = "This file leaves them out. The command ruletide review shows everything.";

@@ -40,9 +40,9 @@ export async function ask(name, query = [], body = undefined) {
 
 export const askTable = async (...request) => Table.unpack(await (await ask(...request)).arrayBuffer());
 
-export function scopeQuery({ period, group = {}, estimator, item }) {
+export function scopeQuery({ period, group = {}, estimator, item, depth }) {
   const groups = Object.entries(group).map(([column, value]) => [`group.${column}`, value]);
-  return [...Object.entries({ period, estimator, item }), ...groups].filter(([, value]) => value != null);
+  return [...Object.entries({ period, estimator, item, depth }), ...groups].filter(([, value]) => value != null);
 }
 
 /** Once the token has proved right, the browser keeps it, and the address can be bookmarked or shown without it. */
@@ -59,7 +59,7 @@ function keepToken() {
 export const server = {
   async json(name) {
     const answer = await (await ask(name)).json();
-    if (name === "catalog") run = answer.run;
+    if (name === "outline") run = answer.run;
     if (token) keepToken();
     return answer;
   },

@@ -1,15 +1,16 @@
 // The run itself: when, on what, with which settings, and what the mailed file leaves out.
 
-import { catalog } from "page/data.js";
+import { outline } from "page/data.js";
 import { card, h, heading } from "page/dom.js";
 import { capitalized, inWords, moment, periodName, plural, whole } from "page/format.js";
+import { figureTable } from "page/pictures/figures.js";
 import { entries, figures, tableName } from "page/views/parts.js";
 
-const [INPUTS_TOLD, CELLS_TOLD] = [3, 300];
+const [INPUTS_TOLD, CELLS_TOLD] = [3, 1000];
 const COUNTS = { records: "Records", items: "Items", pairs: "Pairs", true_rules: "True rules" };
 
 export async function aboutView() {
-  const { command, version, time, inputs, totals, notes, dropped, periods } = catalog;
+  const { command, version, time, inputs, totals, notes, dropped, periods } = outline;
   const read =
     inputs.length > INPUTS_TOLD
       ? [...inputs.slice(0, INPUTS_TOLD), `${whole(inputs.length - INPUTS_TOLD)} more`]
@@ -29,15 +30,15 @@ export async function aboutView() {
     content: [
       heading("About this run", lede),
       sizes.length > 0 && h("section.card", figures(sizes.map(([name, count]) => [capitalized(name), whole(count)]))),
-      !catalog.served && omissionsCard(),
+      !outline.served && omissionsCard(),
       remarks.length > 0 && card("Notes", null, entries(remarks.map((remark) => [remark]))),
-      h("section.card", catalog.cells.length > 0 && periodsTable(), settingsTable()),
+      h("section.card", outline.cells.length > 0 && periodsTable(), settingsTable()),
     ],
   };
 }
 
 function omissionsCard() {
-  const told = Object.entries(catalog.omissions).map(([name, kept]) => [
+  const told = Object.entries(outline.omissions).map(([name, kept]) => [
     [h("strong", `Of the ${tableName(name)}`), `, it holds ${kept}.`],
   ]);
   const note = told.length
@@ -46,56 +47,31 @@ function omissionsCard() {
   return card("What this file leaves out", note, told.length > 0 && entries(told));
 }
 
-const folded = (title, ...content) =>
-  h("details", h("summary", title), h("div.scroll", { tabindex: 0, role: "group", "aria-label": title }, content));
+const folded = (title, columns, rows, note) =>
+  h("details", h("summary", title), figureTable(title, columns, rows), note);
 
 function periodsTable() {
-  const { cells, by } = catalog;
+  const { cells, by } = outline;
   const counts = Object.keys(COUNTS).filter((name) => cells.measures(name));
-  const line = (cell) =>
-    h(
-      "tr",
-      by.map((column) => h("td", cell[column])),
-      h("td", periodName(cell.period)),
-      counts.map((name) => h("td.number", whole(cell[name]))),
-    );
-  return folded(
-    "Periods",
-    h(
-      "table",
-      h(
-        "thead",
-        h(
-          "tr",
-          [...by, "Period"].map((name) => h("th", name)),
-          counts.map((name) => h("th.number", COUNTS[name])),
-        ),
-      ),
-      h("tbody", cells.rows(CELLS_TOLD).map(line)),
-    ),
-    cells.length > CELLS_TOLD &&
-      h("p.note", `The first ${CELLS_TOLD} of ${plural(cells.length, "row")}. “Groups” has the rest.`),
-  );
+  const columns = [
+    ...[...by, "Period"].map((title) => ({ title })),
+    ...counts.map((name) => ({ title: COUNTS[name], numeric: true })),
+  ];
+  const line = (cell) => [
+    ...by.map((column) => cell[column]),
+    periodName(cell.period),
+    ...counts.map((name) => whole(cell[name])),
+  ];
+  const rest = `The first ${whole(CELLS_TOLD)} of ${plural(cells.length, "row")}. “ruletide show --table periods” has all.`;
+  return folded("Periods", columns, cells.rows(CELLS_TOLD).map(line), cells.length > CELLS_TOLD && h("p.note", rest));
 }
 
 function settingsTable() {
-  const given = Object.entries(catalog.settings).filter(
-    ([, value]) => value !== null && value !== false && value.length !== 0,
-  );
-  return folded(
-    "Settings",
-    h(
-      "table",
-      h(
-        "tbody",
-        given.map(([name, value]) =>
-          h(
-            "tr",
-            h("th", { scope: "row" }, h("code", `--${name.replaceAll("_", "-")}`)),
-            h("td", value === true ? "on" : [value].flat().join(", ")),
-          ),
-        ),
-      ),
-    ),
-  );
+  const rows = Object.entries(outline.settings)
+    .filter(([, value]) => value !== null && value !== false && value.length !== 0)
+    .map(([name, value]) => [
+      h("code", `--${name.replaceAll("_", "-")}`),
+      value === true ? "on" : [value].flat().join(", "),
+    ]);
+  return folded("Settings", [{ title: "Option" }, { title: "Value" }], rows);
 }

@@ -1,19 +1,20 @@
 // Bundles, each with its items and its strongest link.
 
-import { catalog, tableIfAny } from "page/data.js";
+import { outline, tableIfAny } from "page/data.js";
 import { h } from "page/dom.js";
 import { amount, whole } from "page/format.js";
 import { keyAt } from "page/keys.js";
 import { itemLinks, labelsOf } from "page/names.js";
+import { within } from "page/scope.js";
 import { Table } from "page/table.js";
 import { term } from "page/terms.js";
-import { evidence, listView, within } from "page/views/parts.js";
+import { evidence, listView } from "page/views/parts.js";
 
 /** A row a bundle, with the figures of the pair within it that most records hold. */
 export async function bundlesIn(scope) {
   const [members, links] = await Promise.all(["bundles", "links"].map((name) => tableIfAny(name, scope)));
   return members.once("bundles", () => {
-    const place = ["period", ...catalog.by];
+    const place = ["period", ...outline.by];
     const [bundleKey, memberKey] = ["bundle", "item"].map((name) => keyAt(members, [name], place));
     const [bundles, homes] = [new Map(), new Map()];
     members.rows().forEach((row, at) => {

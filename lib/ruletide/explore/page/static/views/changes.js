@@ -1,13 +1,14 @@
 // Contrasts: what changed since the period before, and what differs between groups.
 
-import { catalog, table } from "page/data.js";
+import { outline, table } from "page/data.js";
 import { h } from "page/dom.js";
 import { amount, outOf, percent, points, whole } from "page/format.js";
 import { SIDES } from "page/keys.js";
 import { equal, whose } from "page/list/choosing.js";
 import { groupName, ruleLink } from "page/names.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
-import { listView, shareOf, within } from "page/views/parts.js";
+import { listView, shareOf } from "page/views/parts.js";
 
 export const [PREVIOUS, OTHERS] = ["previous period", "other groups"];
 const CAUSES = {
@@ -37,7 +38,6 @@ const CHANGES = {
   shown: ["other_confidence", "confidence", "change", "score"],
   terms: {
     other_confidence: {
-      title: "Before or elsewhere",
       format: percent,
       isShare: true,
       meaning: "The confidence in the period before, or in all the other groups together.",
@@ -46,9 +46,9 @@ const CHANGES = {
     confidence: { under: (row) => outOf(row.count, row.antecedent_count) },
     change: { cell: (row) => changeBadge(row.change) },
     score: {
-      title: "Records moved",
       format: amount,
-      meaning: "About how many records the change moves. It sets the rank.",
+      meaning:
+        "How many records the change moves, less what a simpler cause or a few long records explain. It sets the rank.",
     },
     other_count: { title: "Together there", meaning: "How many records hold both items on the other side." },
     other_antecedent_count: { title: "Records with the left side there", format: whole },
@@ -84,15 +84,17 @@ export async function changesView(scope) {
     other_confidence: ratio("other_count", "other_antecedent_count"),
   });
   const sides = [
-    catalog.periods.length > 1 && {
+    outline.periods.length > 1 && {
       value: "period",
       title: "Since the period before",
       test: equal("against", PREVIOUS),
     },
-    catalog.by.length > 0 && { value: "groups", title: "Against the other groups", test: equal("against", OTHERS) },
+    outline.by.length > 0 && { value: "groups", title: "Against the other groups", test: equal("against", OTHERS) },
   ].filter(Boolean);
+  const there = !outline.by.length ? "Before" : outline.periods.length > 1 ? "Before or elsewhere" : "Elsewhere";
   const spec = {
     ...CHANGES,
+    terms: { ...CHANGES.terms, other_confidence: { ...CHANGES.terms.other_confidence, title: there } },
     tabs: sides.length ? { name: "view", options: sides } : undefined,
     none: `No change stands out from chance${within(scope)}. The first period and partial ones are not compared.`,
   };

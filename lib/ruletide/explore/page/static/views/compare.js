@@ -1,7 +1,7 @@
 // Two periods, groups or estimators side by side.
 
 import { address, change } from "page/address.js";
-import { catalog, has, histories, isCut, recordsIn, table } from "page/data.js";
+import { has, histories, isCut, outline, recordsIn, table } from "page/data.js";
 import { fill, h, heading, select } from "page/dom.js";
 import { BLANK, capitalized, outOf, percent, plural, whole } from "page/format.js";
 import { inScope, keyAt } from "page/keys.js";
@@ -62,18 +62,18 @@ export async function compareView(scope) {
 
 /** The period before; else the largest other group; else the next period or estimator. */
 function counterpart(scope) {
-  const periods = inScope(catalog.cells, { group: scope.group })
+  const periods = inScope(outline.cells, { group: scope.group })
     .rows()
     .map(({ period }) => period);
   const before = periods[periods.indexOf(scope.period) - 1];
   if (before) return { ...scope, period: before };
-  const [peer] = inScope(catalog.cells, { period: scope.period })
+  const [peer] = inScope(outline.cells, { period: scope.period })
     .rows()
-    .filter((cell) => catalog.by.some((column) => cell[column] !== scope.group[column]))
+    .filter((cell) => outline.by.some((column) => cell[column] !== scope.group[column]))
     .sort((a, b) => b.records - a.records);
   if (peer) return { ...scope, group: peer };
   if (periods[1]) return { ...scope, period: periods[1] };
-  return { ...scope, estimator: catalog.rankings.find((each) => each !== scope.estimator) };
+  return { ...scope, estimator: outline.rankings.find((each) => each !== scope.estimator) };
 }
 
 async function comparison(kind, scope, other) {

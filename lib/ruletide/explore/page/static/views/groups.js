@@ -1,7 +1,7 @@
 // Every group of a period at a glance: its size and its best rules.
 
 import { hrefOf, placeOf } from "page/address.js";
-import { catalog, has, table } from "page/data.js";
+import { has, outline, table } from "page/data.js";
 import { h } from "page/dom.js";
 import { capitalized, periodName, plural, whole } from "page/format.js";
 import { inScope, keyAt } from "page/keys.js";
@@ -16,10 +16,10 @@ const TOLD = 3;
 export async function groupsView({ period, estimator }) {
   const { noun, name } = has("rules") ? RULES : ITEMSETS;
   const scope = { period, estimator, group: {} };
-  const [listed, sizes] = await Promise.all([table(noun, scope), table(`${noun}-sizes`)]);
-  const [cells, counted] = [inScope(catalog.cells, scope), inScope(sizes, scope)];
+  const [listed, sizes] = await Promise.all([table(noun, { ...scope, depth: TOLD }), table(`${noun}-sizes`)]);
+  const [cells, counted] = [inScope(outline.cells, scope), inScope(sizes, scope)];
   const [best, totals] = [leading(listed), leading(counted)];
-  const groupKey = keyAt(cells, catalog.by);
+  const groupKey = keyAt(cells, outline.by);
   const rows = cells
     .rows()
     .map((cell, place) => ({
@@ -37,6 +37,7 @@ export async function groupsView({ period, estimator }) {
     noun: "groups",
     subject: `Group, with its best ${noun}`,
     items: ["group"],
+    hasCategories: false,
     searchTitle: "Search groups",
     usualOrder: "Records",
     name: ({ group }) => [
@@ -55,7 +56,7 @@ export async function groupsView({ period, estimator }) {
   };
   const lede = [
     plural(rows.length, "group"),
-    catalog.periods.length > 1 && ` with records in ${periodName(period)}`,
+    outline.periods.length > 1 && ` with records in ${periodName(period)}`,
     ". Open one for its whole list.",
   ];
   return listView("Groups", lede, Table.of(rows.sort((a, b) => b.records - a.records)), spec, scope);
@@ -63,7 +64,7 @@ export async function groupsView({ period, estimator }) {
 
 /** The first rows of each group. */
 function leading(rows) {
-  const [groupKey, found] = [keyAt(rows, catalog.by), new Map()];
+  const [groupKey, found] = [keyAt(rows, outline.by), new Map()];
   for (const place of rows.places()) {
     const kept = found.get(groupKey(place)) ?? [];
     if (kept.length < TOLD) found.set(groupKey(place), [...kept, rows.row(place)]);

@@ -1,7 +1,7 @@
 // The pages, and which of them a result has.
 
 import { address } from "page/address.js";
-import { catalog, has } from "page/data.js";
+import { has, outline } from "page/data.js";
 import { canRate } from "page/ratings.js";
 import { aboutView } from "page/views/about.js";
 import { bundlesView } from "page/views/bundles.js";
@@ -22,9 +22,9 @@ import { rulesView } from "page/views/rules.js";
  * refinements. For `span`, see `chosenScope`. A page with no title is reached by links only.
  */
 export function offeredPages() {
-  const isEvaluation = catalog.command === "evaluate";
+  const isEvaluation = outline.command === "evaluate";
   const isListing = has("rules") || has("itemsets");
-  const hasTwoSides = catalog.cells.length > 1 || catalog.rankings.length > 1;
+  const hasTwoSides = outline.cells.length > 1 || outline.rankings.length > 1;
   return [
     [has("links"), "overview", "Overview", overviewView, "one"],
     [has("bundles"), "bundles", "Bundles", bundlesView],
@@ -38,7 +38,7 @@ export function offeredPages() {
     [has("items"), "items", "Items", itemsView],
     [has("rules"), "map", "Map", mapView, "one"],
     [has("trends"), "trends", "Trends", trendsView, "one"],
-    [isListing && catalog.by.length, "groups", "Groups", groupsView, "groups"],
+    [isListing && outline.by.length, "groups", "Groups", groupsView, "groups"],
     [isListing && hasTwoSides, "compare", "Side by side", compareView, "one"],
     [canRate(), "ratings", "Your ratings", ratingsView, "none"],
     [true, "about", "About this run", aboutView, "none"],

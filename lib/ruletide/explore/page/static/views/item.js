@@ -1,16 +1,17 @@
 // One item: what goes with it, what stands in for it, its bundle and its history.
 
 import { address, hrefOf, ruleHref } from "page/address.js";
-import { catalog, has, periodsOf, recordsIn, table, tableIfAny } from "page/data.js";
+import { has, outline, periodsOf, recordsIn, table, tableIfAny } from "page/data.js";
 import { card, h, heading } from "page/dom.js";
 import { amount, percent, plural, whole } from "page/format.js";
 import { SIDES } from "page/keys.js";
 import { itemLinks, labelsOf, listOf, pairAsRule, readable, ruleLink } from "page/names.js";
 import { itemHistory } from "page/pictures/index.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
 import { bundleEvidence, bundlesIn, members } from "page/views/bundles.js";
 import { ITEMSETS } from "page/views/items.js";
-import { backLink, cutAmong, cutNotice, entries, evidence, pictured, shareOf, within } from "page/views/parts.js";
+import { backLink, cutAmong, cutNotice, entries, evidence, pictured, shareOf } from "page/views/parts.js";
 
 const TOLD = 8;
 const DRAWN_ON = ["links", "substitutes", "bundles", "companions", "rules", "itemsets"];
@@ -44,7 +45,7 @@ export async function itemView(scope) {
   ].filter(Boolean);
   const listed = cards.length ? h("div.columns", cards) : h("p.notice", `No listed rule holds it${within(scope)}.`);
   const history =
-    catalog.periods.length > 1 && uses.length > 0 && (await pictured(itemHistory, pointsOf(uses, scope), scope));
+    outline.periods.length > 1 && uses.length > 0 && (await pictured(itemHistory, pointsOf(uses, scope), scope));
   const top = [backLink("items"), heading(label, label !== id && `Item ${id}. `, presence(use, scope)), cutNotice(cut)];
   return { content: [top, findings ? [h("div.columns", findings), history, listed] : [listed, history]] };
 }
@@ -117,7 +118,7 @@ function rulesCard(title, listed, { search }) {
 }
 
 const searchLink = (page, search) =>
-  h("a.more.screen-only", { href: hrefOf({ page, view: "all", search }) }, `Search the ${page} for it`);
+  h("a.more.screen-only", { href: hrefOf({ page, view: "all", category: null, search }) }, `Search the ${page} for it`);
 
 const best = (rows, entry, none) => (rows.length ? entries(rows.rows(TOLD).map(entry)) : h("p.muted", none));
 
@@ -130,7 +131,7 @@ function labelIn(item, ...sides) {
 
 function presence(use, scope) {
   if (!use)
-    return catalog.omissions.items
+    return outline.omissions.items
       ? `This file has no count of it${within(scope)}.`
       : `No record holds it${within(scope)}.`;
   if (use.count === null) return "";
@@ -147,6 +148,6 @@ function pointsOf(uses, scope) {
   const counts = new Map(uses.map(({ period, count }) => [period, count]));
   return periodsOf(scope.group).map((cell) => ({
     ...cell,
-    count: counts.get(cell.period) ?? (catalog.omissions.items ? null : 0),
+    count: counts.get(cell.period) ?? (outline.omissions.items ? null : 0),
   }));
 }

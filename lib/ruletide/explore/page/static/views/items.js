@@ -1,12 +1,13 @@
 // The lists of items, of itemsets and of recommendations.
 
-import { catalog, table } from "page/data.js";
+import { outline, table } from "page/data.js";
 import { h, joined } from "page/dom.js";
 import { whole } from "page/format.js";
 import { keyAt } from "page/keys.js";
 import { itemLinks, joiner, labelsOf } from "page/names.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
-import { listView, within } from "page/views/parts.js";
+import { listView } from "page/views/parts.js";
 
 export const ITEMSETS = {
   noun: "itemsets",
@@ -35,8 +36,8 @@ export async function itemsetsView(scope) {
 
 export async function itemsView(scope) {
   const stored = await table("items", scope);
-  const [itemsCell, cell] = [stored, catalog.cells].map((rows) => keyAt(rows, ["period"], catalog.by));
-  const records = new Map(catalog.cells.rows().map(({ records }, place) => [cell(place), records]));
+  const [itemsCell, cell] = [stored, outline.cells].map((rows) => keyAt(rows, ["period"], outline.by));
+  const records = new Map(outline.cells.rows().map(({ records }, place) => [cell(place), records]));
   const rows = stored.with({ support: (row) => stored.numbers("count")[row] / records.get(itemsCell(row)) || null });
   const spec = {
     noun: "items",
@@ -57,7 +58,7 @@ export async function itemsView(scope) {
 
 export async function recommendationsView(scope) {
   const rows = await table("recommendations", scope);
-  const ids = catalog.keys.filter((name) => rows.has(name) && !catalog.by.includes(name));
+  const ids = outline.keys.filter((name) => rows.has(name) && !outline.by.includes(name));
   const spec = {
     noun: "recommendations",
     subject: "Recommendation",

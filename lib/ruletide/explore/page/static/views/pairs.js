@@ -3,10 +3,11 @@
 import { table } from "page/data.js";
 import { joined } from "page/dom.js";
 import { itemLinks, joiner, pairAsRule, ruleLink } from "page/names.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
-import { listView, within } from "page/views/parts.js";
+import { listView } from "page/views/parts.js";
 
-const PAIR = ["item", "other"];
+export const PAIR = ["item", "other"];
 
 export const LINKS = {
   noun: "links",

@@ -1,20 +1,16 @@
 // Pieces that several views share.
 
 import { canGoBack, hrefOf } from "page/address.js";
-import { catalog, isCut } from "page/data.js";
+import { isCut } from "page/data.js";
 import { h, heading } from "page/dom.js";
 import { amount, inWords, outOf, percent, plural, whole } from "page/format.js";
 import { list } from "page/list/list.js";
-import { scopeName } from "page/scope.js";
 
 /** A view that is a heading and a list. */
 export function listView(title, lede, rows, spec, scope) {
   const { element, refresh } = list(rows, spec, scope);
   return { content: [heading(title, ...lede), element], refresh };
 }
-
-/** " in 2011-11, France", or nothing where the result has only one scope. */
-export const within = (scope) => (scopeName(scope) ? ` in ${scopeName(scope)}` : "");
 
 export const seen = (count) => ["Never together", "Together once"][count] ?? `Together ${whole(count)} times`;
 
@@ -24,12 +20,6 @@ export function evidence({ count, expected, value }) {
 }
 
 export const shareOf = (count, total) => (total ? `${percent(count / total)} (${outOf(count, total)})` : "none");
-
-/** What the input calls the thing whose ids stand as examples. */
-export function recordNoun() {
-  const { record, items, text, one_hot, wide } = catalog.settings;
-  return record?.length ? record.join(" / ") : items || text || one_hot || wide ? "row" : "line";
-}
 
 /** Entries are [subject, small print]. */
 export const entries = (told) =>

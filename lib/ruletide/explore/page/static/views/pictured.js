@@ -1,10 +1,11 @@
 // The views that consist of pictures.
 
-import { catalog } from "page/data.js";
+import { outline } from "page/data.js";
 import { h, heading } from "page/dom.js";
 import { categoryMatrix, evaluation, itemMap, movers, ruleScatter } from "page/pictures/index.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
-import { pictured, within } from "page/views/parts.js";
+import { pictured } from "page/views/parts.js";
 
 async function picturesView(top, pictures, scope) {
   const drawn = await Promise.all(pictures.map((draw) => pictured(draw, scope)));
@@ -27,7 +28,7 @@ export const trendsView = (scope) =>
 
 export const evaluationView = (scope) =>
   picturesView(
-    heading(catalog.command === "evaluate" ? "Which estimator is best?" : "How good are the rules?"),
+    heading(outline.command === "evaluate" ? "Which estimator is best?" : "How good are the rules?"),
     [evaluation],
     scope,
   );

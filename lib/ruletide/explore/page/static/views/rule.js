@@ -2,7 +2,7 @@
 
 import { address } from "page/address.js";
 import { asRow, rateRule } from "page/cursor.js";
-import { histories, isCut, recordsIn, table, tableIfAny } from "page/data.js";
+import { histories, isCut, outline, recordsIn, table, tableIfAny } from "page/data.js";
 import { card, fill, h, heading, joined } from "page/dom.js";
 import { amount, inWords, percent, whole } from "page/format.js";
 import { ruleKey, SIDES } from "page/keys.js";
@@ -12,11 +12,12 @@ import { columnsOf } from "page/list/list.js";
 import { itemLinks, joiner, labelsOf, pairAsRule } from "page/names.js";
 import { ruleHistory, seenAgainstExpected } from "page/pictures/index.js";
 import { allRatings, canRate, ratingButtons, reasonsFor, verdictOf } from "page/ratings.js";
+import { within } from "page/scope.js";
 import { Table } from "page/table.js";
 import { term } from "page/terms.js";
 import { causeOf, movement } from "page/views/changes.js";
 import { usesOf } from "page/views/item.js";
-import { backLink, entries, figures, pictured, recordNoun, within } from "page/views/parts.js";
+import { backLink, entries, figures, pictured } from "page/views/parts.js";
 import { badges, RULES } from "page/views/rules.js";
 
 const RELATED = 8;
@@ -180,7 +181,7 @@ function measuresCard(rule) {
 }
 
 function examplesCard({ examples }) {
-  const chips = examples.map((id) => h("span.example", `${recordNoun()} ${id}`));
+  const chips = examples.map((id) => h("span.example", `${outline.recordNoun} ${id}`));
   return card(
     "Example records",
     "The shortest records that hold both items. Look them up in the input.",

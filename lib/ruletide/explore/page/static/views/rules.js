@@ -1,14 +1,15 @@
 // The list of rules, which on the served page follows the ratings.
 
-import { catalog, has, histories, table } from "page/data.js";
+import { has, histories, outline, table } from "page/data.js";
 import { h, svg } from "page/dom.js";
 import { amount, BLANK, decimal, outOf, percent } from "page/format.js";
 import { SIDES } from "page/keys.js";
 import { equal } from "page/list/choosing.js";
 import { ruleLink } from "page/names.js";
 import { canRate, rankingOf, reasonsFor } from "page/ratings.js";
+import { within } from "page/scope.js";
 import { term } from "page/terms.js";
-import { listView, within } from "page/views/parts.js";
+import { listView } from "page/views/parts.js";
 import { weightsPanel } from "page/views/weights.js";
 
 const TREND = {
@@ -70,7 +71,7 @@ export const RULES = {
     score: { meaning: "What the estimator makes of the rule. It sets the rank." },
     history: {
       isPicture: true,
-      isOnShow: () => has("history") && catalog.periods.length > 1,
+      isOnShow: () => has("history") && outline.periods.length > 1,
       cell: (row) => [sparkline(row.history), badges(row)],
     },
     relevance: {
@@ -102,7 +103,7 @@ export async function rulesView(scope) {
     term("record", "records"),
     " with A tend to hold B too. ",
     canRate() &&
-      (catalog.readOnly
+      (outline.readOnly
         ? "This folder is read-only, so ratings cannot be saved."
         : "Rate a few, and the rest reorder."),
   ];

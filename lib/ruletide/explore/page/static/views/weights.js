@@ -1,12 +1,12 @@
 // The sliders that say what makes a rule like a rated one.
 
 import { address, change } from "page/address.js";
-import { catalog, has } from "page/data.js";
+import { has, outline } from "page/data.js";
 import { h } from "page/dom.js";
 
 export function weightsPanel() {
-  const sliders = catalog.weights.map(slider);
-  const usual = Object.fromEntries(catalog.weights.map(({ name }) => [`weight.${name}`, null]));
+  const sliders = outline.weights.map(slider);
+  const usual = Object.fromEntries(outline.weights.map(({ name }) => [`weight.${name}`, null]));
   const element = h(
     "div.panel",
     h(

@@ -4,11 +4,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ruletide.explore.contents import Contents
+from ruletide.explore.findings import nothing_found, record_noun
 from ruletide.explore.page.paths import without_folders
 from ruletide.store.folder import MANIFEST, ResultFolder
 
 
-def catalog_of(contents: Contents) -> dict[str, Any]:
+def outline_of(contents: Contents) -> dict[str, Any]:
     folder, manifest = contents.folder, contents.folder.manifest
     summary, dated = manifest.get("summary", {}), folder.has("periods")
     told = {
@@ -30,6 +31,8 @@ def catalog_of(contents: Contents) -> dict[str, Any]:
         "periods": contents.periods if dated else [],
         "newestFirst": contents.newest_first if dated else [],
         "partial": sorted(contents.incomplete) if dated else [],
+        "recordNoun": record_noun(manifest["settings"]),
+        "nothingFound": nothing_found(manifest["settings"]),
         "totals": {name: summary[name] for name in ("files", "rows", "records") if summary.get(name)},
         **without_folders(told, manifest, str(folder.location)),
     }
