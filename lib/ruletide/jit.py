@@ -9,7 +9,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
@@ -18,8 +18,17 @@ from numba.extending import intrinsic, register_jitable
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _CachedCode(CompileResultCacheImpl):
+    def reduce(self, cres: Any) -> tuple[Any, ...]:
+        """Without its callees' environments. They hold only Python objects, and would import half of numba."""
+        *rest, _environments = super().reduce(cres)
+        return *rest, ()
+
+
 class _Cache(FunctionCache):
     """numba's own readies the whole compiler before it loads a kernel, and imports scipy.linalg to do so."""
+
+    _impl_class = _CachedCode
 
     def __init__(self, function: Callable[..., Any], allocates: bool) -> None:
         super().__init__(function)

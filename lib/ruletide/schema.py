@@ -10,6 +10,10 @@ FORMAT_VERSION = 2
 
 TEXT, WHOLE, REAL, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 ITEMS = pa.list_(pa.field("element", TEXT))
+_CODES = pa.dictionary(pa.int32(), TEXT)
+_CODED = {TEXT: _CODES, ITEMS: pa.list_(pa.field("element", _CODES))}
+# Parquet stores a whole dictionary, whether or not each value is used.
+FEWEST_CODED, USES_OF_A_CODE = 20_000, 16
 
 # `ranking` tells apart two uses of one estimator: it is the name, or "direct:2" and "direct:5" when both are asked for.
 _RANKING = {"estimator": TEXT, "parameter": REAL, "second_parameter": REAL, "ranking": TEXT}
@@ -132,15 +136,32 @@ def table_schema(
     return pa.schema(columns)
 
 
-def build_table(schema: pa.Schema, columns: Columns) -> pa.Table:
-    """Columns that are not given, and NaNs, are null."""
+def repeated(values: pa.Array, places: np.ndarray) -> pa.Array:
+    """The values at these places. Text that repeats often is coded, which Parquet writes without hashing it."""
+    if values.type != TEXT or len(places) < max(FEWEST_CODED, USES_OF_A_CODE * len(values)):
+        return values.take(places)
+    coded = values.dictionary_encode()  # Parquet takes no null and no repeat in a dictionary
+    codes = places.astype(np.int32, copy=False) if len(coded.dictionary) == len(values) else coded.indices.take(places)
+    return pa.DictionaryArray.from_arrays(codes, coded.dictionary, safe=False)
+
+
+def as_lists(offsets: np.ndarray, values: pa.Array) -> pa.ListArray:
+    return pa.ListArray.from_arrays(offsets, values, type=pa.list_(pa.field("element", values.type)))
+
+
+def build_table(schema: pa.Schema, columns: Columns, keeps_codes: bool = False) -> pa.Table:
+    """Columns that are not given, and NaNs, are null. Codes are as `repeated` gives them."""
     arrays = {name: values for name, values in columns.items() if isinstance(values, np.ndarray | pa.Array)}
     rows = len(next(iter(arrays.values()))) if arrays else 1
 
     def column(field: pa.Field) -> pa.Array:
         values: Any = columns.get(field.name)
+        if field.name not in arrays:
+            if keeps_codes and field.type == TEXT and values is not None:
+                return repeated(pa.array([values], TEXT), np.zeros(rows, np.int32))
+            return pa.repeat(pa.scalar(values, field.type), rows)
         if isinstance(values, np.ndarray):
             values = pa.array(values, from_pandas=True)
-        return values.cast(field.type) if field.name in arrays else pa.repeat(pa.scalar(values, field.type), rows)
+        return values if keeps_codes and _CODED.get(field.type) == values.type else values.cast(field.type)
 
-    return pa.Table.from_arrays([column(field) for field in schema], schema=schema)
+    return pa.Table.from_arrays([column(field) for field in schema], schema.names)

@@ -137,8 +137,8 @@ def test_a_search_reports_as_it_goes_and_stops_when_told(lower_limits):
         ItemsetMiner(ItemsetQuery("maximal", min_count=20)).search(shard)
 
 
-@pytest.mark.parametrize(("kind", "is_split"), [("closed", False), ("maximal", False), ("closed", True)])
-def test_an_endless_listing_is_foreseen(monkeypatch, kind, is_split):
+@pytest.mark.parametrize("kind", ["closed", "maximal"])
+def test_an_endless_listing_is_foreseen(monkeypatch, kind):
     holds = np.random.default_rng(0).random((60, 200)) < 0.5
     records, add = [np.array(names(200))[row].tolist() for row in holds], Harvest.add
 
@@ -149,9 +149,8 @@ def test_an_endless_listing_is_foreseen(monkeypatch, kind, is_split):
     monkeypatch.setattr(Harvest, "add", add_few)
     monkeypatch.setattr(foresight, "SHARE_OF_WORK_FOR_A_SAMPLE", 1)
     lowered = {"bytes_of_itemsets": 10**7, "comparisons_for_itemsets": 10**8, "pairs_between_reports": 10**5}
-    lowered |= {"entries_in_a_task": 4000}
     with pytest.raises(InputError, match="which is the limit"):
-        listed(records, lowered, kind=kind, top=None, min_count=5, shards=2, is_split=is_split)
+        listed(records, lowered, kind=kind, top=None, min_count=5, shards=2)
 
 
 @pytest.mark.parametrize("kind", KINDS)

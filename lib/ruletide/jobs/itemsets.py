@@ -23,7 +23,7 @@ class ListingItemsets(PeriodJob):
     def __init__(self, data: Any, settings: ItemsetSettings) -> None:
         super().__init__(data, settings)
         self.query = _query_of(settings)
-        self.tables(self.table_names, dict.fromkeys(self.layout.by, pa.null()))
+        self.tables(self.table_names, dict.fromkeys(self.layout.by, pa.null()))  # refuses a clash of names at once
 
     @property
     def table_names(self) -> list[str]:
@@ -45,9 +45,8 @@ class ListingItemsets(PeriodJob):
             *["a lower --min-size"] * (query.min_size > 1),
             *["a higher --max-size, or --kind frequent"] * bool(query.max_size and query.kind != "frequent"),
         ]
-        return "because none is of the kind, size and count asked for." + f" Try {', or '.join(remedies)}." * bool(
-            remedies
-        )
+        advice = f" Try {', or '.join(remedies)}." if remedies else ""
+        return f"because none is of the kind, size and count asked for.{advice}"
 
 
 def _query_of(settings: ItemsetSettings) -> ItemsetQuery:

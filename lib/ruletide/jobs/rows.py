@@ -10,7 +10,7 @@ import pyarrow as pa
 from ruletide.limits import limits
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.segments import segment_of
-from ruletide.schema import Columns
+from ruletide.schema import Columns, repeated
 from ruletide.scores.listing import Listing
 from ruletide.scores.measures import EXPECTED, MEASURES, Counts, measure
 from ruletide.scores.rules import Rules, as_names
@@ -49,15 +49,15 @@ def _spell_out(
         "rank": np.arange(1, len(rules) + 1) - starts.take(unit_of),
         "score": scores,
         "records": records,
-        **{name: values.take(unit_of) for name, values in groups.items()},
+        **{name: repeated(values, unit_of) for name, values in groups.items()},
         **{name: _for_each_row([own[name] for own in names], unit_of) for name in names[0]},
         **totals,
-        **{name: as_names(side, dictionary.names) for name, side in sides.items()},
+        **{name: as_names(side, dictionary.names, is_coded=True) for name, side in sides.items()},
         **{name: measure(name, Counts(both, left, right, records)) for name in measures if name != EXPECTED},
         EXPECTED: rules.expected,
     }
     if dictionary.labels is not None:
-        columns |= {f"{name}_label": as_names(side, dictionary.labels) for name, side in sides.items()}
+        columns |= {f"{name}_label": as_names(side, dictionary.labels, is_coded=True) for name, side in sides.items()}
     return columns
 
 
@@ -76,5 +76,5 @@ def with_later_columns(stored: pa.Table, schema: pa.Schema) -> pa.Table:
 
 def item_rows(dictionary: ItemDictionary, groups: Groups | None = None) -> Columns:
     labels: pa.Array = dictionary.names if dictionary.labels is None else dictionary.labels
-    keys = {name: values.take(dictionary.unit_of) for name, values in (groups or {}).items()}
+    keys = {name: repeated(values, dictionary.unit_of) for name, values in (groups or {}).items()}
     return {**keys, "item": dictionary.names, "label": labels, "count": dictionary.counts}

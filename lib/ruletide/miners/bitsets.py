@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ruletide.jit import count_ones, inner_kernel, kernel, subroutine
+from ruletide.jit import count_ones, kernel, subroutine
 from ruletide.records.lists import Lists, fetch_ahead
 
 NO_CLASSES = np.empty(0, np.uint8)
@@ -34,7 +34,7 @@ def bits_within(records: Lists, visits: np.ndarray, items: np.ndarray, masks: np
     return bits
 
 
-@inner_kernel
+@subroutine
 def count_classes(left: np.ndarray, right: np.ndarray, class_of: np.ndarray, profile: np.ndarray) -> None:
     """Of the bits that are in both rows, how many are of each class."""
     for kind in range(len(profile)):
@@ -58,7 +58,7 @@ def classes_of_bits(class_of: np.ndarray, visits: np.ndarray) -> np.ndarray:
     return classes
 
 
-@inner_kernel
+@subroutine
 def count_common(left: np.ndarray, left_row: int, right: np.ndarray, right_row: int) -> int:
     total = 0
     for word in range(left.shape[1]):

@@ -16,7 +16,7 @@ from ruletide.location import Location
 from ruletide.miners.miner import Note, Rows
 from ruletide.records.units import Unit
 from ruletide.runners.runner import Message
-from ruletide.schema import TEXT, Columns, build_table
+from ruletide.schema import REAL, TEXT, Columns, build_table
 
 WHOLE_TABLE, EMPTY_TABLE = "all.parquet", "empty.parquet"
 
@@ -58,9 +58,10 @@ class Tables:
     def rows(self, table: str, unit: Unit, columns: Columns) -> pa.Table:
         return build_table(self.schemas[table], self.keys(unit) | columns)
 
-    def build(self, part: Part) -> pa.Table:
+    def build(self, part: Part, keeps_codes: bool = False) -> pa.Table:
         table, columns = part.rows
-        return self.rows(table, part.unit, columns() if callable(columns) else columns)
+        own = columns() if callable(columns) else columns
+        return build_table(self.schemas[table], self.keys(part.unit) | own, keeps_codes)
 
 
 def write_parts(tables: Tables, folder: str, messages: Iterator[Message[Part]]) -> Iterator[Note]:
@@ -68,34 +69,38 @@ def write_parts(tables: Tables, folder: str, messages: Iterator[Message[Part]]) 
     for file, parts in groupby((message.content for message in messages), lambda part: part.file):
         writers: dict[str, _FileWriter] = {}
         for part in parts:
-            if (table := part.rows.table) not in writers:
-                writers[table] = _FileWriter(Location.of(folder) / table / file, tables.schemas[table])
-            writers[table].add(tables.build(part))
+            table, rows = part.rows.table, tables.build(part, keeps_codes=True)
+            if table not in writers:
+                writers[table] = _FileWriter(Location.of(folder) / table / file, rows.schema)
+            writers[table].add(rows)
         for table, writer in writers.items():
             writer.close()
             yield Note(Written(table, file))
 
 
 class _FileWriter:
+    """`schema` says which columns are coded on their way. Readers get plain text either way."""
+
     def __init__(self, location: Location, schema: pa.Schema) -> None:
         # A retried task may overlap with its first attempt, so each writes a draft of its own.
         self.location, self.draft = location, location.draft()
         lists = [field.name for field in schema if pa.types.is_list(field.type)]
         plain = [name for name in schema.names if name not in lists]
+        repeating = [name for name in plain if name != "rank" and schema.field(name).type != REAL]
         self.writer = pq.ParquetWriter(
             self.draft.path,
             schema,
             filesystem=location.filesystem,
             store_schema=False,
-            # Both are slow where they are of no use: ranks never repeat, and no reader skips by a list's least item.
-            use_dictionary=[*(name for name in plain if name != "rank"), *(f"{name}.list.element" for name in lists)],
+            # Both are slow where they are of no use: ratios seldom repeat, and no reader skips by a list's least item.
+            use_dictionary=[*repeating, *(f"{name}.list.element" for name in lists)],
             write_statistics=plain,
         )
         self.held: list[pa.Table] = []
         self.rows = 0
 
     def add(self, rows: pa.Table) -> None:
-        self.held.append(rows)
+        self.held.append(rows if rows.schema == self.writer.schema else rows.cast(self.writer.schema))
         self.rows += len(rows)
         if self.rows >= limits().rows_in_a_part:
             self._flush()
@@ -107,5 +112,5 @@ class _FileWriter:
 
     def _flush(self) -> None:
         if self.held:
-            self.writer.write_table(pa.concat_tables(self.held))
+            self.writer.write_table(pa.concat_tables(self.held).unify_dictionaries())
         self.held, self.rows = [], 0

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from ruletide.records.sorting import earlier_equals, one_of_each, row_numbers, sort_order
 from ruletide.scores.estimator import Parameters, Ranking
-from ruletide.scores.rules import Rules, earlier_equals, one_of_each, row_numbers, sort_order
+from ruletide.scores.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,21 @@ class RuleOrder:
     """Rules in the order that breaks ties, ready to be ranked under many estimators and parameters."""
 
     def __init__(self, rules: Rules) -> None:
-        self.rules = rules[sort_order(-rules.count, *rules.antecedent.T, *rules.consequent.T)]
+        self._given, self._places = rules, sort_order(-rules.count, *rules.antecedent.T, *rules.consequent.T)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return self._given[self._places]
+
+    def take(self, places: np.ndarray) -> Rules:
+        """As `self.rules[places]`, without a copy of all the rules."""
+        return self._given[self._places.take(places)]
 
     @cached_property
     def _cells(self) -> tuple[np.ndarray, Rules]:
         """Each rule's pair of counts, and a rule for each such pair. There are few, which makes scoring quick."""
-        cell_of = _numbered(_numbered(self.rules.evidence) << 32 | self.rules.antecedent_count)
-        return cell_of, self.rules[one_of_each(cell_of)]
+        cell_of = _numbered(_numbered(self._given.evidence) << 32 | self._given.antecedent_count)
+        return cell_of.take(self._places), self._given[one_of_each(cell_of)]
 
     @cached_property
     def _cell_sizes(self) -> np.ndarray:
@@ -36,10 +45,10 @@ class RuleOrder:
 
     def rank(self, ranking: Ranking, parameters: Parameters, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
         """The places in `self.rules` of the listed rules, best first, and their scores."""
-        if not len(self.rules):
+        if not len(self._given):
             return np.empty(0, np.int64), np.empty(0)
         is_by_cell = ranking.estimator.sees_only_counts
-        cell_of, examples = self._cells if is_by_cell else (np.arange(len(self.rules)), self.rules)
+        cell_of, examples = self._cells if is_by_cell else (self._places, self._given)
         scores = ranking.score(examples, parameters)
         _, level = np.unique(-scores, return_inverse=True)
         # numpy sorts 16-bit keys by radix, which is several times quicker.
@@ -53,7 +62,8 @@ class RuleOrder:
         if np.isnan(scores).any():
             order = order[~np.isnan(scores)[cell_of[order]]]
         if cut.top_per_antecedent:
-            order = order[earlier_equals(row_numbers(self.rules.antecedent[order])) < cut.top_per_antecedent]
+            antecedents = self._given.antecedent[self._places[order]]
+            order = order[earlier_equals(row_numbers(antecedents)) < cut.top_per_antecedent]
         order = order[: cut.top]
         return order, scores[cell_of[order]]
 
@@ -70,4 +80,4 @@ def best(rules: Rules, ranking: Ranking, parameters: Parameters, cut: Cut) -> tu
         rules = rules[np.flatnonzero(scores >= np.partition(scores, -cut.top)[-cut.top])]
     rule_order = RuleOrder(rules)
     order, scores = rule_order.rank(ranking, parameters, cut)
-    return rule_order.rules[order], scores
+    return rule_order.take(order), scores

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ruletide.errors import InputError
 from ruletide.limits import limits
 from ruletide.records.sorting import distinct_rows, earlier_equals, one_of_each, row_numbers, sort_order  # noqa: F401
-from ruletide.schema import ITEMS
+from ruletide.schema import as_lists, repeated
 
 PADDING = -1
 # A size foreseen from a sample must pass its limit by this factor for the search to be refused.
@@ -105,12 +105,14 @@ def tidy(side: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(ordered[:, :width])
 
 
-def as_names(side: np.ndarray, names: pa.Array) -> pa.ListArray:
+def as_names(side: np.ndarray, names: pa.Array, is_coded: bool = False) -> pa.ListArray:
+    """Only `build_table` takes coded ones."""
     present = side != PADDING
     offsets = np.zeros(len(side) + 1, np.int32)
     # `sum` is slow along short rows.
     np.cumsum(np.einsum("ij->i", present, dtype=np.int32), out=offsets[1:])
-    return pa.ListArray.from_arrays(offsets, names.take(side.ravel().compress(present.ravel())), type=ITEMS)
+    numbers = side.ravel().compress(present.ravel())
+    return as_lists(offsets, repeated(names, numbers) if is_coded else names.take(numbers))
 
 
 def as_rows(lengths: np.ndarray, numbers: np.ndarray) -> np.ndarray:

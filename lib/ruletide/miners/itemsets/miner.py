@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ruletide.limits import limits
 from ruletide.miners.itemsets.harvest import refuse_too_large
@@ -18,7 +17,7 @@ from ruletide.miners.miner import Needs, Note, Rows
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.units import Unit
-from ruletide.schema import ITEMS, Columns
+from ruletide.schema import Columns, as_lists, repeated
 
 # Even a small unit is shared between tasks, as dense records take long to search. Not so for frequent itemsets: most
 # of their time goes on ranking and writing, which one task does, and on Spark a second would have to send it its own.
@@ -63,11 +62,11 @@ class ItemsetMiner:
 
 
 def _spell_out(dictionary: ItemDictionary, first: int, ranked: ItemsetList) -> Columns:
-    offsets = pa.array(ranked.items.starts.view(np.int32))
-    names = dictionary.columns(items=ranked.items.values)
+    offsets, numbers = (own.view(np.int32) for own in ranked.items)
+    texts = {"items": dictionary.names, "items_label": dictionary.labels}
     return {
         "rank": np.arange(first + 1, first + 1 + ranked.size),
-        **{column: pa.ListArray.from_arrays(offsets, own, type=ITEMS) for column, own in names.items()},
+        **{column: as_lists(offsets, repeated(own, numbers)) for column, own in texts.items() if own is not None},
         "count": ranked.counts,
         "support": ranked.counts / dictionary.records,
     }

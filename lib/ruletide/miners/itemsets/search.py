@@ -31,7 +31,7 @@ from ruletide.records.lists import Lists
 
 ROWS_IN_THE_FIRST_TRAY = 2_000
 MOST_ROWS_IN_A_TRAY = 200_000
-ITEMS_IN_A_ROW = 16  # on average, for which a tray has room
+USUAL_SIZE = 16  # of an itemset, for which a tray has room
 COMPARISONS_IN_A_LAYER = 50_000  # which take as long as making one
 SHARE_OF_WORK_BEFORE_FORESIGHT = 1 / 64
 
@@ -52,7 +52,7 @@ class ItemsetSearch:
         # The bar rises only as the tray is emptied.
         self._most_rows = min(harvest.goal.top // 2 + 1, MOST_ROWS_IN_A_TRAY)
         self._rows = min(self._most_rows, ROWS_IN_THE_FIRST_TRAY)
-        self._tray = Tray.empty(self._rows, ITEMS_IN_A_ROW * self._rows, longest, self.samples)
+        self._tray = Tray.empty(self._rows, USUAL_SIZE * self._rows, longest, self.samples)
         self._report()
 
     def search(self, layer: Layer, branches: np.ndarray) -> None:
@@ -90,7 +90,7 @@ class ItemsetSearch:
         if rows := int(totals[ROWS]):
             self._harvest.add(ItemsetList(counts[:rows], Lists(starts[: rows + 1], values[: starts[rows]])))
             self._rows = min(self._most_rows, max(self._rows, 2 * rows))
-            self._tray, totals[ROWS] = self._tray.renewed(self._rows, ITEMS_IN_A_ROW * self._rows), 0
+            self._tray, totals[ROWS] = self._tray.renewed(self._rows, USUAL_SIZE * self._rows), 0
 
     def search_layer(self, base: Base, records: Lists, candidates: int) -> None:
         holders = records.inverted(np.arange(len(base.names)) < candidates)
@@ -112,7 +112,7 @@ class ItemsetSearch:
             self.empty_tray()
             return
         refuse_too_large(self._harvest.query, bytes_of(rows, values))
-        self._tray = tray.renewed(rows + self._rows, values + ITEMS_IN_A_ROW * self._rows)
+        self._tray = tray.renewed(rows + self._rows, values + USUAL_SIZE * self._rows)
 
     def _report(self) -> None:
         comparisons = self._tray.totals[COMPARISONS]
@@ -122,7 +122,7 @@ class ItemsetSearch:
             self._foresee = None
         if self._tray.totals[STEPS_LEFT] <= 0:
             self._tray.totals[STEPS_LEFT] = limits().pairs_between_reports
-            if self._harvest.query.top and 16 * self._tray.totals[ROWS] >= self._rows:
+            if self._harvest.query.top and 16 * self._tray.totals[ROWS] >= self._rows:  # enough to raise the bar
                 self.empty_tray()
         reached()
 

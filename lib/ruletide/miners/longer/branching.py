@@ -32,7 +32,7 @@ class Bar(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """What is searched. An antecedent grows only by items with a higher `position` than all of its own."""
+    """What is searched. A root is extended only by items with a higher `position`, which are commoner."""
 
     item_counts: np.ndarray
     position: np.ndarray
@@ -48,7 +48,7 @@ class Scope(NamedTuple):
 
 
 class FoundRules(NamedTuple):
-    """The first size[0] rows are rules: count, antecedent count, consequent, antecedent..."""
+    """The first size[0] rows are rules: count, antecedent count, consequent, and the antecedent in rising order."""
 
     rows: np.ndarray
     size: np.ndarray
@@ -59,7 +59,7 @@ class Tree(NamedTuple):
 
     place: np.ndarray  # [the root's turn, the depth]; the depth is -1 between roots
     profile: np.ndarray  # scratch
-    scratch: np.ndarray  # a number for each row
+    scratch: np.ndarray  # a number for each row, or for each item of an antecedent
     # By depth.
     items: np.ndarray
     bits: np.ndarray
@@ -73,7 +73,7 @@ class Tree(NamedTuple):
     @classmethod
     def room(cls, grove: Grove, longest: int, classes: int) -> "Tree":
         items, antecedent_count, untried = np.empty((3, longest), np.int64)
-        scratch = np.empty(classes, np.int32), np.empty(len(grove.partners), np.int64)
+        scratch = np.empty(classes, np.int32), np.empty(len(grove.partners) + 1, np.int64)
         bits, alive = np.full((longest, grove.bits.shape[1]), -1), (2, longest, len(grove.partners))
         sides = np.empty(alive, np.uint32), np.empty(alive, np.int32), np.empty((2, longest), np.int64)
         return cls(np.array([-1, -1]), *scratch, items, bits, antecedent_count, untried, *sides)
@@ -211,6 +211,9 @@ def _weigh(grove: Grove, tree: Tree, depth: int, classes: np.ndarray, chance: Ch
 
 @subroutine
 def _report(partners: np.ndarray, tree: Tree, depth: int, scope: Scope, bar: Bar, found: FoundRules) -> None:
+    for column in range(depth + 1):
+        tree.scratch[column] = tree.items[column]
+    sort(tree.scratch[: depth + 1])
     antecedent_count, weighs = tree.antecedent_count[depth], len(bar.chance.expected_at) > 0
     for place in range(tree.sizes[CONSEQUENTS, depth]):
         count, consequent = tree.counts[CONSEQUENTS, depth, place], partners[tree.rows[CONSEQUENTS, depth, place]]
@@ -220,7 +223,7 @@ def _report(partners: np.ndarray, tree: Tree, depth: int, scope: Scope, bar: Bar
             row = found.rows[found.size[0]]
             row[0], row[1], row[2] = count, antecedent_count, consequent
             for column in range(scope.longest):
-                row[3 + column] = tree.items[column] if column <= depth else PADDING
+                row[3 + column] = tree.scratch[column] if column <= depth else PADDING
             found.size[0] += 1
             count_rule(scope.meter, depth)
 

@@ -12,8 +12,9 @@ from ruletide.miners.gate import Gate
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
+from ruletide.records.sorting import distinct_rows, row_numbers, sort_order
 from ruletide.scores.filters import Thresholds, each_passes
-from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, distinct_rows, most_rules, row_numbers, sort_order, tidy
+from ruletide.scores.rules import FORESIGHT_MARGIN, Rules, most_rules, tidy
 
 CANDIDATES_AT_ONCE = 500_000
 SAMPLED_CANDIDATES = 50_000

@@ -6,8 +6,9 @@ import numpy as np
 
 from ruletide.limits import limits
 from ruletide.miners.shard import Shard
+from ruletide.records.sorting import row_numbers
 from ruletide.scores.chance import chance_of
-from ruletide.scores.rules import Rules, row_numbers
+from ruletide.scores.rules import Rules
 
 
 def with_expected(period: Shard, rules: Rules) -> Rules:

@@ -52,7 +52,7 @@ class Demands(NamedTuple):
 
 @inner_kernel
 def list_partners(root: int, counts: np.ndarray, met: np.ndarray, demands: Demands, rows: Partners, first: int) -> int:
-    """Fill `rows` from `first` on, and return their end: `first` if too few extend the root. `counts` is zeroed."""
+    """Fill `rows` from `first` on, and return their end: `first` if they can form no rule. `counts` is zeroed."""
     items, shared, extends = rows
     root_count, counts[root] = counts[root], 0
     frequent = np.uint64(first)
@@ -78,7 +78,7 @@ def list_partners(root: int, counts: np.ndarray, met: np.ndarray, demands: Deman
     for row in range(first, int64(frequent)):
         items[end], shared[end], extends[end] = items[row], shared[row], extends[row]
         end += extends[row] or (demands.consequents[items[row]] and least <= shared[row] <= most)
-    return end
+    return end if end - first >= demands.shortest else first  # a rule needs a consequent besides
 
 
 @inner_kernel

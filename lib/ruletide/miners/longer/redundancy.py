@@ -10,8 +10,9 @@ import numpy as np
 from ruletide.miners.counting import Profile
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.progress import reached
+from ruletide.records.sorting import distinct_rows
 from ruletide.scores.chance import chance_of
-from ruletide.scores.rules import PADDING, Rules, distinct_rows, places_among
+from ruletide.scores.rules import PADDING, Rules, places_among
 
 PARTS_AT_ONCE = 200_000
 

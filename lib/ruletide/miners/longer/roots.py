@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from ruletide.limits import limits
-from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits, count_common
+from ruletide.miners.bitsets import NO_CLASSES, bits_within, classes_of_bits
 from ruletide.miners.longer.branching import Bar, FoundRules, Scope, Tree, must_hand_over, walk
 from ruletide.miners.longer.grove import Demands, Grove, Partners, fill_grove, list_partners
 from ruletide.miners.longer.meter import STEPS
@@ -122,8 +122,8 @@ class RootSearch:
             return 0
         bits, fewest = self._bits(root, extensions), int(self.scope.item_counts[root])
         for rows in combinations(range(len(extensions)), added):
-            common = np.bitwise_and.reduce(bits[list(rows)], keepdims=True)
-            fewest = min(fewest, count_common(common, 0, common, 0))
+            common = np.bitwise_and.reduce(bits[list(rows)])
+            fewest = min(fewest, int.from_bytes(common.tobytes()).bit_count())
             reached()
         return fewest
 

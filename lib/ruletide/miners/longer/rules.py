@@ -17,9 +17,10 @@ from ruletide.miners.shard import Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
+from ruletide.records.sorting import sort_order
 from ruletide.scores.order import Cut
-from ruletide.scores.pair_counts import PairCounts
-from ruletide.scores.rules import Rules, sort_order
+from ruletide.scores.pair_counts import NO_PAIRS
+from ruletide.scores.rules import Rules
 
 SHARE_OF_PAIRS = 0.35  # of the time, as measured
 
@@ -40,9 +41,9 @@ def search_longer(shard: Shard, query: Query) -> Findings:
         with portion((1 - SHARE_OF_PAIRS) / len(query.rankings)):
             rules = LongerSearch(scorer, single.cut).run(whole, shard.owned, pair_rules, Redundancy(scorer, pair_rules))
             candidates[ranking.label] = completed(rules, query, shard.dictionary, whole.count)
-    # Merging adds up the counts of pairs, so only the owner of the first item reports them.
-    reported = slice(None if shard.owned[:1].all() else 0)
-    return Findings(candidates, PairCounts(*(column[reported] for column in vars(found.pair_counts).values())))
+    # Each shard has the counts of all pairs, and merging adds them up, so only one reports them.
+    owns_the_first_item = shard.owned[:1].all()
+    return Findings(candidates, found.pair_counts if owns_the_first_item else NO_PAIRS)
 
 
 def _shortest_first(records: Lists) -> Lists:

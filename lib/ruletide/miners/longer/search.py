@@ -13,13 +13,14 @@ from ruletide.miners.longer.branching import Scope
 from ruletide.miners.longer.budget import Budget
 from ruletide.miners.longer.consequents import with_longer_consequents
 from ruletide.miners.longer.expecting import with_expected
-from ruletide.miners.longer.meter import Meter
+from ruletide.miners.longer.meter import DEEPEST, Meter
 from ruletide.miners.longer.redundancy import Redundancy
 from ruletide.miners.longer.roots import RootSearch
 from ruletide.miners.longer.scorer import Scorer
 from ruletide.miners.shard import Shard
+from ruletide.records.sorting import earlier_equals
 from ruletide.scores.order import Cut
-from ruletide.scores.rules import PADDING, Rules, earlier_equals, tidy
+from ruletide.scores.rules import PADDING, Rules
 
 ROWS_AT_ONCE = 200_000
 # Where the average entry lies in a record this long, walking costs far more than reading, and a high bar pays most.
@@ -36,12 +37,13 @@ class LongerSearch:
         self.bar = RisingBar(scorer)
         self._leaders: list[Rules] = []
         item_counts = scorer.dictionary.counts
+        rarest_first = np.argsort(item_counts, kind="stable")
         self._position = np.empty(len(item_counts), np.int64)
-        self._position[np.argsort(item_counts, kind="stable")] = np.arange(len(item_counts))
+        self._position[rarest_first] = np.arange(len(item_counts))
         self._antecedents = scorer.dictionary.among(scorer.query.antecedents)
-        # Frequent roots first: they have few extensions and strong rules, so the bar rises cheaply.
-        roots = np.argsort(-item_counts, kind="stable")
-        self._roots = roots[self._antecedents[roots]]
+        # By falling position, so an antecedent's parts come before it, and the bar rises cheaply: frequent roots have
+        # few extensions and strong rules. The first would have none.
+        self._roots = rarest_first[self._antecedents[rarest_first]][-2::-1]
 
     def run(self, period: Shard, owned: np.ndarray, pair_rules: Rules, redundancy: Redundancy) -> Rules:
         """The best rules so far, `pair_rules` among them, whose rarest antecedent item is `owned`.
@@ -68,19 +70,18 @@ class LongerSearch:
         heavy = self._position[period.owned & ~period.gathered]
         possible = max(period.records.lengths.max(initial=1) - 1, (len(item_counts) - heavy).max(initial=0))
         longest = int(min(scorer.query.max_antecedent or possible, possible))
+        drops_redundant = scorer.ranking.estimator.follows_counts and not scorer.gate.tests_chance
         return Scope(
             item_counts,
             self._position,
             self._antecedents,
             self._possible_consequents(),
             scorer.least,
-            2,
-            longest,
-            scorer.ranking.estimator.follows_counts
-            and not scorer.gate.tests_chance
-            and not scorer.query.keep_redundant,
-            np.zeros(len(item_counts), bool),
-            Meter.start(longest),
+            shortest=2,
+            longest=longest,
+            drops_redundant=drops_redundant and not scorer.query.keep_redundant,
+            goes_deeper=np.zeros(len(item_counts), bool),
+            meter=Meter.start(longest),
         )
 
     def _possible_consequents(self) -> np.ndarray:
@@ -155,7 +156,8 @@ class LongerSearch:
         """The kernel applies only the filters that need nothing but the counts."""
         count, antecedent_count, consequent = rows[:, :3].T.copy()
         counts = count, antecedent_count, period.dictionary.counts[consequent].astype(np.int32)
-        rules = Rules(tidy(rows[:, 3:]), consequent[:, None], *counts, count, period.dictionary.records)
+        antecedent = rows[:, 3 : 4 + int(self._budget.totals[DEEPEST])].copy()
+        rules = Rules(antecedent, consequent[:, None], *counts, count, period.dictionary.records)
         rules = with_expected(period, rules) if self.scorer.weighs_chance else rules
         return rules if self.scorer.gate.needs_only_a_count else rules[self.scorer.gate.admits(rules)]
 

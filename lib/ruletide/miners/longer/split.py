@@ -100,9 +100,8 @@ def _likely_last(scorer: Scorer, shard: Shard, pair_rules: Rules) -> Place | Non
     Items are dealt evenly, so the shard is a fair sample. Pairs of one antecedent are alike, and count as one.
     """
     expected = (scorer.top or 0) * shard.owned.mean()
-    return scorer.lead(pair_rules, Cut(math.ceil(expected + limits().deviations_of_a_guess * (1 + expected**0.5)), 1))[
-        1
-    ]
+    enough = math.ceil(expected + limits().deviations_of_a_guess * (1 + expected**0.5))
+    return scorer.lead(pair_rules, Cut(enough, top_per_antecedent=1))[1]
 
 
 def review_longer(
