@@ -41,11 +41,22 @@ def pytest_runtest_protocol(item):
 
 
 @pytest.fixture(scope="session")
-def spark():
+def spark(pytestconfig):
     from ruletide.runners.spark.session import active_session, local_session
 
-    with active_session() or local_session() as session:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAVA_TOOL_OPTIONS", f"{QUICK_JVM} -Dspark.python.daemon.module=tests.setups.daemon")
+        patch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)
+        session = active_session() or local_session()
+    with session:
         yield session
+
+
+@pytest.fixture
+def idle_spark(spark, monkeypatch):
+    """Spark is there to be moved to, as if it had not been started."""
+    monkeypatch.setattr("ruletide.runners.choosing.is_spark_at_hand", lambda: False)
+    return spark
 
 
 @pytest.fixture(scope="session", autouse=True)

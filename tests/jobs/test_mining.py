@@ -38,7 +38,9 @@ def test_any_partitioning_equals_brute_force(spark, tmp_path_factory, records, p
         assert_equals_oracle(rules[rules.estimator == name], brute_force.rules(records, name, parameters, **options))
 
 
-@pytest.mark.parametrize("plan", [plain_plan.on_strings, plain_plan.on_packed_ids])
+@pytest.mark.parametrize(
+    "plan", [plain_plan.on_strings, pytest.param(plain_plan.on_packed_ids, marks=pytest.mark.thorough)]
+)
 def test_equals_the_plain_dataframe_plan(spark, sales, plan):
     records = spark.createDataFrame(sales[["store", "items"]]).selectExpr("string(store) AS period", "items")
     wanted = plan(records, 300)

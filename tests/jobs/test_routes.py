@@ -1,6 +1,7 @@
 """The same generated records, in every layout and format and by every route, give one answer."""
 
 import itertools
+import random
 import uuid
 from collections import Counter
 from functools import partial
@@ -8,8 +9,6 @@ from functools import partial
 import pandas as pd
 import pytest
 from deltalake import write_deltalake
-from hypothesis import Phase, assume, given, settings
-from hypothesis import strategies as st
 
 import ruletide
 from ruletide.read.listing import list_input
@@ -18,18 +17,12 @@ from ruletide.read.source import Source
 from tests.saving import mount, save_workbook
 
 NAMES = ["tea", "whole milk", "salt, fine", '7" pan', "crème", "it's", "0042", "a;b", "x\ny"]
-RECORDS = st.lists(
-    st.tuples(
-        st.sets(st.sampled_from(NAMES), min_size=1, max_size=4).map(sorted),
-        st.sampled_from(["UK", "UK ", " UK", "FR", "", None]),
-        st.sampled_from(["0.85", "0", "10", "-1", "", None]),
-    ),
-    min_size=10,
-    max_size=14,
-)
+COUNTRIES = ["UK", "UK ", " UK", "FR", "", None, "UK"]
+PRICES = ["0.85", "0", "10", "-1", "", None]
+LAYOUTS = ["arrays", "delimited", "rows", "wide", "one-hot"]
 # Arrow judges the first, and only Spark the second.
 CONDITIONS = [None, "country = 'UK' AND price > 0", "lower(country) = 'uk' AND price / 2 > 0"]
-SURE_TO_PASS = (["tea", "salt, fine"], "UK ", "0.85")
+SURE_TO_PASS = [(["tea", "salt, fine"], "UK ", "0.85")]
 
 
 def layouts(records):
@@ -63,6 +56,8 @@ FORMATS = {
     "a.xlsx": as_workbook,
     "delta": lambda rows, path: write_deltalake(path, rows),
 }
+ROUTES = [(way, name) for name in FORMATS for way in ("path", "URI")] + [("path on Spark", "a.csv")]
+ROUTES += [(way, "a.parquet") for way in ("pandas", "pandas on Spark", "DataFrame", "catalog")]
 
 
 def expected(records, where):
@@ -80,44 +75,66 @@ def mined(data, out, **options):
     return {(rule.antecedent[0], rule.consequent[0]): rule.count for rule in rules.itertuples()}, records
 
 
-def routes(spark, rows, folder):
-    """Each way to hand over a table, as the arguments of `mine`."""
-    remote = mount(spark, folder)
-    for name, write in FORMATS.items():
-        write(rows, folder / name)
-        yield from ({"data": f"{root}/{name}"} for root in (folder, remote))
-    frame = spark.read.parquet(str(folder / "a.parquet"))
-    name = f"sales_{uuid.uuid4().hex}"
-    spark.catalog.createTable(name, str(folder / "a.parquet"), "parquet")
-    yield from ({"data": data, "engine": "spark"} for data in (rows, folder / "a.csv"))
-    yield from ({"data": rows}, {"data": frame}, {"data": None, "from_table": name})
+def hand_over(route, spark, rows, folder):
+    """The arguments of `mine` that give it the rows by that route."""
+    way, name = route
+    FORMATS[name](rows, folder / name)
+    match way:
+        case "path" | "path on Spark":
+            data = folder / name
+        case "URI":
+            data = f"{mount(spark, folder)}/{name}"
+        case "pandas" | "pandas on Spark":
+            data = rows
+        case "DataFrame":
+            data = spark.read.parquet(str(folder / name))
+        case "catalog":
+            spark.catalog.createTable(table := f"sales_{uuid.uuid4().hex}", str(folder / name), "parquet")
+            return {"data": None, "from_table": table}
+    return {"data": data, "engine": "spark" if way.endswith("on Spark") else "auto"}
 
 
-@settings(max_examples=1, phases=[Phase.generate])
-@given(RECORDS)
-def test_every_layout_format_and_route_gives_one_answer(spark, tmp_path_factory, lower_limits, monkeypatch, records):
-    monkeypatch.setattr("ruletide.runners.choosing.is_spark_at_hand", lambda: False)  # embedded, where it can be
-    records = [*records, SURE_TO_PASS]
-    assume(len(set(map(str, records))) >= 5)
+@pytest.fixture(scope="module")
+def records():
+    draw = random.Random(1)
+    drawn = zip(itertools.cycle(COUNTRIES), PRICES * 2)
+    return [(sorted(draw.sample(NAMES, draw.randint(1, 4))), *cells) for cells in drawn] + SURE_TO_PASS
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_layout_and_format_gives_one_answer(tmp_path, records, layout, name):
+    rows, options = layouts(records)[layout]
+    FORMATS[name](rows, tmp_path / name)
+    for number, where in enumerate(CONDITIONS[:2]):
+        assert mined(tmp_path / name, tmp_path / f"out{number}", where=where, **options) == expected(records, where)
+
+
+@pytest.mark.parametrize("turn", [0, *(pytest.param(turn, marks=pytest.mark.thorough) for turn in (1, 2, 3, 4))])
+@pytest.mark.parametrize("route", ROUTES, ids=" ".join)
+def test_every_route_gives_one_answer(idle_spark, tmp_path, lower_limits, records, route, turn):
+    """In five turns, a route meets every layout and every condition."""
     lower_limits(bytes_in_a_split=4000)
-    for turn, (layout, (rows, options)) in enumerate(layouts(records).items()):
-        for number, route in enumerate(routes(spark, rows, tmp_path_factory.mktemp(layout))):
-            # Over the five layouts, every route meets every condition.
-            where = CONDITIONS[(turn + number) % len(CONDITIONS)]
-            found = mined(**route, out=tmp_path_factory.mktemp("out"), where=where, **options)
-            assert found == expected(records, where), (layout, route, where)
+    number = ROUTES.index(route) + turn
+    (rows, options), where = layouts(records)[LAYOUTS[number % 5]], CONDITIONS[number % 3]
+    given = hand_over(route, idle_spark, rows, tmp_path)
+    assert mined(**given, out=tmp_path / "out", where=where, **options) == expected(records, where)
 
+
+@pytest.mark.parametrize("name", ["a.csv", "a.csv.gz", "a.csv.zip", "a.xlsx"])
+def test_baskets_give_the_same_answer(idle_spark, tmp_path, records, name):
     # A basket is one line, and has no columns for a condition.
     records = [([item.replace("\n", " ") for item in items], *rest) for items, *rest in records]
-    folder, cells = tmp_path_factory.mktemp("baskets"), pd.DataFrame([items for items, *_ in records])
-    save_workbook(folder / "a.xlsx", Sheet=cells.values)
-    for name in ("a.csv", "a.csv.gz", "a.csv.zip"):
-        cells.to_csv(folder / name, header=False, index=False)
-    for root, name in itertools.product((folder, mount(spark, folder)), ("a.csv", "a.csv.gz", "a.csv.zip", "a.xlsx")):
-        assert mined(f"{root}/{name}", tmp_path_factory.mktemp("out")) == expected(records, None), name
+    cells = pd.DataFrame([items for items, *_ in records])
+    if name == "a.xlsx":
+        save_workbook(tmp_path / name, Sheet=cells.values)
+    else:
+        cells.to_csv(tmp_path / name, header=False, index=False)
+    for out, root in {"by path": tmp_path, "by URI": mount(idle_spark, tmp_path)}.items():
+        assert mined(f"{root}/{name}", tmp_path / out) == expected(records, None)
 
 
-@pytest.mark.parametrize("split_bytes", [9, 40])
+@pytest.mark.parametrize("split_bytes", [pytest.param(9, marks=pytest.mark.thorough), 40])
 def test_remote_text_is_read_in_splits_that_tear_no_row(spark, tmp_path, lower_limits, split_bytes):
     lower_limits(bytes_in_a_split=split_bytes)
     records = [(["tea", f'line\n"{number}",\nbreak'], "UK", "1") for number in range(3)]
@@ -144,7 +161,7 @@ def test_remote_text_is_read_in_splits_that_tear_no_row(spark, tmp_path, lower_l
         "n < code",
     ],
 )
-def test_arrow_judges_a_condition_as_spark_does(spark, tmp_path, where):
+def test_arrow_judges_a_condition_as_spark_does(idle_spark, tmp_path, where):
     cells = {
         "n": ["-0.5", "-1", "x", None],
         "code": ["a", "a\nb", " b", "Ab", "-0.7", None],
@@ -158,7 +175,7 @@ def test_arrow_judges_a_condition_as_spark_does(spark, tmp_path, where):
     def kept(condition):
         source = Source.of_files(list_input([str(tmp_path)])[0], Request(("row",), where=condition))
         result = ruletide.mine(tmp_path, items="row", where=condition, skip_bad_rows=True)
-        return source.filter.step is None, sorted(row.item for row in result.items.collect()), result.summary.dropped
+        return source.filter.step is None, sorted(result.to_pandas("items").item), result.summary.dropped
 
     by_arrow, by_spark = kept(where), kept(f"({where}) AND length('x') = 1")
     assert (by_arrow[0], by_spark[0]) == (False, True)

@@ -73,7 +73,7 @@ def assert_same(found, wanted):
     assert [row["rank"] for row in found] == list(range(1, len(found) + 1))
 
 
-@pytest.mark.parametrize("estimator", COUNTING + FIXED)
+@pytest.mark.parametrize("estimator", [*COUNTING, *(pytest.param(each, marks=pytest.mark.thorough) for each in FIXED)])
 @settings(max_examples=120)
 @given(record_lists, options, st.integers(1, 4), st.booleans(), st.integers(1, 4), sizes)
 def test_rules_equal_brute_force(estimator, records, chosen, longest, keep_redundant, shards, sizes):

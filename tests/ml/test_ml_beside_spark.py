@@ -95,7 +95,10 @@ def assert_alike(ours, theirs, data):
     assert our_types == their_types
 
 
-@pytest.mark.parametrize(("seed", "element"), [(0, types.StringType()), (2, types.LongType()), (4, None)])
+@pytest.mark.parametrize(
+    ("seed", "element"),
+    [(0, types.StringType()), pytest.param(2, types.LongType(), marks=pytest.mark.thorough), (4, None)],
+)
 def test_generated_schemas_and_values(spark, seed, element):
     data = generated_records(spark, seed, element)
     ours, theirs = both(data, minSupport=0.125, minConfidence=0.5)

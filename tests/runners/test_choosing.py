@@ -18,13 +18,6 @@ def sales(tmp_path):
     return {"data": tmp_path / "sales.csv", "record": "id", "item": "item"}
 
 
-@pytest.fixture
-def idle_spark(spark, monkeypatch):
-    """Spark is there to be moved to, as if it had not been started."""
-    monkeypatch.setattr(choosing, "is_spark_at_hand", lambda: False)
-    return spark
-
-
 @pytest.mark.parametrize("variable", ["SPARK_REMOTE", "PYSPARK_GATEWAY_PORT"])
 def test_it_takes_the_spark_that_the_environment_names(variable, monkeypatch):
     monkeypatch.setattr(choosing, "is_spark_at_hand", is_spark_at_hand)
