@@ -2,6 +2,8 @@ import pytest
 
 from tests.explore.reviewing import NO_BROWSER, chromium
 
+DESKTOP = {"width": 1280, "height": 720}
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -9,11 +11,31 @@ def browser():
         yield found or pytest.skip(NO_BROWSER)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """A new window would cost more than most tests do."""
+    context = browser.new_context(viewport=DESKTOP)
+    context.set_default_timeout(20_000)
+    return context.new_page()
+
+
 @pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        errors = []
-        context.on("weberror", lambda found: errors.append(found.error))
-        context.set_default_timeout(20_000)
-        yield context.new_page()
-        assert not errors
+def page(tab):
+    """A blank page, on which no script may fail."""
+    errors = []
+
+    def note(found):
+        errors.append(found.error)
+
+    tab.context.on("weberror", note)
+    yield tab
+    tab.context.remove_listener("weberror", note)
+    for other in tab.context.pages[1:]:
+        other.close()
+    tab.goto("about:blank")
+    tab.unroute_all()
+    tab.context.set_offline(False)
+    tab.emulate_media(media="null")
+    tab.set_viewport_size(DESKTOP)
+    tab.mouse.move(0, 0)
+    assert not errors
