@@ -50,6 +50,8 @@ def cohort_sizes(monkeypatch):
         {"top": 9, "top_per_antecedent": 2, "estimator": "shared", "min_confidence": 0.2},
         {"top": 5, "estimator": "predictive", "consequents": ["i0", "i3"]},
         {"top": 20, "estimator": "apriori:2", "min_support": 0.05, "min_lift": 1.1},
+        {"top": 6, "estimator": "surprise", "min_support": 0.03},
+        {"top": 30, "top_per_antecedent": 2, "estimator": "least-lift"},
         {"top": 3, "estimator": "mle", "significance": 0.9},
     ],
     ids=lambda options: "-".join(options),

@@ -38,9 +38,8 @@ class Query:
 
     @property
     def suits_cohorts(self) -> bool:
-        """Whether the candidates can be cut by their counts, and each unit has one list."""
-        estimator = self.rankings[0].estimator
-        return self.is_for_pairs and len(self.rankings) == 1 and estimator.monotone and not estimator.sees
+        """Whether each unit has one list of pairs, and its size is not in their scores."""
+        return self.is_for_pairs and len(self.rankings) == 1 and "records" not in self.rankings[0].estimator.sees
 
     @property
     def needs(self) -> Needs:

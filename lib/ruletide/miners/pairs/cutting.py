@@ -11,7 +11,7 @@ from ruletide.scores.rules import most_rules
 
 
 class _Heaps(NamedTuple):
-    """The best pairs that each heap was offered, the worst first. It fills from its end, so until then that is 0."""
+    """The best pairs that each heap was offered, the worst first. It fills from its end."""
 
     starts: np.ndarray
     unfilled: np.ndarray
@@ -29,12 +29,14 @@ class Floor:
 
     In that order a pair that `top` earlier ones match in evidence is outranked by them all, under every monotone
     estimator and every parameter. Where evidence is equal, the pair with the greater `tie` may still come first.
+    A score may stand in for the evidence. NaN clears no floor.
     """
 
     def __init__(self, top: int, unit_of: np.ndarray, most_pairs: np.ndarray) -> None:
         """`unit_of` is by item, and `most_pairs` by unit."""
         self._unit_of = unit_of
         self._heaps = _Heaps.of(np.clip(most_pairs.astype(np.int64), 1, min(top, most_rules(width=2) + 1)))
+        self._heaps.evidence[self._heaps.starts[:-1]] = -np.inf
 
     @property
     def evidence(self) -> np.ndarray:

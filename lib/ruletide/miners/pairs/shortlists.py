@@ -2,10 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -17,10 +17,12 @@ from ruletide.miners.pairs.sharing import Sharer
 from ruletide.miners.query import Query
 from ruletide.miners.shard import Shard
 from ruletide.records.segments import segment_sums
-from ruletide.scores.estimator import Estimator, Ranking
-from ruletide.scores.order import Cut, RuleOrder
+from ruletide.scores.estimator import Estimator, Parameters, Ranking
+from ruletide.scores.order import Cut
 from ruletide.scores.pair_counts import NO_PAIRS
 from ruletide.scores.rules import Rules, refuse_too_many
+
+MOST_COUNTS_BOUNDED = 4096  # Pairs with a higher count are few, and are always scored.
 
 
 def shortlists_for(shard: Shard, query: Query) -> dict[str, "Shortlister"]:
@@ -63,6 +65,17 @@ class Shortlister(ABC):
     @abstractmethod
     def _keep(self, pairs: Pairs) -> None: ...
 
+    def _new_floor(self, cut: Cut) -> Floor | None:
+        dictionary = self._shard.dictionary
+        most_pairs = segment_sums(dictionary.reach, dictionary.unit_starts)
+        return Floor(cut.top, dictionary.unit_of, most_pairs) if cut.top else None
+
+    def _with_at_least(self, pairs: Pairs, least: int | np.ndarray) -> Pairs:
+        dictionary = self._shard.dictionary
+        if np.max(least) <= 1:
+            return pairs
+        return pairs.where(pairs.together >= np.full(dictionary.units, least)[dictionary.unit_of[pairs.antecedent]])
+
     def _as_rules(self, pairs: Pairs, with_expected: bool) -> Rules:
         rules = pairs.as_rules(self._item_counts, self._shard.dictionary.records)
         return replace(rules, expected=expected_of(self._shard, pairs)) if with_expected else rules
@@ -76,15 +89,13 @@ class _ByEvidence(Shortlister):
         cut = query.cut if estimators[0].follows_counts else Cut()
         self._is_strict = all(estimator.strict for estimator in estimators)
         self._with_expected = query.writes_expected or any("expected" in estimator.sees for estimator in estimators)
-        dictionary = shard.dictionary
-        most_pairs = segment_sums(dictionary.reach, dictionary.unit_starts)
-        self._floor = Floor(cut.top, dictionary.unit_of, most_pairs) if cut.top else None
+        self._floor = self._new_floor(cut)
         self._top_per_antecedent = cut.top_per_antecedent
         self._kept: list[Pairs] = []
         self._size = 0
 
     def _least_listed(self) -> int | np.ndarray:
-        return self._floor.evidence.astype(np.int64) + self._is_strict if self._floor else 0
+        return self._floor.evidence.clip(min=0).astype(np.int64) + self._is_strict if self._floor else 0
 
     def _keep(self, pairs: Pairs) -> None:
         if self._floor and (self._top_per_antecedent or not self._gate.needs_only_a_count):  # to spare those steps
@@ -108,9 +119,7 @@ class _ByEvidence(Shortlister):
         return pairs.together if self._is_strict else self._item_counts[pairs.antecedent]
 
     def _filtered(self, pairs: Pairs) -> Pairs:
-        gate = self._gate
-        if gate.least_counts.max() > 1:
-            pairs = pairs.where(pairs.together >= gate.least_counts[self._shard.dictionary.unit_of[pairs.antecedent]])
+        gate, pairs = self._gate, self._with_at_least(pairs, self._gate.least_counts)
         return pairs if gate.needs_only_a_count else pairs.where(gate.admits(self._as_rules(pairs, gate.tests_chance)))
 
 
@@ -122,49 +131,56 @@ class _ByScore(Shortlister):
         self._ranking = ranking
         self._with_expected = query.writes_expected or self._gate.tests_chance or "expected" in ranking.estimator.sees
         tried = [ranking.parameters(NO_PAIRS), *(ranking.grid() if query.tunes else ())]
-        self._last_scores = dict.fromkeys(tried, -math.inf)
-        self._least = 0
+        self._floors = {parameters: self._new_floor(query.cut) for parameters in tried}
         self._kept = [self._as_rules(Pairs.joined([]), self._with_expected)]
         self._fresh = 0
 
-    def _least_listed(self) -> int:
-        return self._least
+    def _least_listed(self) -> int | np.ndarray:
+        if not (self._query.cut.top and self._ranking.estimator.monotone_in_expected):
+            return 0
+        floors = ((self._ideal_scores[tried], floor) for tried, floor in self._floors.items() if floor)
+        return 1 + np.min([ideal.searchsorted(floor.evidence) for ideal, floor in floors], axis=0)
+
+    @cached_property
+    def _ideal_scores(self) -> dict[Parameters, np.ndarray]:
+        """The most that a pair can score, by its count from 1."""
+        counts = np.arange(1, 1 + min(self._item_counts.max(initial=0), MOST_COUNTS_BOUNDED))
+        ideal = Rules.ideal(counts, counts, self._shard.dictionary.records)
+        scores = {tried: self._ranking.score(ideal, tried) for tried in self._floors}
+        return {tried: np.maximum.accumulate(np.fmax(own, -np.inf)) for tried, own in scores.items()}
 
     def _keep(self, pairs: Pairs) -> None:
-        if not (pairs := pairs.where(pairs.together >= self.least_count(0))).size:
+        if not (pairs := self._with_at_least(pairs, self.least_count(0))).size:
             return
         rules, cut = self._as_rules(pairs, self._with_expected), self._query.cut
-        passed, wanted = self._gate.admits(rules), np.zeros(len(rules), bool)
-        for parameters, last_score in self._last_scores.items():
-            scores = self._ranking.score(rules, parameters)
-            is_good = passed & (scores >= last_score)
+        passed, wanted, ties = self._gate.admits(rules), np.zeros(len(rules), bool), _ties_of(rules)
+        for parameters, floor in self._floors.items():
+            scores = np.where(passed, self._ranking.score(rules, parameters), np.nan)
             if cut.top_per_antecedent:
+                is_good = floor.admit(pairs.antecedent, scores, ties, rises=False) if floor else ~np.isnan(scores)
                 scored = pairs._replace(evidence=scores).where(is_good)
                 is_good[is_good] = are_best_of_each(scored, cut.top_per_antecedent)
-            wanted |= is_good
+                scores[~is_good] = np.nan
+            wanted |= floor.admit(pairs.antecedent, scores, ties) if floor else ~np.isnan(scores)
         self._kept.append(rules[wanted])
         self._fresh += len(self._kept[-1])
         refuse_too_many(len(self._kept[0]) + self._fresh, width=2)
-        if cut.top and self._fresh >= max(cut.top, len(self._kept[0])):
-            self._cut()
+        if cut.top and self._fresh >= max(cut.top * self._shard.dictionary.units, len(self._kept[0])):
+            self._drop_the_beaten()
 
-    def _cut(self) -> None:
-        rule_order, cut = RuleOrder(Rules.concatenate(self._kept)), self._query.cut
-        is_listed = np.zeros(len(rule_order.rules), bool)
-        for parameters in self._last_scores:
-            places, scores = rule_order.rank(self._ranking, parameters, cut)
-            is_listed[places] = True
-            if len(places) == cut.top:
-                self._last_scores[parameters] = scores[-1]
-        self._kept, self._fresh = [rule_order.rules[is_listed]], 0
-        if self._ranking.estimator.monotone_in_expected:
-            self._least = bisect_left(range(self._shard.dictionary.records), True, lo=1, key=self._could_be_listed)
-
-    def _could_be_listed(self, count: int) -> bool:
-        ideal = Rules.ideal(np.array([count]), np.array([count]), self._shard.dictionary.records)
-        return any(self._ranking.score(ideal, tried)[0] >= last for tried, last in self._last_scores.items())
+    def _drop_the_beaten(self) -> None:
+        rules = Rules.concatenate(self._kept)
+        stays, ties_that_win = np.zeros(len(rules), bool), _ties_of(rules) + 1
+        for parameters, floor in self._floors.items():
+            scores = self._ranking.score(rules, parameters)
+            stays |= floor.admit(rules.antecedent[:, 0], scores, ties_that_win, rises=False) if floor else True
+        self._kept, self._fresh = [rules[stays]], 0
 
     def finish(self) -> Rules:
-        if self._query.cut.top:
-            self._cut()
-        return Rules.concatenate(self._kept)
+        self._drop_the_beaten()
+        return self._kept[0]
+
+
+def _ties_of(rules: Rules) -> np.ndarray:
+    """Among equal scores, the greater comes first. They are even, so that one more beats only an equal one."""
+    return (rules.count.astype(np.int64) << 32) - 2 * rules.antecedent[:, 0].astype(np.int64)
