@@ -142,6 +142,11 @@ def test_a_row_of_totals_changes_no_range_and_hides_no_constant(options):
     assert items_of(pd.concat([data, totals]), **options) == items_of(data, **options)
 
 
+def test_titles_over_several_columns_are_not_the_header(tmp_path):
+    (path := tmp_path / "in.csv").write_text("Details,,Values\ntown,plan,calls\nOslo,a,1\nOslo,b,2\nRome,b,2\n")
+    assert {item.partition("=")[0] for item in items_of(path)} == {"town", "plan", "calls"}
+
+
 def test_total_is_a_value_in_a_first_column_of_categories():
     data = pd.DataFrame({"loss": ["Total", "Partial"] * 10, "claim": [9000, 10] * 10})
     assert items_of(data) == {"loss=Total": 10, "loss=Partial": 10, "claim=9000": 10, "claim=10": 10}

@@ -4,7 +4,8 @@ import csv
 import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -39,7 +40,7 @@ class Baskets:
     is_one_cell: bool  # A line is quoted as a whole, or is a list in brackets.
     has_weights: bool
     is_unmarked: bool  # Spaces part the items only because the first lines showed no other separator.
-    names: dict[str, str]
+    names: dict[str, str] = field(hash=False)
     body = 0
     titles: ClassVar = [ITEMS, LINE]
     types: ClassVar = [TEXT_LIST, pa.int64()]
@@ -48,7 +49,7 @@ class Baskets:
         if self.is_numbered and "@ITEM" in block.text:
             is_known = item_names(block.text).keys() <= self.names.keys()
             require(is_known, f"{bad_rows.path} names items after its first 4 MB. Move its @ITEM lines to the top.")
-        lines, numbers = self._lines(block)
+        lines, numbers = self.lines(block)
         if self.is_unmarked and any(mark in block.text for mark in ",;|"):
             marked = pc.match_substring_regex(lines, '^[^"]*[,;|]').true_count
             fault = f"Later lines of {bad_rows.path} have a separator that its first lines lack. {_SAY_WHICH}"
@@ -65,9 +66,10 @@ class Baskets:
             baskets = self._split_plain(lines)
         return pa.table([self._items(baskets, "-" in block.text), numbers], self.titles).select(positions)
 
-    def _lines(self, block: Block) -> tuple[pa.Array, np.ndarray]:
+    def lines(self, block: Block) -> tuple[pa.Array, np.ndarray]:
+        """Those that are records, with their numbers."""
         lines = pc.split_pattern(pa.array([block.text]), "\n").flatten()
-        if self.is_numbered and any(mark in block.text for mark in ":[<"):
+        if self.is_numbered and _may_have_extras(block.text):
             lines = pc.replace_substring_regex(lines, _SPMF_EXTRAS, "")
         # A spreadsheet pads short rows with separators.
         lines = pc.utf8_trim(lines, " \t\xa0" + (self.separator if len(self.separator) == 1 else ""))
@@ -98,25 +100,22 @@ class Baskets:
             items = pc.coalesce(named, items)
         return pa.ListArray.from_arrays(baskets.offsets, items)
 
-    def check(self, sample: str, path: str) -> None:
-        as_saved = sample.split("\n")[:_LINES_CHECKED]
-        lines, numbers = self._lines(block := Block(0, "\n".join(as_saved)))
-        is_mixed = (
-            self.is_numbered and self.separator != _SPACES and pc.match_substring_regex(lines, r"\d\s+\d").true_count
-        )
-        require(
-            not is_mixed,
-            f"{path} parts its numbers by both spaces and {self.separator!r}. If a column lists the items, pass "
-            "--no-header, --items with its number, and --item-separator. If every cell is an item, pass --baskets.",
-        )
-        if self.is_one_cell or self.has_weights or self.separator not in _MARKS:
-            rows = self.parse(block, [0], BadRows(path))[0].to_pylist()
-        else:  # with their padding, which shows the shape
-            rows = [next(csv.reader([as_saved[at][:100_000]], delimiter=self.separator)) for at in numbers]
-        gaps = [row for row, at in enumerate(numbers) if row and not as_saved[at - 1].strip(f" {self.separator}")]
-        check_baskets(
-            [[(cell or "").strip() for cell in row] for row in rows if row], gaps, self.separator == _SPACES, path
-        )
+
+@lru_cache(1)  # A file's first lines are looked at for its columns, and again when it is read.
+def _check(baskets: Baskets, sample: str, path: str) -> None:
+    as_saved, separator = sample.split("\n")[:_LINES_CHECKED], baskets.separator
+    lines, numbers = baskets.lines(block := Block(0, "\n".join(as_saved)))
+    require(
+        not (baskets.is_numbered and separator != _SPACES and matching(lines, r"\d\s+\d").any()),
+        f"{path} parts its numbers by both spaces and {separator!r}. If a column lists the items, pass "
+        "--no-header, --items with its number, and --item-separator. If every cell is an item, pass --baskets.",
+    )
+    if baskets.is_one_cell or baskets.has_weights or separator not in _MARKS:
+        rows = baskets.parse(block, [0], BadRows(path))[0].to_pylist()
+    else:  # with their padding, which shows the shape
+        rows = [next(csv.reader([as_saved[at][:100_000]], delimiter=separator)) for at in numbers]
+    gaps = [row for row, at in enumerate(numbers) if row and not as_saved[at - 1].strip(f" {separator}")]
+    check_baskets([[(cell or "").strip() for cell in row] for row in rows if row], gaps, separator == _SPACES, path)
 
 
 def sniff_baskets(head: str, file: InputFile, request: Request, common_separator: str | None) -> Baskets:
@@ -137,7 +136,7 @@ def sniff_baskets(head: str, file: InputFile, request: Request, common_separator
         request.item_separator or separator, is_numbered, bool(in_one_cell), has_weights, is_unmarked, names
     )
     if may_guess:
-        baskets.check(sample, file.path)
+        _check(baskets, sample, file.path)
     return baskets
 
 
@@ -179,9 +178,14 @@ def _sample(head: str, characters: int = _SAMPLE_CHARACTERS) -> str:
 def _data_lines(sample: str) -> tuple[list[str], bool]:
     """The lines that are not comments, and whether their items are numbers."""
     lines = [line.strip(" \xa0") for line in sample.split("\n") if line.strip() and not line.startswith(("# ", "sep="))]
-    plain = re.sub(_SPMF_EXTRAS, "", "\n".join(line for line in lines if line.lstrip()[0] not in "#%@"))
+    plain = "\n".join(line for line in lines if line.lstrip()[0] not in "#%@")
+    plain = re.sub(_SPMF_EXTRAS, "", plain) if _may_have_extras(plain) else plain
     is_numbered = bool(plain.strip()) and not re.search(r"[^-\d\s,;|]", plain)
     return plain.split("\n") if is_numbered else lines, is_numbered
+
+
+def _may_have_extras(text: str) -> bool:
+    return any(mark in text for mark in ":[<")
 
 
 def _marks(lines: Sequence[str]) -> dict[str, tuple[int, int]]:

@@ -69,7 +69,7 @@ class Delimited:
 
     def parse(self, block: Block, positions: Sequence[int], bad_rows: BadRows) -> pa.Table:
         text = block.text
-        if "\\" in text:
+        if "\\" in text and '\\"' in text:  # One character is the quicker to look for.
             text = re.sub(self._cell, lambda found: _requoted(found[1]) if found[1] else found[0], text)
         if len(self.titles) > 1 and self.header_line:  # Files that were joined end to end repeat their header.
             text = f"\n{text}".replace(f"\n{self.header_line}", "\n\n")

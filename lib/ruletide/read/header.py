@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice, pairwise
 
 from ruletide.read.request import column_key
-from ruletide.read.shapes import is_header
+from ruletide.read.shapes import heads_numbers, is_header
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # stands in where a file has one column, whose values may then hold commas
@@ -121,6 +121,10 @@ def _first_full_row(text: str) -> Row | None:
         fullest = max(row.filled for row in table)
         # A header may leave one cell empty, above an index.
         header = next(row for row in table if row.filled >= max(fullest - 1, min(fullest, 2)))
+        # A gap elsewhere may be that of a title over several columns, above their own.
+        below = table[table.index(header) + 1 :]
+        if below and "" in header.cells[1:] and heads_numbers(below[0].cells, [row.cells for row in below[1:]]):
+            header = below[0]
         # Words on the first line, one short of the rows just below, head rows that have a separator too many.
         top = rows[0]
         is_just_above = header.start == top.end and not header.follows_gap(text)

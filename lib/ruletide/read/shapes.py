@@ -92,6 +92,11 @@ def is_units(row: Sequence[str], below: Cells) -> bool:
     return all(map(_UNIT.fullmatch, row)) and set(filter(None, row)).isdisjoint(chain.from_iterable(below))
 
 
+def heads_numbers(row: Sequence[str], below: Cells) -> bool:
+    """Whether a row is the header of a table that has a column of numbers."""
+    return _heads_a_table(row, below) and any(all(map(_NUMBER.fullmatch, one)) for one in zip(*below, strict=True))
+
+
 def check_wide(titles: Sequence[str], path: str) -> None:
     """Among Item 1 and Item 2, a column called Order holds no items."""
     stem = _numbered_stem(titles)
@@ -149,7 +154,7 @@ def _is_title(top: Cells, rows: Cells, is_set_apart: bool) -> bool:
 
 def _odd_column(rows: Cells, fewest: int) -> int | None:
     """The number of a column that is unlike the rest. `fewest` rows are needed where all cells are alike in form."""
-    rows = [[cell for cell in row if cell] for row in rows]
+    rows = [list(filter(None, row)) for row in rows]
     if len(rows) < 2 or not all(rows) or max(map(len, rows)) < 2:
         return None
     shapes = Counter(map(_shape, chain.from_iterable(rows)))

@@ -8,13 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
-from ruletide.read.arrays import as_mask, either, kept_in_lists
+from ruletide.read.arrays import as_mask, either, kept_in_lists, matching
 from ruletide.read.names import UNSPACED, as_text, normalised
 from ruletide.read.types import TEXT_LIST
 
 # Unicode would part a script without spaces letter by letter. A run of it is rather a name amid other text.
 _UNSPACED_RUN = regex.compile(rf"([{UNSPACED}&&[\p{{L}}\p{{M}}]]+)", regex.VERSION1)
 _BOUNDARY = regex.compile(r"\b", regex.WORD | regex.VERSION1)
+_ONE_WORD = r"^([a-z\d]+|\d+([.,]\d+)+)$"
 _SPELLINGS = str.maketrans({"’": "'", "\xad": None})  # a curly apostrophe, and a soft hyphen
 
 
@@ -35,11 +36,11 @@ class WordFinder:
 
 
 def _words_in(pieces: pa.Array) -> pa.ListArray:
-    """Most pieces are one plain word with some punctuation around it. Only the others pass through Python."""
+    """Most pieces are one plain word or number with some punctuation around it. Only the others pass through Python."""
     trimmed = pc.ascii_trim(normalised(pieces, fold_case=True), string.punctuation)
     return either(
         trimmed,
-        as_mask(pc.ascii_is_alnum(trimmed)),
+        matching(trimmed, _ONE_WORD),
         lambda plain: pa.ListArray.from_arrays(np.arange(len(plain) + 1, dtype=np.int32), plain),
         lambda others: pa.array(map(_split, others.to_pylist()), TEXT_LIST),
     )
