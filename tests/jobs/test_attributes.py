@@ -234,6 +234,15 @@ def test_a_new_month_moves_no_range_until_they_are_cut_afresh(tmp_path):
         mine(top=5, recut=True, keep_stored=True)
 
 
+def test_writing_a_result_to_a_folder_keeps_the_ranges_stored_there(tmp_path):
+    first, second = customers().assign(month=1), customers().assign(month=2, spend=1e6)
+    ruletide.mine(first, attributes=True, period_column="month", out=tmp_path)
+    result = ruletide.mine(pd.concat([first, second]), attributes=True, period_column="month")
+    result.write(tmp_path)
+    assert (result.summary.unchanged, result.summary.recomputed) == (["1"], ["2"])
+    assert "These are the stored ranges" in " ".join(result.summary.notes)
+
+
 def test_recommend_uses_the_stored_ranges_and_offers_only_for_empty_cells(tmp_path):
     data = pd.DataFrame({"age": np.arange(20, 80).repeat(3), "town": ["Oslo", "Bergen"] * 90})
     data["plan"] = np.where(data.age < 50, "prepaid", "contract")

@@ -18,9 +18,19 @@ class Settled:
         self._stored: dict[str, Choice] = {}
         self._binds = False
 
-    def offer(self, stored: dict[str, Any], binds: bool = False) -> None:
-        """`stored` is what `to_json` gave. If it `binds`, it holds whatever the options are now."""
+    def offer(self, stored: dict[str, Any], binds: bool = False) -> bool:
+        """`stored` is what `to_json` gave. If it `binds`, it holds whatever the options are now.
+
+        Returns whether it overrules an earlier choice, under which records may have been read.
+        """
         self._stored, self._binds = {topic: Choice(**choice) for topic, choice in stored.items()}, binds
+        overruled = {
+            topic: choice
+            for topic, choice in self._stored.items()
+            if topic in self._choices and self._choices[topic].options == choice.options and not self.is_recalled(topic)
+        }
+        self._choices |= overruled
+        return bool(overruled)
 
     def recall(self, topic: str, options: dict[str, Any]) -> dict[str, Any] | None:
         if topic not in self._choices and (stored := self._stored.get(topic)):

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 
 from ruletide.read.request import column_key
 from ruletide.read.shapes import heads_numbers, is_header
@@ -112,24 +112,24 @@ def _first_full_row(text: str) -> Row | None:
     """Titles and notes are narrower than the table below them."""
     best, best_score = None, (False, 0, 0)
     for separator in SEPARATORS:
-        rows = [row for row in rows_of(text, separator) if not _is_note(text, row)]
-        if not rows:
-            continue
-        widths = Counter(len(row.cells) for row in rows)
-        width = max(widths, key=lambda width: (widths[width], width))
-        table = [row for row in rows if len(row.cells) == width]
-        fullest = max(row.filled for row in table)
-        # A header may leave one cell empty, above an index.
-        header = next(row for row in table if row.filled >= max(fullest - 1, min(fullest, 2)))
-        # A gap elsewhere may be that of a title over several columns, above their own.
-        below = table[table.index(header) + 1 :]
-        if below and "" in header.cells[1:] and heads_numbers(below[0].cells, [row.cells for row in below[1:]]):
-            header = below[0]
-        # Words on the first line, one short of the rows just below, head rows that have a separator too many.
-        top = rows[0]
-        is_just_above = header.start == top.end and not header.follows_gap(text)
-        if is_just_above and 1 < top.filled == width - 1 and not re.search(r"[\d:]", "".join(top.cells)):
-            header = top
-        if (score := (width > 1, len(table), width)) > best_score:
-            best, best_score = header, score
+        if rows := [row for row in rows_of(text, separator) if not _is_note(text, row)]:
+            widths = Counter(len(row.cells) for row in rows)
+            width = max(widths, key=lambda width: (widths[width], width))
+            table = [row for row in rows if len(row.cells) == width]
+            if (score := (width > 1, len(table), width)) > best_score:
+                best, best_score = _header_of(table, rows[0], text), score
     return best
+
+
+def _header_of(table: list[Row], top: Row, text: str) -> Row:
+    """`table` has the rows of the commonest width, and `top` is the first of any."""
+    fullest = max(row.filled for row in table)
+    # A header may leave one cell empty, above an index.
+    header, *below = dropwhile(lambda row: row.filled < max(fullest - 1, min(fullest, 2)), table)
+    # A gap elsewhere may be that of a title over several columns, above their own.
+    if below and "" in header.cells[1:] and heads_numbers(below[0].cells, [row.cells for row in below[1:]]):
+        return below[0]
+    # Words on the first line, one short of the rows just below, head rows that have a separator too many.
+    is_just_above = header.start == top.end and not header.follows_gap(text)
+    is_one_short = 1 < top.filled == len(header.cells) - 1 and not re.search(r"[\d:]", "".join(top.cells))
+    return top if is_just_above and is_one_short else header

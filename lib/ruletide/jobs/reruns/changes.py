@@ -63,7 +63,8 @@ def find_changes(
     """The `compared` tables rest on the records of every period."""
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     stale = _with_files_missing(stored, folder) | stored.outdated() if folder else set()
-    job.settled.offer({} if settings.recut else stored.settled)
+    if job.settled.offer({} if settings.recut else stored.settled):
+        job.forget_input()
     may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.recut
     if compared and folder:
         may_skip_files &= _has_comparisons(folder, compared)
