@@ -14,6 +14,7 @@ from tests.setups import QUICK_JVM
 os.environ["NUMBA_BOUNDSCHECK"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(cache_folder())
 os.environ["JAVA_TOOL_OPTIONS"] = QUICK_JVM
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its idle threads spin, on cores that other tests could use
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
@@ -21,7 +22,7 @@ settings.load_profile("seeded")
 
 def uses_spark(test):
     parameters = test.callspec.params if hasattr(test, "callspec") else {}
-    return "spark" in test.fixturenames or parameters.get("engine") == "spark"
+    return "spark" in test.fixturenames or parameters.get("engine") == "spark" or test.get_closest_marker("own_spark")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -35,7 +36,7 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_protocol(item):
     """`--engine auto` takes any running session, so a test and its fixtures would depend on the tests before it."""
     with pytest.MonkeyPatch.context() as patch:
-        if not uses_spark(item) and not os.environ.keys() & {"RULETIDE_SETUP", "RULETIDE_STORE"}:
+        if not uses_spark(item):
             patch.setattr("ruletide.runners.choosing.is_spark_at_hand", lambda: False)
         return (yield)
 

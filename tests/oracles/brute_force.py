@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from scipy.stats import beta
 
-from tests.oracles.chance import Model
+from tests.oracles.chance import model_of
 
 Items = tuple[str, ...]
 Record = frozenset[str]
@@ -88,7 +88,7 @@ def rules(
     def score(evidence: float, n: int) -> float:
         return formula(estimator, parameters, evidence, n, histogram)
 
-    found, chance = [], Model(sets) if estimator == "surprise" else None
+    found, chance = [], model_of(*sets) if estimator == "surprise" else None
     for (antecedent, consequent), c in observed.items():
         n = holding(antecedent)
         if passes_filters(c, n, holding(consequent)) and also(antecedent, consequent, c):

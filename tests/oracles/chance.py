@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import cache, lru_cache
 
 import numpy as np
 from scipy.special import expit
@@ -27,8 +28,9 @@ class Model:
         lengths = np.array([len(record) for record in self.records])
         self.lengths = np.array([lengths[classes == own].mean() for own in classes])
         self.holds = _fitted(self.lengths, np.array([*counts.values()]))
+        self.expected = cache(self._expected)
 
-    def expected(self, antecedent: tuple[str, ...], consequent: tuple[str, ...]) -> float:
+    def _expected(self, antecedent: tuple[str, ...], consequent: tuple[str, ...]) -> float:
         total = 0.0
         for record, length, holds in zip(self.records, self.lengths, self.holds, strict=True):
             if record.issuperset(antecedent):
@@ -37,6 +39,12 @@ class Model:
                 free = places - len(left) - np.arange(len(right))
                 total += np.prod(right * free / (places - left.sum())) if (free > 0).all() else 0
         return total
+
+
+@lru_cache(maxsize=1)
+def model_of(*records: frozenset[str]) -> Model:
+    """A test asks for the same one many times over."""
+    return Model(list(records))
 
 
 def _fitted(lengths: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from tests.setups import runners
 SETUP = os.environ.get("RULETIDE_SETUP")
 SALES = pd.DataFrame({"items": baskets("ab x3, a"), "my shop": "north"})
 
-pytestmark = [] if SETUP else pytest.mark.usefixtures("spark")
+pytestmark = pytest.mark.own_spark if SETUP else pytest.mark.usefixtures("spark")
 
 
 @pytest.fixture(scope="module")

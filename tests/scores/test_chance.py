@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from tests.miners.test_split_longer import searched_split
 from tests.miners.test_split_longer import sizes as split_sizes
 from tests.mining import arrows, baskets, mined, random_records
 from tests.oracles import brute_force
-from tests.oracles.chance import Model, class_of
+from tests.oracles.chance import class_of, model_of
 from tests.searching import packed
 
 long_records = st.lists(
@@ -35,7 +36,7 @@ def assert_as_brute_force(found, records, estimator, parameters, **chosen):
     assert [row["score"] for row in found] == pytest.approx([rule.score for rule in wanted], rel=1e-6)
     uncut = chosen | {"top": None, "top_per_antecedent": None}
     every = {rule[:2]: rule for rule in brute_force.rules(records, estimator, parameters, **uncut)}
-    model = Model(list(map(frozenset, records)))
+    model = model_of(*map(frozenset, records))
     for row in found:
         rule = every.pop((tuple(row["antecedent"]), tuple(row["consequent"])))
         assert (row["count"], row["antecedent_count"]) == (rule.count, rule.antecedent_count)
@@ -97,26 +98,36 @@ def test_longer_consequents_have_an_expected_count(records, widest):
     assert_as_brute_force(searched(records, "mle", **chosen), records, "mle", (), **chosen)
 
 
+@pytest.fixture(scope="module")
+def planted():
+    """Records of 17 items, and a function for the p-value of a rule in them."""
+    random = np.random.default_rng(4)
+    records = [list(random.choice(list("abcdefghijkl"), size, replace=False)) for size in random.integers(1, 9, 80)]
+    records += baskets("xyz x14, xya x6, x x9, yb x9, zc x3, uv x7, u x2")
+    model = model_of(*map(frozenset, records))
+
+    @cache
+    def p_value(antecedent, consequent, count):
+        n, m = (sum(record.issuperset(side) for record in model.records) for side in (antecedent, consequent))
+        expected, share = model.expected(antecedent, consequent), m / len(records)
+        return poisson.sf(count - 1, max(expected, min(n * share, expected / (1 - share / 2))))
+
+    return records, p_value
+
+
 @pytest.mark.parametrize("estimator", ["direct", "surprise"])
 @pytest.mark.parametrize(
     ("longest", "top", "is_split"), [(1, None, False), (3, None, False), (3, 12, False), (2, 9, True)]
 )
-def test_significance_tests_against_chance_for_every_rule_that_could_be_formed(estimator, longest, top, is_split):
-    random = np.random.default_rng(4)
-    records = [list(random.choice(list("abcdefghijkl"), size, replace=False)) for size in random.integers(1, 9, 80)]
-    records += baskets("xyz x14, xya x6, x x9, yb x9, zc x3, uv x7, u x2")
+def test_significance_tests_against_chance_for_every_rule_that_could_be_formed(
+    planted, estimator, longest, top, is_split
+):
     tested = sum(math.comb(17, size) * (17 - size) for size in range(1, longest + 1))
-    model, chosen = Model(list(map(frozenset, records))), {"top": top, "max_antecedent": longest}
-
-    def is_significant(antecedent, consequent, count):
-        n, m = (sum(set(side) <= set(record) for record in records) for side in (antecedent, consequent))
-        expected, share = model.expected(antecedent, consequent), m / len(records)
-        return poisson.sf(count - 1, max(expected, min(n * share, expected / (1 - share / 2)))) <= 0.05 / tested
-
+    (records, p_value), chosen = planted, {"top": top, "max_antecedent": longest}
     with limited(replace(limits(), entries_in_a_task=300 if is_split else 10**6)):
         found = searched(records, f"{estimator}:2", is_split=is_split, significance=0.05, has_floor=True, **chosen)
     assert len(found) > 5
-    assert_as_brute_force(found, records, estimator, (2,), also=is_significant, **chosen)
+    assert_as_brute_force(found, records, estimator, (2,), also=lambda *rule: p_value(*rule) <= 0.05 / tested, **chosen)
 
 
 def test_an_item_in_most_short_records_is_not_significant_for_that(tmp_path):

@@ -31,8 +31,8 @@ def mount(spark, tmp_path):
     return tmp_path
 
 
-def mine(root, out):
-    return ruletide.mine(f"{root}/in", truth=f"{root}/truth.csv", out=f"{root}/{out}", **OPTIONS)
+def mine(root, out, **options):
+    return ruletide.mine(f"{root}/in", truth=f"{root}/truth.csv", out=f"{root}/{out}", **OPTIONS, **options)
 
 
 def rows(folder):
@@ -44,12 +44,12 @@ def test_a_result_is_written_updated_and_used_through_hadoop(mount):
     (mount / "in/2.csv").write_text("month,items\nfeb,a c\nfeb,b c\nfeb,c d e\n")
     result = mine(ROOT, "out")
     assert (result.summary.recomputed, result.summary.unchanged) == (["feb"], ["jan"])
-    assert result.rules.count() == mine(mount, "local").summary.rules > 0
+    assert result.rules.count() == mine(mount, "local", engine="embedded").summary.rules > 0
     for table in ("rules", "items", "periods", "metrics", "curves", "history", "trends"):
         assert rows(mount / "out" / table) == rows(mount / "local" / table)
 
     ruletide.recommend(f"{ROOT}/out", f"{ROOT}/feb.parquet", out=f"{ROOT}/offers")
-    ruletide.recommend(mount / "local", mount / "feb.parquet", out=mount / "local-offers")
+    ruletide.recommend(mount / "local", mount / "feb.parquet", out=mount / "local-offers", engine="embedded")
     assert rows(mount / "offers/recommendations") == rows(mount / "local-offers/recommendations") != []
 
 

@@ -19,6 +19,7 @@ TRUTH = [("a", "b"), ("c", "b"), ("d", "e"), ("f", "e"), ("g", "h")]
 LAYOUT = ["--items", "items", "--time", "date", "--period", "month"]
 MINING = [*LAYOUT, "--by", "shop", "--estimator", "direct:2", "--top", "40", "--max-antecedent", "2", "--trends"]
 
+pytestmark = pytest.mark.own_spark
 not_submitted = pytest.mark.skipif(SETUP == "cluster", reason="spark-submit runs the jobs alone")
 
 

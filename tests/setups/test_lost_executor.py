@@ -25,6 +25,7 @@ from tests.mining import random_records, table
 if "RULETIDE_SETUP" not in os.environ:
     pytest.skip("it starts a cluster: set RULETIDE_SETUP", allow_module_level=True)
 
+pytestmark = pytest.mark.own_spark
 pyspark.cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 ROWS = [("large", record) for record in random_records(np.random.default_rng(1), 2000, 14, mean_length=2)]

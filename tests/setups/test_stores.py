@@ -35,6 +35,8 @@ STORE = os.environ["RULETIDE_STORE"]
 LAYOUT = {"record": "id", "item": "item", "period_column": "month"}
 RANKING = {"estimator": "direct:2", "top": 30}
 
+pytestmark = pytest.mark.own_spark
+
 
 class Remote:
     def __init__(self, spark, store, folder):
@@ -78,6 +80,7 @@ def remote(tmp_path_factory):
         settings |= {"spark.ui.showConsoleProgress": "false", "spark.driver.host": HOST}
         (folder / "spark-defaults.conf").write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
         own = {"SPARK_CONF_DIR": str(folder), "SPARK_LOCAL_IP": HOST, "PYSPARK_PYTHON": sys.executable}
+        own["JAVA_TOOL_OPTIONS"] = ""  # what fits in the heap depends on the collector
         with patch.dict(os.environ, store.environment | own), SparkSession.builder.getOrCreate() as spark:
             spark.conf.set("spark.sql.shuffle.partitions", 4)
             assert spark._jvm.Runtime.getRuntime().maxMemory() <= 1 << 30
