@@ -5,7 +5,7 @@ import os
 import shlex
 import time
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import pyarrow.compute as pc
@@ -20,11 +20,9 @@ from ruletide.explore.choice import RowChoice
 from ruletide.explore.contents import Contents, Selection
 from ruletide.explore.layouts import table_grid
 from ruletide.explore.terminal import evaluation_tables, titled_table
+from ruletide.jobs.summary import Summary, counted
 from ruletide.location import Location
 from ruletide.store.folder import ResultFolder
-
-if TYPE_CHECKING:
-    from ruletide.jobs.summary import Summary
 
 PREVIEW_ROWS = 5
 BROWSING = ("show {}", "report {}", "review {}")
@@ -46,7 +44,7 @@ def run_job(command: str, arguments: list[Any], options: dict[str, Any], out: st
         _print_result(Contents(ResultFolder(Location.of(out))), summary, out, seconds)
 
 
-def _print_result(contents: Contents, summary: "Summary", out: str, seconds: float) -> None:
+def _print_result(contents: Contents, summary: Summary, out: str, seconds: float) -> None:
     folder = contents.folder
     lines = [(heading, printable(line)) for heading, line in _summary_lines(folder, summary, out, seconds)]
     if (command := folder.manifest["command"]) == "discover":
@@ -68,38 +66,57 @@ def _preview(contents: Contents, table: str) -> list[RenderableType]:
     return [titled_table(table_grid(contents, table, best.sort_by("rank")))] if len(best) else []
 
 
-def _summary_lines(folder: ResultFolder, summary: "Summary", out: str, seconds: float) -> list[tuple[str, str]]:
-    from ruletide.jobs.summary import counted
-
-    command = folder.manifest["command"]
-    periods = f" in {counted(summary.periods, 'period')}" if summary.periods else ""
-    products = {
-        "mine": counted(summary.rules, "rule"),
-        "itemsets": counted(summary.itemsets, f"{folder.manifest['settings'].get('kind')} itemset"),
-        "recommend": counted(summary.recommendations, "recommendation"),
-    }
-    chosen = [
-        f"{name}: {values[0]:g}" + f" to {values[-1]:g}, by period" * (len(values) > 1)
-        for name, values in summary.fitted.items()
-    ]
-    is_update = summary.unchanged or summary.kept or summary.removed
-    origin = counted(summary.files, "file") if summary.files else folder.manifest["settings"]["from_table"]
-    read = f"{counted(summary.rows, 'row')} from {origin}"
-    read = read if summary.files or summary.rows else "nothing: no file has changed"
+def _summary_lines(folder: ResultFolder, summary: Summary, out: str, seconds: float) -> list[tuple[str, str]]:
+    command, settings = folder.manifest["command"], folder.manifest["settings"]
+    read, periods = _what_was_read(summary, settings), f" in {counted(summary.periods, 'period')}"
     dropped = ("Dropped", "; ".join(f"{reason} ({count:,})" for reason, count in summary.dropped.items()))
     engine = ("Engine", summary.engine + f", because {summary.engine_reason}" * bool(summary.engine_reason))
-    outcome = [
-        ("Recomputed", (listing(summary.recomputed, 12) or "no period") if is_update else ""),
-        ("Unchanged", listing(summary.unchanged)),
-        ("Kept", listing(summary.kept)),
-        ("Removed", listing(summary.removed, 12)),
-        *(("Note", note) for note in summary.notes),
-        ("Wrote", f"{products.get(command, 'tables and report.html')} to {out} in {seconds:.1f} s"),
-    ]
-    records = f"{summary.records:,}{periods}"
+    wrote = ("Wrote", f"{_what_was_written(command, summary, settings)} to {out} in {seconds:.1f} s")
+    outcome = [*_update_lines(summary), *(("Note", note) for note in summary.notes), wrote]
     if command == "discover":  # It leaves the screen to the findings, which name their own next steps.
         counts = f"{read}; {counted(summary.records, 'record')}{periods * (summary.periods > 1)}"
         return [("Read", counts), dropped, *[engine] * (summary.engine != "embedded"), *outcome]
+    records = ("Records", f"{summary.records:,}{periods * bool(summary.periods)}")
     commands = "  |  ".join(f"ruletide {step.format(shlex.quote(out))}" for step in NEXT_STEPS.get(command, BROWSING))
-    chose = ("Chose", "; ".join(chosen))
-    return [("Read", read), dropped, ("Records", records), engine, chose, *outcome, ("Next", commands)]
+    return [
+        ("Read", read),
+        dropped,
+        records,
+        engine,
+        ("Chose", _what_was_fitted(summary)),
+        *outcome,
+        ("Next", commands),
+    ]
+
+
+def _what_was_read(summary: Summary, settings: dict[str, Any]) -> str:
+    if not (summary.files or summary.rows):
+        return "nothing: no file has changed"
+    origin = counted(summary.files, "file") if summary.files else settings["from_table"]
+    return f"{counted(summary.rows, 'row')} from {origin}"
+
+
+def _what_was_fitted(summary: Summary) -> str:
+    return "; ".join(
+        f"{name}: {values[0]:g}" + f" to {values[-1]:g}, by period" * (len(values) > 1)
+        for name, values in summary.fitted.items()
+    )
+
+
+def _what_was_written(command: str, summary: Summary, settings: dict[str, Any]) -> str:
+    return {
+        "mine": counted(summary.rules, "rule"),
+        "itemsets": counted(summary.itemsets, f"{settings.get('kind')} itemset"),
+        "recommend": counted(summary.recommendations, "recommendation"),
+    }.get(command, "tables and report.html")
+
+
+def _update_lines(summary: Summary) -> list[tuple[str, str]]:
+    if not (summary.unchanged or summary.kept or summary.removed):
+        return []
+    return [
+        ("Recomputed", listing(summary.recomputed, 12) or "no period"),
+        ("Unchanged", listing(summary.unchanged)),
+        ("Kept", listing(summary.kept)),
+        ("Removed", listing(summary.removed, 12)),
+    ]

@@ -1,7 +1,7 @@
 // Links and rules of two items as plain pairs, and those pairs by the categories of their items.
 import { labelsOf } from "page/names.js";
 
-export const pairKey = (one, other) => JSON.stringify([one, other].sort());
+const pairKey = (one, other) => JSON.stringify([one, other].sort());
 
 /** The items of a link or a rule, left side first, with their labels. */
 export function itemsOf(row) {
