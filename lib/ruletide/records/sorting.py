@@ -29,9 +29,15 @@ def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def distinct_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `distinct_rows`, for single numbers."""
-    rows, numbers = distinct_rows(keys[:, None])
-    return rows[:, 0], numbers
+    """As `distinct_rows`, for single numbers from 0 up. Where they lie close, marking them is quicker than sorting."""
+    if (size := int(keys.max(initial=0)) + 1) > 16 * len(keys):
+        rows, numbers = distinct_rows(keys[:, None])
+        return rows[:, 0], numbers
+    is_used = np.zeros(size, bool)
+    is_used[keys] = True
+    distinct, number_of = np.flatnonzero(is_used), np.empty(size, np.int32)
+    number_of[distinct] = np.arange(len(distinct))
+    return distinct.astype(keys.dtype, copy=False), number_of.take(keys).astype(np.int64)
 
 
 def one_of_each(numbers: np.ndarray) -> np.ndarray:
