@@ -45,13 +45,13 @@ class Redundancy:
     def __init__(self, scorer: Scorer, best_pairs: Rules) -> None:
         self.scorer, self._pairs = scorer, {}
         if scorer.top and not scorer.query.cut.top_per_antecedent and len(best_pairs):
-            self._pairs = self.known(best_pairs, scorer.score(best_pairs).min())
+            self._pairs = self.known(best_pairs, scorer.score(best_pairs).min(), longest=1)
 
-    def known(self, rules: Rules, whole_above: float) -> dict[int, Known]:
-        """By the length of the antecedent."""
+    def known(self, rules: Rules, whole_above: float, longest: int) -> dict[int, Known]:
+        """By the length of the antecedent, up to `longest`."""
         return {
             length: Known(_as_rows(alike, length), self.scorer.score(alike), whole_above)
-            for length, alike in _by_length(rules)
+            for length, alike in _by_length(rules, longest)
         }
 
     def improving(
@@ -114,9 +114,10 @@ class Redundancy:
         return Rules(antecedent, consequent, *counts, count, dictionary.records, expected)
 
 
-def _by_length(rules: Rules) -> Iterator[tuple[int, Rules]]:
-    lengths = (rules.antecedent != PADDING).sum(axis=1)
-    return ((length, rules[lengths == length]) for length in np.unique(lengths).tolist())
+def _by_length(rules: Rules, longest: float = math.inf) -> Iterator[tuple[int, Rules]]:
+    lengths = np.einsum("ij->i", rules.antecedent != PADDING, dtype=np.int32)  # `sum` is slow along short rows
+    met = np.flatnonzero(np.bincount(lengths)).tolist()
+    return ((length, rules[lengths == length]) for length in met if length <= longest)
 
 
 def _as_rows(rules: Rules, length: int) -> np.ndarray:

@@ -17,7 +17,6 @@ from ruletide.miners.shard import Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
-from ruletide.records.sorting import sort_order
 from ruletide.scores.order import Cut
 from ruletide.scores.pair_counts import NO_PAIRS
 from ruletide.scores.rules import Rules
@@ -48,7 +47,8 @@ def search_longer(shard: Shard, query: Query) -> Findings:
 
 def _shortest_first(records: Lists) -> Lists:
     """Each record is read several times for each of its items. In this order the processor foresees where it ends."""
-    return records.take(sort_order(records.lengths))
+    # numpy sorts bytes by radix, and the end of a longer record hardly counts.
+    return records.take(np.argsort(records.lengths.clip(max=255).astype(np.uint8), kind="stable"))
 
 
 def _pairs_of(whole: Shard, query: Query, owned: np.ndarray) -> Findings:

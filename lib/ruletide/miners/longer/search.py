@@ -57,7 +57,7 @@ class LongerSearch:
         batches = self._by_length(period, roots[owned[roots]], scope, redundancy, meets_parts)
         if self.top:
             leaders = self._lead(Rules.concatenate([*self._leaders, pair_rules]))
-            rules = self._rooted_in(owned, self._lead(self._gather(leaders, batches)))
+            rules = self._rooted_in(owned, self._gather(leaders, batches))
         else:
             rules = self._gather(self._rooted_in(owned, pair_rules), batches)
         if (query := self.scorer.query).max_consequent != 1:
@@ -105,7 +105,7 @@ class LongerSearch:
             if self.top and fresh and (self.top <= ROWS_AT_ONCE or fresh >= max(self.top, len(held[0])) // 4):
                 held, fresh = [self._lead(Rules.concatenate(held))], 0
             self._budget.check(held)
-        return Rules.concatenate(held)
+        return self._lead(Rules.concatenate(held)) if self.top and fresh else Rules.concatenate(held)
 
     def _by_length(
         self, period: Shard, roots: np.ndarray, scope: Scope, redundancy: Redundancy, meets_parts: bool
@@ -146,7 +146,8 @@ class LongerSearch:
             lowest = -self.bar.last.negated_score if self.bar.last else -math.inf
             rules = rules[self.scorer.score(rules) >= lowest]
             met = Rules.concatenate([*self._leaders, rules])
-            known = redundancy.known(met, whole_above=lowest if meets_parts else math.inf)
+            longest_part = rules.antecedent.shape[1] - 1
+            known = redundancy.known(met, lowest if meets_parts else math.inf, longest_part)
         return redundancy.improving(rules, profile, self._budget.pay_for_parts, known)
 
     def _batch_size(self) -> int:
