@@ -56,8 +56,8 @@ def _levels(period: Shard, query: Query, rules: Rules, is_sample: bool) -> Itera
     least = query.thresholds(period.dictionary)._replace(lift=(0, 1))
     random, weight, unforeseen = np.random.default_rng(0), 1.0, None if is_sample else rules
     yield rules, weight
+    siblings = _Siblings.of(rules)
     while len(rules) and rules.consequent.shape[1] != query.max_consequent:
-        siblings = _Siblings.of(rules)
         elders = np.flatnonzero(siblings.younger)
         if unforeseen and siblings.younger.sum() > CANDIDATES_AT_ONCE:
             foresee_consequents(period, query, unforeseen)
@@ -67,18 +67,24 @@ def _levels(period: Shard, query: Query, rules: Rules, is_sample: bool) -> Itera
         if not len(elders):
             return
         blocks = np.array_split(elders, 1 + siblings.younger[elders].sum() // CANDIDATES_AT_ONCE)
-        rules = Rules.concatenate([_joined(period, rules, *siblings.pairs(block), least) for block in blocks])
+        joined, parents = zip(*(_joined(period, rules, *siblings.pairs(block), least) for block in blocks), strict=True)
+        rules = Rules.concatenate(joined)
+        siblings = _Siblings.in_runs(np.arange(len(rules)), np.concatenate(parents))
         if len(rules):
             yield rules, weight
 
 
-def _joined(period: Shard, rules: Rules, first: np.ndarray, second: np.ndarray, least: Thresholds) -> Rules:
+def _joined(
+    period: Shard, rules: Rules, first: np.ndarray, second: np.ndarray, least: Thresholds
+) -> tuple[Rules, np.ndarray]:
+    """Those that pass, and the `first` of each."""
     antecedent = rules.antecedent.take(first, axis=0)
     consequent = np.column_stack([rules.consequent.take(first, axis=0), rules.consequent[:, -1].take(second)])
     count = _count_each_once(period.count, tidy(np.hstack([antecedent, consequent])))
     counts = count, rules.antecedent_count[first], np.full_like(count, UNCOUNTED)
     joined = Rules(antecedent, consequent, *counts, count, rules.records)
-    return joined[each_passes(joined.count, joined.antecedent_count, joined.consequent_count, least)]
+    passed = each_passes(*counts, least)
+    return joined[passed], first[passed]
 
 
 def _count_each_once(count: Count, itemsets: np.ndarray) -> np.ndarray:
@@ -97,7 +103,13 @@ class _Siblings(NamedTuple):
     def of(cls, rules: Rules) -> "_Siblings":
         family = row_numbers(np.hstack([rules.antecedent, rules.consequent[:, :-1]]))
         order = sort_order(family, rules.consequent[:, -1])
-        return cls(order, np.bincount(family).cumsum()[family[order]] - np.arange(len(order)) - 1)
+        return cls.in_runs(order, family[order])
+
+    @classmethod
+    def in_runs(cls, order: np.ndarray, family: np.ndarray) -> "_Siblings":
+        """`family` is in that order, and changes where one ends."""
+        ends = np.append(1 + np.flatnonzero(np.diff(family)), len(family))
+        return cls(order, np.repeat(ends, np.diff(ends, prepend=0)) - np.arange(len(order)) - 1)
 
     def pairs(self, elders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rules at these places in the order, each with every younger sibling."""
