@@ -26,6 +26,14 @@ class Limits:
     bytes_of_itemsets: int = 800_000_000
     comparisons_for_itemsets: int = 10_000_000_000  # in one task's search
 
+    # `discover` has no options to ask for less with, so it keeps the best that fit in these, and is not refused.
+    findings_in_a_unit: int = 10_000  # links, and also substitutes
+    pairs_tested_as_links: int = 1_000_000  # in a unit
+    items_tested_as_substitutes: int = 800
+    history_rows_in_a_discovery: int = 2_000_000
+    contrasted_pairs: int = 60_000
+    contrasted_pairs_in_all_units: int = 6_000_000
+
     bytes_worth_a_task: int = 2 << 20
     bytes_in_a_split: int = 128 << 20
     # Where a row is one item, a task joins the records of about this much input.

@@ -93,11 +93,11 @@ class Alone:
         return self.finder.rows(dictionary, self.query, state)
 
 
-def found(name, records, finder=None, across=None):
+def found(name, records, across=None):
     class Threads(EmbeddedRunner):
         cores = 3
 
-    finder = finder or (SubstituteFinder() if name == "substitutes" else LinkFinder())
+    finder = SubstituteFinder() if name == "substitutes" else LinkFinder()
     lists = pa.array([sorted(record) for record in records], pa.list_(pa.string()))
     return mined_table(Threads(), Alone(finder, Query([], across=across)), lists, name, table_schema(name)).to_pandas()
 
@@ -133,15 +133,17 @@ def test_across_limits_the_links_and_the_tests_but_not_the_substitutes():
     assert_rows(found("substitutes", shopping(0), across=across), true_substitutes(pairs))
 
 
-def test_bundles_are_made_of_more_links_than_are_written():
-    assert_rows(found("links", shopping(0), LinkFinder(top=3)), true_links(all_pairs(0))[:3])
-    assert found("bundles", shopping(0), LinkFinder(top=3)).equals(found("bundles", shopping(0)))
+def test_bundles_are_made_of_more_links_than_are_written(lower_limits):
+    bundles = found("bundles", shopping(0))
+    lower_limits(findings_in_a_unit=3)
+    assert_rows(found("links", shopping(0)), true_links(all_pairs(0))[:3])
+    assert found("bundles", shopping(0)).equals(bundles)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_short_of_room_it_keeps_the_most_surprising_and_breaks_ties_by_name(lower_limits, layout):
-    lower_limits(**LAYOUTS[layout])
-    links = found("links", baskets("ab x30, cd x30, ef x30, gh x30, ij x30, yz x60"), LinkFinder(most_halves=7))
+    lower_limits(**LAYOUTS[layout], pairs_tested_as_links=3)
+    links = found("links", baskets("ab x30, cd x30, ef x30, gh x30, ij x30, yz x60"))
     assert list(links.item + links.other) == ["ab", "cd", "ef"]
 
 

@@ -93,7 +93,7 @@ def test_contrasts_follow_a_new_month(tmp_path):
     assert set(table(shop.out, "contrasts").period) == {"2024-02", "2024-03"}
 
 
-def test_only_new_itemsets_are_counted_in_an_old_period_and_only_in_an_excerpt(tmp_path, monkeypatch):
+def test_only_new_itemsets_are_counted_in_an_old_period_and_only_in_what_is_sifted(tmp_path, monkeypatch):
     shop, counted, count_in = Shop(tmp_path, layout=LISTS, **TRENDS), {}, Itemsets.count_in
     shop.feed("2024-01-01")
     shop.run()
@@ -108,9 +108,9 @@ def test_only_new_itemsets_are_counted_in_an_old_period_and_only_in_an_excerpt(t
 
     monkeypatch.setattr(Itemsets, "count_in", noted)
     shop.run()
-    excerpt, february = sorted(counted)
-    assert excerpt < 60 < february
-    assert not any(len(items) == 1 or items in followed for items in counted[excerpt])
+    sifted, february = sorted(counted)
+    assert sifted < 60 < february
+    assert not any(len(items) == 1 or items in followed for items in counted[sifted])
 
 
 @pytest.mark.parametrize("lost", ["_counts/*", "history/*", "aids"])

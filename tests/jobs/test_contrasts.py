@@ -125,9 +125,8 @@ def test_without_periods_or_groups_there_is_no_table(tmp_path):
     assert not (tmp_path / "contrasts").exists()
 
 
-def test_many_units_are_followed_by_fewer_rules(shop, lower_limits, monkeypatch):
-    lower_limits(history_rows_in_a_group=600)
-    monkeypatch.setattr("ruletide.jobs.comparisons.histories.PAIRS_IN_ALL_UNITS", 1200)
+def test_many_units_are_followed_by_fewer_rules(shop, lower_limits):
+    lower_limits(history_rows_in_a_discovery=600, contrasted_pairs_in_all_units=1200)
     result = ruletide.discover(dealt(shop[:1000], 4, np.random.default_rng(0)), items="items", period_column="side")
     history, rules = result.to_pandas("history"), result.to_pandas("rules")
     assert len(history) == 600

@@ -56,9 +56,9 @@ class History:
             }
 
     def trend_rows(self) -> Iterator[Columns]:
-        everyone, statuses = np.broadcast_to(self.timeline.records, self.count.shape), self._statuses()
+        everyone, statuses = self.timeline.records[None].astype(np.int32), self._statuses()
         for measure, trials in (("confidence", self.antecedent_count), ("support", everyone)):
-            trends = classify(self.count, (trials * self.timeline.is_complete).astype(np.int32))
+            trends = classify(self.count, trials * self.timeline.is_complete)
             for rules in self._slices(1):
                 yield {
                     **self.watchlist.named(rules),

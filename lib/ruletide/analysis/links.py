@@ -5,7 +5,6 @@ A shard knows only what chance gives from its own items. So it keeps halves: a p
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from ruletide.analysis.bundles import bundle_rows
 from ruletide.analysis.false_discoveries import FALSE_DISCOVERY_RATE, are_discoveries
 from ruletide.analysis.unlikely import UnlikelyPairs
+from ruletide.limits import limits
 from ruletide.miners.gate import Gate
 from ruletide.miners.miner import Rows
 from ruletide.miners.pairs.batch import Pairs
@@ -87,23 +87,19 @@ class Links(NamedTuple):
         return self.take(near[np.lexsort((-self.together[near], -scores[near]))[:top]])
 
 
-@dataclass(frozen=True)
 class LinkFinder:
-    """Also gives the bundles, which are made of all the links and not just the `top`."""
-
-    top: int = 10_000
-    most_halves: int = 2_000_000
+    """Also gives the bundles, which are made of all the links and not just those that are listed."""
 
     def start(self, shard: Shard, query: Query) -> "_HalfKeeper":
-        return _HalfKeeper(shard, Gate.of(query, shard.dictionary), self.most_halves)
+        return _HalfKeeper(shard, Gate.of(query, shard.dictionary), 2 * limits().pairs_tested_as_links)
 
     def merge(self, states: Sequence[Halves]) -> Halves:
-        return Halves.joined(states, self.most_halves)
+        return Halves.joined(states, 2 * limits().pairs_tested_as_links)
 
     def rows(self, dictionary: ItemDictionary, query: Query, state: Halves) -> Iterator[Rows]:
         links = Links.among(state, _possible_pairs(dictionary, Gate.of(query, dictionary)))
         if len(links.item):
-            yield _link_rows(dictionary, links.best(self.top))
+            yield _link_rows(dictionary, links.best(limits().findings_in_a_unit))
             yield from bundle_rows(dictionary, links.item, links.other, links.together - links.expected)
 
 

@@ -12,6 +12,7 @@ from ruletide.jit import inner_kernel, subroutine
 from ruletide.progress import reached
 from ruletide.records.lists import Lists
 from ruletide.records.watching import attribute_numbers
+from ruletide.schema import SIDES
 from ruletide.scores.rules import PADDING, as_rows, pair_keys, row_numbers
 
 # Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
@@ -76,7 +77,7 @@ class Recommender:
         `bestsellers` fill a short list, in their order. With `head_starts`, which has item and score, the rules are
         companions, and are blended by adding their scores to the item's own.
         """
-        antecedents, consequents = (rules[side].combine_chunks() for side in ("antecedent", "consequent"))
+        antecedents, consequents = (rules[side].combine_chunks() for side in SIDES)
         scores = rules["score"].to_numpy()
         left, right = antecedents.flatten(), consequents.flatten()
         encoded = pa.concat_arrays([left, right, bestsellers]).dictionary_encode()

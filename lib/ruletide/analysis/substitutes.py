@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.analysis.false_discoveries import are_discoveries
+from ruletide.limits import limits
 from ruletide.miners.miner import Rows
 from ruletide.miners.pairs.batch import Pairs
 from ruletide.miners.pairs.counting import PairCounter
@@ -18,11 +19,9 @@ from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
 
 # Only common items can be seen to avoid each other.
-MOST_ITEMS = 800
 LEAST_ITEM_COUNT = 10
 MOST_RATIO = 0.5  # of the count to what is expected
 LEAST_SIMILARITY = 0.2  # below it are items that are only bought on different errands
-MOST_ROWS = 10_000
 # The length of a row of whole numbers whose products add up exactly, in whatever order.
 WHOLE_LENGTH = 2.0**26
 
@@ -50,7 +49,8 @@ class SubstituteFinder:
         expected = (expected + expected.T) / 2
         item, other = _avoiding(together, expected)
         similarity = _similarities(together, expected)[item, other] if len(item) else np.empty(0)
-        best = np.argsort(-similarity, kind="stable")[: min((similarity >= LEAST_SIMILARITY).sum(), MOST_ROWS)]
+        listed = min((similarity >= LEAST_SIMILARITY).sum(), limits().findings_in_a_unit)
+        best = np.argsort(-similarity, kind="stable")[:listed]
         if not len(best):
             return
         item, other = item[best], other[best]
@@ -91,7 +91,7 @@ class _MeetingCounter(NamedTuple):
 def _are_commonest(counts: np.ndarray) -> np.ndarray:
     """Among equals, the first by name."""
     is_common = counts >= LEAST_ITEM_COUNT
-    is_common[np.argsort(-counts, kind="stable")[MOST_ITEMS:]] = False
+    is_common[np.argsort(-counts, kind="stable")[limits().items_tested_as_substitutes :]] = False
     return is_common
 
 

@@ -24,7 +24,6 @@ class Statistics(NamedTuple):
     events: np.ndarray
     trials: np.ndarray
     chi_square: np.ndarray
-    kendall_sum: np.ndarray
     change: np.ndarray
 
 
@@ -35,7 +34,10 @@ class Trends(NamedTuple):
 
 
 def classify(events: np.ndarray, trials: np.ndarray) -> Trends:
-    """Each row is a series of events in trials, by period. A period with no trials is a gap."""
+    """Each row is a series of events in trials, by period. A period with no trials is a gap.
+
+    One row of `trials` serves every series.
+    """
     of = _statistics(events, trials)
     is_testable = (of.periods >= FEWEST_PERIODS) & (of.events >= FEWEST_EVENTS_A_PERIOD * of.periods)
     if not is_testable.any():
@@ -44,10 +46,12 @@ def classify(events: np.ndarray, trials: np.ndarray) -> Trends:
 
     varies = discoveries(chdtrc(np.maximum(of.periods - 1, 1), of.chi_square), is_testable)
     # Chi-square ignores the order of the periods, so choosing by it does not bias the test of their order.
-    p_value = np.where(is_testable, mann_kendall_p(of.kendall_sum, of.periods), np.nan)
+    kendall_sum = np.zeros(len(events), np.int64)
+    _fill_kendall_sums(events, trials, np.flatnonzero(is_testable), np.empty(events.shape[1]), kendall_sum)
+    p_value = np.where(is_testable, mann_kendall_p(kendall_sum, of.periods), np.nan)
     moves = discoveries(p_value, varies)
     is_watched = is_testable & (of.trials >= FEWEST_TRIALS_A_PERIOD * of.periods)
-    trend = np.select([moves & (of.kendall_sum > 0), moves, varies, is_watched], [0, 1, 2, 3], 4)
+    trend = np.select([moves & (kendall_sum > 0), moves, varies, is_watched], [0, 1, 2, 3], 4)
     return Trends(trend, p_value, of.change)
 
 
@@ -73,8 +77,8 @@ def mann_kendall_p(kendall_sum: np.ndarray, periods: np.ndarray) -> np.ndarray:
 
 def _statistics(events: np.ndarray, trials: np.ndarray) -> Statistics:
     series, length = events.shape
-    periods, all_events, all_trials, kendall_sum = np.zeros((4, series), np.int64)
-    of = Statistics(periods, all_events, all_trials, np.zeros(series), kendall_sum, np.full(series, np.nan))
+    periods, all_events, all_trials = np.zeros((3, series), np.int64)
+    of = Statistics(periods, all_events, all_trials, np.zeros(series), np.full(series, np.nan))
     _fill_statistics(events, trials, np.empty(length, np.int64), np.empty(length), of)
     return of
 
@@ -84,15 +88,15 @@ def _fill_statistics(
     events: np.ndarray, trials: np.ndarray, times: np.ndarray, shares: np.ndarray, of: Statistics
 ) -> None:
     """`times` and `shares` are room for the periods in which one series has a value."""
-    periods, all_events, all_trials, chi_square, kendall_sum, change = of
+    periods, all_events, all_trials, chi_square, change = of
     for row in range(len(events)):
-        size, mean_time = 0, 0.0
+        size, mean_time, own_trials = 0, 0.0, trials[row % len(trials)]
         for time in range(events.shape[1]):
-            if trials[row, time]:
-                times[size], shares[size] = time, events[row, time] / trials[row, time]
+            if own_trials[time]:
+                times[size], shares[size] = time, events[row, time] / own_trials[time]
                 all_events[row] += events[row, time]
-                all_trials[row] += trials[row, time]
-                mean_time += time * float(trials[row, time])
+                all_trials[row] += own_trials[time]
+                mean_time += time * float(own_trials[time])
                 size += 1
         periods[row] = size
         if size < 2:
@@ -100,12 +104,26 @@ def _fill_statistics(
         pooled, mean_time = all_events[row] / all_trials[row], mean_time / all_trials[row]
         covariance = spread = 0.0
         for place in range(size):
-            weight, gap = trials[row, times[place]], shares[place] - pooled
+            weight, gap = own_trials[times[place]], shares[place] - pooled
             chi_square[row] += weight * gap**2 / (pooled * (1 - pooled)) if gap else 0
             covariance += weight * gap * (times[place] - mean_time)
             spread += weight * (times[place] - mean_time) ** 2
-            for earlier in range(place):
-                kendall_sum[row] += int(shares[place] > shares[earlier]) - int(shares[place] < shares[earlier])
         slope = covariance / spread
         first, last = pooled + slope * (times[0] - mean_time), pooled + slope * (times[size - 1] - mean_time)
         change[row] = min(max(last, 0), 1) - min(max(first, 0), 1)
+
+
+@inner_kernel
+def _fill_kendall_sums(
+    events: np.ndarray, trials: np.ndarray, rows: np.ndarray, shares: np.ndarray, sums: np.ndarray
+) -> None:
+    """Only for the `rows` that are tested, as the time grows with the square of the periods."""
+    for row in rows:
+        size, total, own_trials = 0, 0, trials[row % len(trials)]
+        for time in range(events.shape[1]):
+            if own_trials[time]:
+                shares[size] = share = events[row, time] / own_trials[time]
+                for earlier in range(size):
+                    total += int(share > shares[earlier]) - int(share < shares[earlier])
+                size += 1
+        sums[row] = total

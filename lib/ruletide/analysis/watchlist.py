@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ruletide.records.chunk import numbered_by_name
-from ruletide.schema import TEXT, Columns
+from ruletide.schema import SIDES, TEXT, Columns
 from ruletide.scores.rules import PADDING, as_names, as_rows, row_numbers, stack
 
 # Marks: a rule is listed in some period, in the latest complete one, in the one before; a pair is to be contrasted.
@@ -76,7 +76,7 @@ class Watchlist:
         return self if len(self) <= most else self.only(np.sort(np.argsort(-self.merit, kind="stable")[:most]))
 
     def named(self, rules: np.ndarray) -> Columns:
-        return {side: as_names(getattr(self, side)[rules], self.names) for side in ("antecedent", "consequent")}
+        return {side: as_names(getattr(self, side)[rules], self.names) for side in SIDES}
 
     def _sides_as(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         numbers = np.append(numbers.astype(np.int32), np.int32(PADDING))

@@ -150,9 +150,9 @@ class Job:
         with self._rows(files, "Scanning") as rows:
             return scan(rows.flow, scanner)
 
-    def _take_in(self, files: list[InputFile], layout: Layout, cut: Callable) -> Intake:
+    def _take_in(self, files: list[InputFile], layout: Layout, step: Callable) -> Intake:
         with self._rows(files, "Reading") as rows:
-            return take_in(rows._replace(flow=rows.flow.map(cut)), layout)
+            return take_in(rows._replace(flow=rows.flow.map(step)), layout)
 
     def _settle(self, files: list[InputFile]) -> None:
         """Complete the layout with what is settled, and `scan` the files for what is not."""
@@ -214,19 +214,19 @@ class Job:
         self.side_files.sides.check(reading.intake.tally.sightings.watched, reading.intake.chunks)
         return reading
 
-    def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = (), cut: Callable = iter) -> Reading:
+    def read(self, files: list[InputFile], other_evidence: Iterable[Evidence] = (), step: Callable = iter) -> Reading:
         """`other_evidence` is what files that are not read now have shown about the order of day and month.
 
-        `cut` is a step that the rows go through first.
+        The rows go through `step` before they are packed.
         """
         self._settle(files)
-        intake = self._take_in(files, self.layout, cut)
+        intake = self._take_in(files, self.layout, step)
         own = merge_evidence(intake.tally.date_evidence.values())
         evidence = merge_evidence([own, *other_evidence])
         day_first = settle_order(evidence)
         if "either" in own and not day_first and self.layout.calendar:  # the first reading put the day first
             layout = replace(self.layout, calendar=replace(self.layout.calendar, day_first=False))
-            intake = self._take_in(files, layout, cut)
+            intake = self._take_in(files, layout, step)
         return Reading(intake, files, day_first if "either" in evidence else None)
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:

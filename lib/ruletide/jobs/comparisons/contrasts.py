@@ -16,7 +16,7 @@ from ruletide.jobs.comparisons.stored_counts import GroupCounts
 from ruletide.miners.miner import Rows
 from ruletide.records.units import Unit, UnitChunk, UnitSize, by_group
 from ruletide.runners.parts import WHOLE_TABLE, Part
-from ruletide.runners.runner import Message
+from ruletide.runners.runner import Flow, Message
 from ruletide.scores.rules import as_names
 
 
@@ -55,19 +55,21 @@ class _ItemsCounted(NamedTuple):
 
 @dataclass(frozen=True)
 class Contraster:
-    """It `tell`s in one task, as false discoveries are controlled over the whole table."""
-
     pairs: ContrastedPairs
     comparisons: list[Comparison]
     sizes: dict[Unit, UnitSize]
 
-    def tally_pairs(self, counted: Iterator[Message[GroupCounts]]) -> Iterator[Message[_PairsCounted]]:
+    def contrasts(self, counts: Flow[GroupCounts], chunks: Flow[UnitChunk]) -> Flow[Part]:
+        """They are found in one task, as false discoveries are controlled over the whole table."""
+        return counts.map(self._tally_pairs).union(chunks.map(self._tally_items)).exchange(1).map(self._find)
+
+    def _tally_pairs(self, counted: Iterator[Message[GroupCounts]]) -> Iterator[Message[_PairsCounted]]:
         units = by_group(self.sizes)
         for _, (group, counts, recount), _ in counted:
             of_pairs = counts[recount.rule_row[recount.watchlist.marked(CONTRASTED)]]
             yield from (Message(0, _PairsCounted(*own)) for own in zip(units[group], of_pairs.T, strict=True))
 
-    def tally_items(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[_ItemsCounted]]:
+    def _tally_items(self, chunks: Iterator[Message[UnitChunk]]) -> Iterator[Message[_ItemsCounted]]:
         names = self.pairs.watchlist.names
         # The last column takes the items that are in no pair.
         sums: defaultdict[Unit, np.ndarray] = defaultdict(lambda: np.zeros((2, len(names) + 1), np.int64))
@@ -88,7 +90,7 @@ class Contraster:
         totals = {unit: np.array([size.records, size.entries]) for unit, size in self.sizes.items()}
         return {unit: PairTally._make([counts, *of_items[unit], totals[unit]]) for unit, counts in of_pairs.items()}
 
-    def tell(self, messages: Iterator[Message[_PairsCounted | _ItemsCounted]]) -> Iterator[Message[Part]]:
+    def _find(self, messages: Iterator[Message[_PairsCounted | _ItemsCounted]]) -> Iterator[Message[Part]]:
         if not (tallies := self._tallies(messages)):
             return
         watchlist, labels, shares, _ = self.pairs

@@ -1,7 +1,7 @@
 """Which pairs are contrasted, chosen from the tables that are already written."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,14 +12,19 @@ import pyarrow.compute as pc
 from ruletide.analysis.watchlist import Watchlist
 from ruletide.jobs.comparisons.watchlists import beyond_chance
 from ruletide.jobs.sinks import Sink
+from ruletide.limits import limits
 from ruletide.miners.gate import are_across, categories_of
 from ruletide.miners.miner import Note
 from ruletide.runners.runner import Message
 
 # A pair's confidence cannot be shown to differ unless one side holds it a few times.
 LEAST_COUNT = 3
+FEWEST_PAIRS = 150
 COMPANIONS_AN_ITEM = 5  # on average
 ROWS_HELD = 500_000  # before they are merged
+
+
+_Candidates = tuple[pa.Array, pa.Array, np.ndarray]  # items, others, and the merit of each pair
 
 
 class ContrastedPairs(NamedTuple):
@@ -28,11 +33,12 @@ class ContrastedPairs(NamedTuple):
     watchlist: Watchlist
     labels: pa.Array
     shares: np.ndarray
-    are_some: bool  # of the pairs that the items could form
+    are_fewer: bool  # than with fewer units
 
 
-def contrasted_pairs(sink: Sink, most: int, across: pa.Table | None) -> ContrastedPairs:
+def contrasted_pairs(sink: Sink, units: int, across: pa.Table | None) -> ContrastedPairs:
     """A third each: the rules furthest beyond chance, common items with their companions, and with each other."""
+    most = min(limits().contrasted_pairs, max(FEWEST_PAIRS, limits().contrasted_pairs_in_all_units // units))
     uses = _item_uses(sink).sort_by([("count", "descending"), ("label", "ascending")])
     items = _sum([uses], ["item"]).sort_by([("count", "descending"), ("item", "ascending")])
     names, counts, third = items["item"].combine_chunks(), items["count"].to_numpy(), most // 3
@@ -49,7 +55,8 @@ def contrasted_pairs(sink: Sink, most: int, across: pa.Table | None) -> Contrast
 
     labels = uses["label"].take(pc.index_in(pairs.names, uses["item"].combine_chunks())).combine_chunks()
     shares = counts[pc.index_in(pairs.names, names).to_numpy()] / max(counts.sum(), 1)
-    return ContrastedPairs(pairs, labels, shares, math.comb(len(names), 2) > third)
+    are_fewer = most < limits().contrasted_pairs and math.comb(len(names), 2) > third
+    return ContrastedPairs(pairs, labels, shares, are_fewer)
 
 
 @dataclass(frozen=True)
@@ -62,31 +69,31 @@ class _Chooser:
 
     def of_rules(self, rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[Watchlist]]:
         batches = (batch.filter(pc.greater_equal(batch["count"], LEAST_COUNT)) for _, batch, _ in rules)
-        pairs = (Watchlist.of_pairs(rows["antecedent"], rows["consequent"], beyond_chance(rows)) for rows in batches)
-        yield Message(0, self._best(pairs))
+        yield Message(0, self._best((rows["antecedent"], rows["consequent"], beyond_chance(rows)) for rows in batches))
 
     def of_companions(self, companions: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[Watchlist]]:
         yield Message(1, self._best(self._of_common_items(batch) for _, batch, _ in companions))
 
-    def _of_common_items(self, companions: pa.RecordBatch) -> Watchlist:
+    def _of_common_items(self, companions: pa.RecordBatch) -> _Candidates:
         place = pc.index_in(companions["item"], self.common_items)
         rows = companions.filter(place.is_valid())
-        merit = self.common_counts[place.drop_null().to_numpy()] / rows["rank"].to_numpy()
-        return Watchlist.of_pairs(rows["item"], rows["other"], merit)
+        return rows["item"], rows["other"], self.common_counts[place.drop_null().to_numpy()] / rows["rank"].to_numpy()
 
     def settle(self, messages: Iterator[Message[Watchlist]]) -> Iterator[Note]:
-        kinds: dict[int, list[Watchlist]] = {}
+        best: dict[int, Watchlist] = {}
         for kind, pairs, _ in messages:
-            kinds.setdefault(kind, []).append(pairs)
-        return (Note(self._best(parts)) for parts in kinds.values())
+            best[kind] = Watchlist.merge([best[kind], pairs]).best(self.most) if kind in best else pairs
+        return map(Note, best.values())
 
-    def _best(self, parts: Iterable[Watchlist]) -> Watchlist:
-        held = [Watchlist.empty()]
-        for part in parts:
-            held.append(part)
-            if sum(map(len, held)) > ROWS_HELD:
-                held = [Watchlist.merge(held).best(self.most)]
-        return Watchlist.merge(held).best(self.most)
+    def _best(self, candidates: Iterator[_Candidates]) -> Watchlist:
+        """Once enough pairs are held, those of less merit are passed over before their names are looked at."""
+        best, bar = Watchlist.empty(), -np.inf
+        for items, others, merit in candidates:
+            if len(rows := np.flatnonzero(merit >= bar)):
+                pairs = Watchlist.of_pairs(items.take(rows), others.take(rows), merit[rows])
+                best = Watchlist.merge([best, pairs]).best(self.most)
+                bar = best.merit.min() if len(best) == self.most else bar
+        return best
 
 
 def _item_uses(sink: Sink) -> pa.Table:

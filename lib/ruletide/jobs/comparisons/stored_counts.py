@@ -1,7 +1,7 @@
 """Counting each group's itemsets in all its periods. In a period that has not changed, the last run's counts stand."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby
@@ -12,17 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ruletide.analysis.watchlist import without_unused
-from ruletide.jobs.comparisons.excerpt import Wanted
 from ruletide.jobs.comparisons.recount import Recount
-from ruletide.jobs.comparisons.unread import Unread
-from ruletide.jobs.reruns.keep_stored import stored_units
+from ruletide.jobs.comparisons.sifting import Wanted
+from ruletide.jobs.comparisons.units import ComparedUnits
 from ruletide.jobs.sinks import Sink
+from ruletide.jobs.stored_units import rows_by_unit
 from ruletide.limits import limits
 from ruletide.miners.miner import Note, Rows
-from ruletide.records.units import Group, Unit, UnitChunk, UnitSize, by_group, rows_by_key
+from ruletide.records.units import Group, Unit, by_group, rows_by_key
 from ruletide.runners.counting import Counted, CountRequest, Itemsets, count_itemsets_in
 from ruletide.runners.parts import WHOLE_TABLE, Part
-from ruletide.runners.runner import Flow, Message, Notes, Runner
+from ruletide.runners.runner import Flow, Message, Notes
 from ruletide.scores.rules import as_names, as_rows, places_among
 from ruletide.store.aids import AIDS, COUNTS
 from ruletide.store.ledger import Period
@@ -30,35 +30,24 @@ from ruletide.store.ledger import Period
 GroupCounts = Counted[Group, Recount]
 
 
-def count_in_groups(
-    runner: Runner,
-    chunks: Flow[UnitChunk],
-    sizes: Mapping[Unit, UnitSize],
-    unread: Unread | None,
-    recounts: Flow[Recount],
-    unchanged: set[Period],
-    sink: Sink,
-) -> Flow[GroupCounts]:
-    """The address and the turn of each of the `recounts` are its group's place in `by_group` of all the units."""
-    groups = by_group({**sizes, **(unread.records if unread else {})})
-    stored = by_group(stored_units(sink.stored)) if sink.stored and unchanged else {}
-    counter = _GroupCounter({group: list(units) for group, units in groups.items()}, stored, unchanged)
+def count_in_groups(units: ComparedUnits, recounts: Flow[Recount], sink: Sink) -> Flow[GroupCounts]:
+    runner, groups, by = units.job.runner, units.groups, list(sink.tables.by)
+    counter = _GroupCounter(groups, by_group(units.stored), units.unchanged, by)
     messages: Flow[Any] = recounts
-    if sink.stored and stored:
-        if files := sink.stored.aid_files(COUNTS):
+    if units.folder and units.stored:
+        if files := units.folder.aid_files(COUNTS):
             messages = messages.union(runner.read_stored([*files.values()], AIDS[COUNTS]).map(counter.recall_itemsets))
-        items = sink.rows("items", ["period", *sink.tables.by, "item", "count"]).map(counter.recall_items)
+        items = sink.rows("items", ["period", *by, "item", "count"]).map(counter.recall_items)
         messages = messages.union(items).exchange(min(len(groups), runner.cores), ordered=True)
-    requests = messages.map(counter.request)
-    if unread:
+    requests, chunks, sizes = messages.map(counter.request), units.chunks, units.sizes
+    if units.unread:
         requests, notes = requests.map(_note_wanted).keep()
-        chunks, excerpts = unread.read(reduce(Wanted.__or__, notes.of(Wanted), Wanted()), chunks)
-        sizes = {**sizes, **excerpts}
+        chunks, sizes = units.with_unread(reduce(Wanted.__or__, notes.of(Wanted), Wanted()))
     halves = {
         _Half(group, is_known): own
-        for group, units in groups.items()
+        for group, members in groups.items()
         for is_known in (False, True)
-        if (own := {unit: sizes[unit] for unit in units if counter.is_known(unit) == is_known})
+        if (own := {unit: sizes[unit] for unit in members if counter.is_known(unit) == is_known})
     }
     return count_itemsets_in(runner, chunks, halves, requests).map(counter.join)
 
@@ -103,9 +92,10 @@ _Request = CountRequest[_Half, _Context]
 
 @dataclass(frozen=True)
 class _GroupCounter:
-    units: dict[Group, list[Unit]]
+    units: dict[Group, dict[Unit, int]]
     stored_units: dict[Group, dict[Unit, int]]  # in the order of the stored counts
     unchanged: set[Period]
+    by: list[str]
 
     def is_known(self, unit: Unit) -> bool:
         return unit.period in self.unchanged and unit in self.stored_units.get(unit.group, ())
@@ -121,8 +111,8 @@ class _GroupCounter:
         numbers = {group: number for number, group in enumerate(self.units)}
         for _, batch, _ in stored:
             counts = batch.select(["item", "count"])
-            for key, rows in rows_by_key(batch.columns[:-2]).items():
-                if self.is_known(unit := Unit(key[0], key[1:])):
+            for unit, rows in rows_by_unit(batch, self.by).items():
+                if self.is_known(unit):
                     yield Message(numbers[unit.group], _StoredItems(unit, counts.take(rows)), numbers[unit.group])
 
     def request(self, messages: Iterator[Message[Any]]) -> Iterator[Message[_Request]]:

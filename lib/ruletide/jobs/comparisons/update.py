@@ -2,7 +2,6 @@
 
 from ruletide.jobs.by_period import Mined, PeriodJob
 from ruletide.jobs.reruns.changes import whole_table_files
-from ruletide.jobs.reruns.keep_stored import stored_units
 from ruletide.jobs.sinks import Sink
 from ruletide.jobs.summary import Summary
 from ruletide.store.aids import COUNTS
@@ -10,21 +9,18 @@ from ruletide.store.folder import ResultFolder
 
 
 def compare_units(job: PeriodJob, mined: Mined, summary: Summary, sink: Sink) -> None:
-    reading, sizes, unchanged = mined.reading, mined.sizes, set(summary.unchanged)
+    reading = mined.reading
     if sink.stored and not (reading or summary.removed):
         _keep_all(job, sink.stored, sink)
         return
     # A run that compares nothing should not import these.
-    from ruletide.jobs.comparisons.histories import put_histories
-    from ruletide.jobs.comparisons.unread import Unread
+    from ruletide.jobs.comparisons.tables import put_comparisons
+    from ruletide.jobs.comparisons.units import ComparedUnits
 
-    unread = None
-    if sink.stored and (periods := unchanged - {unit.period for unit in sizes}):
-        records = {unit: count for unit, count in stored_units(sink.stored).items() if unit.period in periods}
-        unread = Unread(job, sink.stored, records) if records else None
-    if sizes or unread:
-        chunks, across = (reading.intake.chunks, job.across(reading)) if reading else (job.runner.send([]), None)
-        summary.notes += put_histories(job.runner, chunks, sizes, unread, mined.incomplete, unchanged, sink, across)
+    chunks, across = (reading.intake.chunks, job.across(reading)) if reading else (job.runner.send([]), None)
+    units = ComparedUnits(job, chunks, mined.sizes, sink.stored, set(summary.unchanged))
+    if units.records:
+        summary.notes += put_comparisons(units, mined.incomplete, across, sink)
 
 
 def _keep_all(job: PeriodJob, stored: ResultFolder, sink: Sink) -> None:

@@ -1,7 +1,8 @@
 """Which rules get a history: those that rules/ lists, or the strongest of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -11,10 +12,12 @@ import pyarrow as pa
 from ruletide.analysis.watchlist import EARLIER, LATEST, LISTED, Watchlist
 from ruletide.errors import require
 from ruletide.jobs.sinks import Sink
+from ruletide.jobs.stored_units import rows_by_unit
 from ruletide.limits import limits
 from ruletide.miners.miner import Note
-from ruletide.records.units import Group, Unit, rows_by_key
+from ruletide.records.units import Group, Unit
 from ruletide.runners.runner import Flow, Message, Runner
+from ruletide.schema import SIDES
 
 # The first rules of the latest period are what a user sees, so they keep their histories before all others.
 FIRST_RULES = 100
@@ -27,26 +30,32 @@ class Shortened(NamedTuple):
     followed: int
 
 
+def room_for_histories(groups: Mapping[Group, Mapping[Unit, int]]) -> dict[Group, int]:
+    """How many rules each group of a discovery may follow. Its share of the rows is its share of the records."""
+    rows, records = limits().history_rows_in_a_discovery, sum(sum(own.values()) for own in groups.values())
+    return {group: max(FIRST_RULES, rows * sum(own.values()) // (records * len(own))) for group, own in groups.items()}
+
+
 @dataclass(frozen=True)
 class Lister:
     """Makes each group's watchlist. A message's address and turn are the number of its group."""
 
-    periods: dict[Group, list[str | None]]
+    periods: dict[Group, int]  # how many each has
     latest_two: list[str | None]
     most_rules: dict[Group, int] | None  # None if all must be followed
 
     def watchlists(self, runner: Runner, sink: Sink) -> Flow[Watchlist]:
         figures = [] if self.most_rules is None else ["rank", "count", "expected"]
-        rules = sink.rows("rules", ["period", *sink.tables.by, "antecedent", "consequent", *figures])
-        return rules.map(self._list).exchange(min(len(self.periods), runner.cores), ordered=True).map(self._merge)
+        by = list(sink.tables.by)
+        listed = sink.rows("rules", ["period", *by, *SIDES, *figures]).map(partial(self._list, by))
+        return listed.exchange(min(len(self.periods), runner.cores), ordered=True).map(self._merge)
 
-    def _list(self, rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[Watchlist]]:
+    def _list(self, by: list[str], rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[Watchlist]]:
         numbers = {group: number for number, group in enumerate(self.periods)}
         marks = dict(zip(self.latest_two[::-1], (LATEST, EARLIER), strict=False))
         for _, batch, _ in rules:
-            for key, rows in rows_by_key(batch.columns[: batch.schema.get_field_index("antecedent")]).items():
-                unit, own = Unit(key[0], key[1:]), batch.take(rows)
-                mark = LISTED | marks.get(unit.period, 0)
+            for unit, rows in rows_by_unit(batch, by).items():
+                own, mark = batch.take(rows), LISTED | marks.get(unit.period, 0)
                 listed = Watchlist.of(own["antecedent"], own["consequent"], mark, self._merit(own, mark))
                 yield Message(numbers[unit.group], listed, numbers[unit.group])
 
@@ -60,16 +69,17 @@ class Lister:
         groups = list(self.periods)
         for number, parts in groupby(watchlists, lambda message: message.address):
             group, listed = groups[number], Watchlist.merge([part.content for part in parts])
+            if self.most_rules is None:
+                _refuse_too_many(len(listed) * self.periods[group])
             followed = listed if self.most_rules is None else listed.best(self.most_rules[group])
-            _refuse_too_many(len(followed) * len(self.periods[group]), self.most_rules is None)
             yield Note(Shortened(len(listed), len(followed)))
             yield Message(number, followed, number)
 
 
-def _refuse_too_many(rows: int, is_asked_for: bool) -> None:
+def _refuse_too_many(rows: int) -> None:
     most = limits().history_rows_in_a_group
     require(
-        rows <= most or not is_asked_for,
+        rows <= most,
         f"--trends would write {rows:,} rows of history, and the limit is {most:,}. "
         "Lower --top, or choose a longer --period.",
     )

@@ -22,7 +22,7 @@ from ruletide.option_types import is_frame
 from ruletide.read.names import as_text, clean_names
 from ruletide.records.lists import Lists
 from ruletide.records.units import ONLY_PERIOD, natural_order
-from ruletide.schema import TABLES, TEXT, WHOLE, table_schema
+from ruletide.schema import SIDES, TABLES, TEXT, WHOLE, table_schema
 from ruletide.scores.measures import EXPECTED, MEASURES
 from ruletide.settings import RecommendSettings
 from ruletide.store.choosing import rankings_named
@@ -30,12 +30,11 @@ from ruletide.store.choosing import rankings_named
 if TYPE_CHECKING:
     from ruletide.runners.spark.rows import SparkRows
 
-SIDES = ("antecedent", "consequent")
 _JOINT = "\x1f"
 _INDEXES = ("index", "level_0")  # which pandas' reset_index puts first
 
 
-class _Part(NamedTuple):
+class _Section(NamedTuple):
     """Of a frame: one period, ranking and group."""
 
     keys: dict[str, Any]
@@ -81,14 +80,14 @@ class FrameSource:
         self._score = "confidence" if "confidence" in columns and "score" not in columns else "score"
         self._check_columns(asked)
         by = asked.by if asked.by and set(asked.by) <= set(columns) else _leading(columns)
-        self._chosen, parts = self._choose(by, asked)
-        refuse_too_many(sum(part.rows for part in parts))
+        self._chosen, sections = self._choose(by, asked)
+        refuse_too_many(sum(section.rows for section in sections))
         self.ranking = COMPANIONS if self._are_companions else self._chosen.get("ranking")
-        is_grouped = bool(asked.by) or len(parts) > 1
+        is_grouped = bool(asked.by) or len(sections) > 1
         self.settings: dict[str, Any] = {"by": by if is_grouped else []}
         self._notes = [
             f"They are all of one {listing(by)}, and served every record. To keep them to their own, give by={by}."
-        ] * bool(by and parts and not is_grouped)
+        ] * bool(by and sections and not is_grouped)
 
     def _check_columns(self, asked: RecommendSettings) -> None:
         columns = self._columns
@@ -102,15 +101,15 @@ class FrameSource:
             is_usable = getattr(asked, option) is None or column in columns
             require(is_usable, f"The DataFrame of rules has no column {column} for {option}= to choose by.")
 
-    def _choose(self, by: list[str], asked: RecommendSettings) -> tuple[dict[str, Any], list[_Part]]:
-        """Its period and ranking, where it has those columns, and their parts."""
+    def _choose(self, by: list[str], asked: RecommendSettings) -> tuple[dict[str, Any], list[_Section]]:
+        """Its period and ranking, where it has those columns, and their sections."""
         keys = list(dict.fromkeys([*by, *(name for name in _CHOOSERS if name in self._columns)]))
-        parts = [_Part(dict(zip(keys, values, strict=True)), rows) for *values, rows in self._rows.count_by(keys)]
+        sections = [_Section(dict(zip(keys, values, strict=True)), rows) for *values, rows in self._rows.count_by(keys)]
         chosen = {}
-        for column in filter(keys.__contains__, _CHOOSERS if parts else ()):
-            chosen[column] = value = _CHOOSERS[column]([part.keys[column] for part in parts], asked)
-            parts = [part for part in parts if part.keys[column] == value]
-        return chosen, parts
+        for column in filter(keys.__contains__, _CHOOSERS if sections else ()):
+            chosen[column] = value = _CHOOSERS[column]([section.keys[column] for section in sections], asked)
+            sections = [section for section in sections if section.keys[column] == value]
+        return chosen, sections
 
     def read(self) -> Offers:
         by, labels = self.settings["by"], [f"{side}_label" for side in self._sides]

@@ -8,7 +8,8 @@ from typing import Any
 
 from ruletide.errors import listing, require
 from ruletide.jobs.job import Job, Reading, key_types
-from ruletide.jobs.reruns.keep_stored import Difference, Holding, by_period, partial_periods, stored_units
+from ruletide.jobs.reruns.keep_stored import Difference, Holding, by_period, partial_periods
+from ruletide.jobs.stored_units import stored_units
 from ruletide.read.filtering import is_volatile
 from ruletide.read.source import READER_VERSION
 from ruletide.records.packing import Tally
@@ -68,7 +69,7 @@ def find_changes(
     may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.recut
     if compared and folder:
         may_skip_files &= _has_comparisons(folder, compared)
-    # Contrasts are of the commonest items and the lengths of their records, so no excerpt of old files would do.
+    # Contrasts are of the commonest items and the lengths of their records, so old files cannot be sifted.
     state = _look_at_input(job, stored, stale, may_skip_files, is_all_or_none="contrasts" in compared)
     is_same = (stored.settings, stored.reading) == (digest, state.context) and job.settled.upholds(stored.settled)
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])

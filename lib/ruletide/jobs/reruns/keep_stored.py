@@ -11,8 +11,7 @@ from datetime import date, timedelta
 from os.path import basename
 
 from ruletide.errors import InputError, listing
-from ruletide.records.units import Unit, rows_by_key
-from ruletide.store.folder import ResultFolder
+from ruletide.records.units import Unit
 from ruletide.store.ledger import Period, PeriodEntry, Stamps
 
 
@@ -146,13 +145,3 @@ def _absent(files: Stamps, others: Stamps) -> list[str]:
 
 def _size(stamp: str) -> str:
     return stamp.partition("-")[0]
-
-
-def stored_units(folder: ResultFolder) -> dict[Unit, int]:
-    """With the records of each."""
-    if not folder.has("periods"):
-        return {}
-    table = folder.read("periods")
-    records = table["records"].to_pylist()
-    keys = rows_by_key([table[name] for name in ("period", *folder.by)])
-    return {Unit(key[0], key[1:]): records[rows[0]] for key, rows in keys.items()}

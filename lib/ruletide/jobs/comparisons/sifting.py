@@ -1,4 +1,4 @@
-"""Cutting rows down to the mentions that can count for a few itemsets, before the cost of packing them.
+"""Sifting rows for the mentions that can count for a few itemsets, before the cost of packing them.
 
 Items are known by hashes here, so some needless mentions stay. The counting that follows is exact.
 """
@@ -46,7 +46,7 @@ def _slots(names: pa.Array) -> np.ndarray:
     return (hash_texts(names) & np.uint64(SLOTS - 1)).view(np.int64)
 
 
-def can_cut(layout: Layout) -> bool:
+def can_sift(layout: Layout) -> bool:
     """Whether an item's mention can go without changing what becomes of the others, or of a list beside them."""
     if layout.item:
         return not (layout.shaping and (layout.shaping.level or layout.shaping.max_record_size))
@@ -54,14 +54,14 @@ def can_cut(layout: Layout) -> bool:
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class Sifter:
     layout: Layout
     wanted: Wanted
 
-    def cut(self, batches: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[pa.RecordBatch]]:
-        return (message._replace(content=self._of(message.content)) for message in batches)
+    def sift(self, batches: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[pa.RecordBatch]]:
+        return (message._replace(content=self._sifted(message.content)) for message in batches)
 
-    def _of(self, rows: pa.RecordBatch) -> pa.RecordBatch:
+    def _sifted(self, rows: pa.RecordBatch) -> pa.RecordBatch:
         lengths, mentions = self.layout.mentions(rows, Counter())
         mentions = mentions.dictionary_encode()
         slots = _slots(clean_names(mentions.dictionary, self.layout.fold_case))
