@@ -52,7 +52,7 @@ dist: dist/environment.tar.gz ## Build what spark-submit needs in dist/
 	rm -rf dist/jobs && mkdir dist/jobs && cp jobs/*.py dist/jobs
 	cp conf/spark-cluster.conf dist
 
-thorough-test: $(VENV)/.with-test ## Run the further cases that `make test` has no time for
+thorough-test: $(VENV)/.with-test $(VENV)/.with-thorough ## Run the further cases that `make test` has no time for
 	$(BIN)/pytest -m thorough $(ARGS)
 
 install-test: $(VENV)/.with-test ## Install the last commit from its git URL, and run it with no Java

@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from itertools import combinations, islice
 
-import fim
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -93,11 +92,14 @@ def test_heavy_items_are_streamed(kind, bytes_of_a_trail):
     assert listed(records, lowered, is_split=True, **query) == brute_force.itemsets(records, **query)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
     ("file", "least"), [("chess.dat", 2300), ("mushroom.dat", 1600), ("retail.dat", 60), ("BMS2.txt", 60)]
 )
 def test_real_data_equals_pyfim(data_dir, file, least, kind):
+    import fim
+
     lines = (data_dir / "fimi" / file).read_text().splitlines()
     records = [items for line in lines if (items := re.findall(r"(?<![-\d])\d+", line))]
     found = fim.fpgrowth(records, target={"frequent": "s"}.get(kind, kind[0]), supp=-least, zmin=2)

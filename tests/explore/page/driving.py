@@ -6,6 +6,7 @@ from pathlib import Path
 from threading import Thread
 from urllib.parse import urlsplit
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from werkzeug.serving import make_server
 
@@ -52,6 +53,10 @@ def press(page, *keys):
     settled(page)
 
 
+def card(page, title):
+    return page.locator(".card", has=page.get_by_role("heading", name=title, exact=True))
+
+
 def rows(page):
     return page.locator(".grid tbody tr")
 
@@ -62,6 +67,11 @@ def names(page):
 
 def expect_ranks(page, ranks):
     expect(page.locator(".grid td.rank")).to_have_text(list(map(str, ranks)))
+
+
+def assert_accessible(page):
+    faults = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    assert not [fault["id"] for fault in faults if fault["impact"] in ("serious", "critical")], page.url
 
 
 def ratings(folder):

@@ -3,24 +3,18 @@
 import random
 import re
 from itertools import combinations
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import ruletide
 from tests.explore.folders import HOSTILE, RISING, SHOP, mined_tables, write_evaluation, write_shop, write_tables
+from tests.explore.page.driving import PHONE, assert_accessible, card, mailed
 from tests.explore.page.shops import PLANTED, sales, write_movers
 from tests.explore.reviewing import review_server
 
-PHONE = {"width": 390, "height": 800}
 SETS = {"麺類": ["うどん", "そば", "ラーメン"], "tea": ["tea", "scone", "jam"], HOSTILE[0]: [HOSTILE[5], "b", "c"]}
-
-
-def mailed(folder):
-    return Path(ruletide.open(folder).report()).as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -38,10 +32,6 @@ def discovery(tmp_path_factory):
     products = pd.DataFrame([(item, name) for name, items in SETS.items() for item in items], columns=["item", "aisle"])
     ruletide.discover(pd.DataFrame({"items": baskets}), items="items", item_table=products, out=folder)
     return mailed(folder)
-
-
-def card(page, title):
-    return page.locator("section.card").filter(has=page.get_by_role("heading", name=title, exact=True))
 
 
 def drawn(place):
@@ -69,11 +59,6 @@ def assert_distinct_labels(chart):
         labels = chart.locator(f".{axis} text")
         assert 2 <= len(set(labels.all_text_contents())) == labels.count()
         assert not any(overlap(*two) for two in combinations(boxes(labels), 2))
-
-
-def assert_accessible(page):
-    faults = Axe().run(page).response["violations"]
-    assert not [fault["id"] for fault in faults if fault["impact"] in ("serious", "critical")]
 
 
 def test_the_map_has_a_box_for_each_bundle_zooms_and_opens_an_item(page, discovery):

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import ruletide
@@ -29,6 +28,8 @@ from tests.explore.folders import (
 )
 from tests.explore.page.driving import (
     PHONE,
+    assert_accessible,
+    card,
     expect_ranks,
     exported,
     mailed,
@@ -74,10 +75,6 @@ def discovery(tmp_path_factory):
     options["item_table"].write_text("item,aisle\n" + "".join(f"{item},{kind}\n" for item, kind in kinds.items()))
     ruletide.discover(pa.Table.from_pylist(sales).to_pandas(), **options, engine="embedded", out=folder)
     return folder
-
-
-def card(page, title):
-    return page.locator(".card", has=page.get_by_role("heading", name=title, exact=True))
 
 
 def every_view(page):
@@ -131,11 +128,10 @@ def test_a_category_narrows_the_findings_to_those_of_the_terminal_and_follows_to
 def test_no_view_has_a_serious_fault_of_access_or_is_wider_than_a_phone(page, discovery):
     with served(discovery) as address:
         press(visit(page, f"{address}#page=rules"), "y")
-        for href in every_view(visit(page, address)):
+        for _ in every_view(visit(page, address)):
             for button in page.locator(".tools [aria-expanded]").all():
                 button.click()
-            found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
-            assert [(href, fault["id"]) for fault in found if fault["impact"] in ("serious", "critical")] == []
+            assert_accessible(page)
             desktop = page.viewport_size
             page.set_viewport_size(PHONE)
             page.wait_for_function("() => document.documentElement.scrollWidth <= innerWidth")
