@@ -69,8 +69,8 @@ def untidy(random, record):
         (LISTS | {"fold_case": True}, untidy),
         (LONG | {"fold_case": True}, untidy),
         (LISTS, lambda _, record: ", ".join(record)),
-        (LISTS, lambda _, record: [int(item[1:]) for item in record]),
-        (LISTS | {"max_record_size": 4}, lambda _, record: record),
+        pytest.param(LISTS, lambda _, record: [int(item[1:]) for item in record], marks=pytest.mark.thorough),
+        pytest.param(LISTS | {"max_record_size": 4}, lambda _, record: record, marks=pytest.mark.thorough),
         (LONG | {"max_record_size": 4}, lambda _, record: record),
     ],
 )

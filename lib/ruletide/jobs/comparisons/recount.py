@@ -1,15 +1,11 @@
 """A watchlist as itemsets to count, and the counts read back for its rules and items."""
 
-from collections.abc import Iterator
-from functools import cache, partial
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from ruletide.analysis.watchlist import Watchlist
 from ruletide.runners.counting import Itemsets
-from ruletide.runners.runner import Flow, Message
 from ruletide.scores.rules import PADDING, row_numbers, stack, tidy
 
 
@@ -31,17 +27,3 @@ class Recount(NamedTuple):
         rows = np.full((row.max(initial=-1) + 1, wanted.shape[1]), PADDING, np.int32)
         rows[row] = wanted
         return cls(watchlist, Itemsets(watchlist.names, rows), *np.split(row, [len(watchlist), 2 * len(watchlist)]))
-
-
-def recounts_of(watchlists: Flow[Watchlist], pairs: Watchlist, tasks: int) -> Flow[Recount]:
-    """Each group's own watchlists, with the `pairs` that all groups contrast. A group with neither has none."""
-    return watchlists.exchange(tasks, ordered=True).map(partial(_merged, pairs))
-
-
-def _merged(pairs: Watchlist, watchlists: Iterator[Message[Watchlist]]) -> Iterator[Message[Recount]]:
-    pairs_alone = cache(partial(Recount.of, pairs))
-    for number, parts in groupby(watchlists, lambda message: message.address):
-        if own := [part.content for part in parts if len(part.content)]:
-            yield Message(number, Recount.of(Watchlist.merge([*own, pairs])), number)
-        elif len(pairs):
-            yield Message(number, pairs_alone(), number)

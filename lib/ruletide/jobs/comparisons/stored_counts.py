@@ -15,6 +15,7 @@ from ruletide.analysis.watchlist import without_unused
 from ruletide.jobs.comparisons.recount import Recount
 from ruletide.jobs.comparisons.sifting import Wanted
 from ruletide.jobs.comparisons.units import ComparedUnits
+from ruletide.jobs.comparisons.watchlists import Lister
 from ruletide.jobs.sinks import Sink
 from ruletide.jobs.stored_units import rows_by_unit
 from ruletide.limits import limits
@@ -30,16 +31,17 @@ from ruletide.store.ledger import Period
 GroupCounts = Counted[Group, Recount]
 
 
-def count_in_groups(units: ComparedUnits, recounts: Flow[Recount], sink: Sink) -> Flow[GroupCounts]:
+def count_in_groups(units: ComparedUnits, lister: Lister, sink: Sink) -> tuple[Flow[GroupCounts], Notes]:
+    """A kept flow, and the `lister`'s notes among others."""
     runner, groups, by = units.job.runner, units.groups, list(sink.tables.by)
     counter = _GroupCounter(groups, by_group(units.stored), units.unchanged, by)
-    messages: Flow[Any] = recounts
+    messages: Flow[Any] = lister.watchlists(runner, sink)
     if units.folder and units.stored:
         if files := units.folder.aid_files(COUNTS):
             messages = messages.union(runner.read_stored([*files.values()], AIDS[COUNTS]).map(counter.recall_itemsets))
-        items = sink.rows("items", ["period", *by, "item", "count"]).map(counter.recall_items)
-        messages = messages.union(items).exchange(min(len(groups), runner.cores), ordered=True)
-    requests, chunks, sizes = messages.map(counter.request), units.chunks, units.sizes
+        messages = messages.union(sink.rows("items", ["period", *by, "item", "count"]).map(counter.recall_items))
+    requests = messages.exchange(min(len(groups), runner.cores), ordered=True).map(lister.recounts).map(counter.request)
+    chunks, sizes, notes = units.chunks, units.sizes, Notes()
     if units.unread:
         requests, notes = requests.map(_note_wanted).keep()
         chunks, sizes = units.with_unread(reduce(Wanted.__or__, notes.of(Wanted), Wanted()))
@@ -49,7 +51,8 @@ def count_in_groups(units: ComparedUnits, recounts: Flow[Recount], sink: Sink) -
         for is_known in (False, True)
         if (own := {unit: sizes[unit] for unit in members if counter.is_known(unit) == is_known})
     }
-    return count_itemsets_in(runner, chunks, halves, requests).map(counter.join)
+    counts, later_notes = count_itemsets_in(runner, chunks, halves, requests).map(counter.join).keep()
+    return counts, Notes(notes + later_notes)
 
 
 def counts_to_store(counted: Iterator[Message[GroupCounts]]) -> Iterator[Message[Part]]:

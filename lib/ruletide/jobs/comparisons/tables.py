@@ -9,14 +9,13 @@ from ruletide.analysis.watchlist import Watchlist
 from ruletide.jobs.comparisons.contrasts import Contraster, comparisons_among
 from ruletide.jobs.comparisons.histories import Historian, timelines_of
 from ruletide.jobs.comparisons.pair_choice import contrasted_pairs
-from ruletide.jobs.comparisons.recount import recounts_of
 from ruletide.jobs.comparisons.stored_counts import count_in_groups, counts_to_store
 from ruletide.jobs.comparisons.units import ComparedUnits
 from ruletide.jobs.comparisons.watchlists import Lister, Shortened, room_for_histories
 from ruletide.jobs.sinks import Sink
 from ruletide.progress import begin_stage
 from ruletide.runners.parts import Part
-from ruletide.runners.runner import Flow, Message
+from ruletide.runners.runner import Flow
 from ruletide.store.ledger import Period
 
 
@@ -31,16 +30,15 @@ def put_comparisons(units: ComparedUnits, incomplete: set[Period], across: pa.Ta
     if not (has_history or comparisons):
         return remarks
 
-    runner, groups = units.job.runner, len(units.groups)
-    begin_stage("Counting rules in every " + ("period" if has_history else "group"), runner.done)
-    watchlists = runner.send([Message(number, Watchlist.empty(), number) for number in range(groups)])
-    if has_history:
-        room = room_for_histories(units.groups) if has_contrasts else None
-        lister = Lister({group: len(own) for group, own in units.groups.items()}, complete[-2:], room)
-        watchlists = watchlists.union(lister.watchlists(runner, sink))
+    begin_stage("Counting rules in every " + ("period" if has_history else "group"), units.job.runner.done)
     pairs = contrasted_pairs(sink, len(units.records), across) if comparisons else None
-    recounts = recounts_of(watchlists, pairs.watchlist if pairs else Watchlist.empty(), min(groups, runner.cores))
-    counts, notes = count_in_groups(units, recounts, sink).keep()
+    lister = Lister(
+        {group: len(own) for group, own in units.groups.items()},
+        complete[-2:],
+        room_for_histories(units.groups) if has_contrasts else None,
+        pairs.watchlist if pairs else Watchlist.empty(),
+    )
+    counts, notes = count_in_groups(units, lister, sink)
 
     made: list[Flow[Part]] = []
     if has_history:

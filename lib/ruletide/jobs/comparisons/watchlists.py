@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ruletide.analysis.watchlist import EARLIER, LATEST, LISTED, Watchlist
 from ruletide.errors import require
+from ruletide.jobs.comparisons.recount import Recount
 from ruletide.jobs.sinks import Sink
 from ruletide.jobs.stored_units import rows_by_unit
 from ruletide.limits import limits
@@ -38,17 +39,38 @@ def room_for_histories(groups: Mapping[Group, Mapping[Unit, int]]) -> dict[Group
 
 @dataclass(frozen=True)
 class Lister:
-    """Makes each group's watchlist. A message's address and turn are the number of its group."""
+    """Gathers what each group must count: the rules that it follows, and the `pairs` that all groups contrast."""
 
     periods: dict[Group, int]  # how many each has
     latest_two: list[str | None]
     most_rules: dict[Group, int] | None  # None if all must be followed
+    pairs: Watchlist
 
     def watchlists(self, runner: Runner, sink: Sink) -> Flow[Watchlist]:
-        figures = [] if self.most_rules is None else ["rank", "count", "expected"]
-        by = list(sink.tables.by)
+        """In parts, each under its group's number. With pairs to count, every group has one."""
+        blanks = [Message(number, Watchlist.empty(), number) for number in range(len(self.periods))]
+        if "history" not in sink.tables.schemas:
+            return runner.send(blanks)
+        by, figures = list(sink.tables.by), [] if self.most_rules is None else ["rank", "count", "expected"]
         listed = sink.rows("rules", ["period", *by, *SIDES, *figures]).map(partial(self._list, by))
-        return listed.exchange(min(len(self.periods), runner.cores), ordered=True).map(self._merge)
+        return listed.union(runner.send(blanks)) if len(self.pairs) else listed
+
+    def recounts(self, messages: Iterator[Message[Any]]) -> Iterator[Message[Any] | Note]:
+        """Each group's parts become one `Recount`. Its other messages pass, which saves them an exchange."""
+        groups, pairs_alone = list(self.periods), cache(partial(Recount.of, self.pairs))
+        for number, alike in groupby(messages, lambda message: message.address):
+            parts = []
+            for message in alike:
+                if not isinstance(message.content, Watchlist):
+                    yield message
+                elif len(message.content):
+                    parts.append(message.content)
+            if parts:
+                followed = self._followed(groups[number], listed := Watchlist.merge(parts))
+                yield Note(Shortened(len(listed), len(followed)))
+                yield Message(number, Recount.of(Watchlist.merge([followed, self.pairs])), number)
+            elif len(self.pairs):
+                yield Message(number, pairs_alone(), number)
 
     def _list(self, by: list[str], rules: Iterator[Message[pa.RecordBatch]]) -> Iterator[Message[Watchlist]]:
         numbers = {group: number for number, group in enumerate(self.periods)}
@@ -65,15 +87,11 @@ class Lister:
         is_first = (rules["rank"].to_numpy() <= FIRST_RULES) & bool(mark & LATEST)
         return np.where(is_first, 2**32 - rules["rank"].to_numpy(), beyond_chance(rules))
 
-    def _merge(self, watchlists: Iterator[Message[Watchlist]]) -> Iterator[Message[Watchlist] | Note]:
-        groups = list(self.periods)
-        for number, parts in groupby(watchlists, lambda message: message.address):
-            group, listed = groups[number], Watchlist.merge([part.content for part in parts])
-            if self.most_rules is None:
-                _refuse_too_many(len(listed) * self.periods[group])
-            followed = listed if self.most_rules is None else listed.best(self.most_rules[group])
-            yield Note(Shortened(len(listed), len(followed)))
-            yield Message(number, followed, number)
+    def _followed(self, group: Group, listed: Watchlist) -> Watchlist:
+        if self.most_rules is not None:
+            return listed.best(self.most_rules[group])
+        _refuse_too_many(len(listed) * self.periods[group])
+        return listed
 
 
 def _refuse_too_many(rows: int) -> None:
