@@ -50,7 +50,8 @@ def _row(bench: Bench, worker: Worker, engine: str, small: Input, large: Input, 
     def mine(own: Input) -> Run:
         return _by_cpu(worker, partial(ours.mine, own.file, bench.new_folder(), engine, **own.options))
 
-    _warm_up, tenth, whole = map(mine, (small, small, large))
+    mine(large if engine == "spark" else small)  # The JVM compiles only what has run for long.
+    tenth, whole = mine(small), mine(large)
     _warm_up, read = (_by_cpu(worker, partial(_read_by_library, own)) for own in (small, large))
     rules = answers[large.name] = rules_in(whole.answer)
     checked = same_rules(rules, answers[large.same_as], RANKED) if large.same_as in answers else ""
@@ -73,7 +74,7 @@ def _with_cpu(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def _cpu_so_far() -> float:
-    """Of this process and all below it, those that have ended included."""
+    """Of this process and all below it, with the workers that those have ended."""
     seconds = time.process_time()
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
