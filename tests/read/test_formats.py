@@ -51,6 +51,11 @@ def test_a_broken_json_array_is_refused(read, save, content):
         read(save("a.json", content), "a")
 
 
+def test_a_split_may_hold_nothing_but_a_line_that_is_no_object(read, save):
+    assert read(save("a.jsonl", '{"a": 1}\n3\n'), "a", split_bytes=5, skip_bad_rows=True) == [("1",)]
+    assert read.skipped == {"malformed row": 1}
+
+
 def test_a_json_key_may_first_appear_late(read, save):
     assert read(save("a.jsonl", '{"id": 1}\n' * 15_000 + '{"items": ["a"]}\n'), "items")[-2:] == [(None,), (["a"],)]
 

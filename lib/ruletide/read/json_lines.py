@@ -97,7 +97,8 @@ def _elements(array: str, path: str) -> Iterator[str]:
 def _read_by_arrow(text: str, schema: pa.Schema) -> pa.Table | None:
     """Several times as quick, but only where each line is one object, and Arrow keeps the spelling of its values."""
     lines = text.count("\n")
-    if text.count("}\n{") != lines - 1 or re.search(r"-0[\s,\]}]", text):  # -0 would become 0
+    is_regular = text.startswith("{") and text.count("}\n{") == lines - 1
+    if not is_regular or re.search(r"-0[\s,\]}]", text):  # -0 would become 0
         return None
     with suppress(ValueError, TypeError, RecursionError, pa.ArrowException):
         for title in schema.names:
