@@ -41,7 +41,6 @@ class Recommending(Job):
 
     def run(self, sink: Sink) -> tuple[Summary, dict[str, Any]]:
         reading, offers = self.whole_input, self.source.read()
-        refuse_too_many(len(offers.rules))
         offers, sizes = self._without_excluded(offers), reading.intake.tally.units
         ids = key_types(reading.intake.types, self.layout.record) or {"record": WHOLE}
         by = key_types(reading.intake.types, self.layout.by)
@@ -98,6 +97,7 @@ class Recommending(Job):
         rules, items = offers.rules.combine_chunks(), offers.items.combine_chunks()  # or each `take` would
         rules_of, items_of = _rows_of_groups(rules, self._mined_by), _rows_of_groups(items, self._mined_by)
         groups = [unit.group for unit in sorted(sizes, key=lambda unit: unit.order)]
+        refuse_too_many(sum(len(rules_of.get(group, ())) for group in groups))
         shelves = {}
         for group in filter(items_of.__contains__, groups):
             own = rules.take(rules_of.get(group, np.empty(0, np.int64)))

@@ -137,5 +137,6 @@ def refuse_too_many(rules: int) -> None:
     require(
         rules <= limits().rules_to_recommend_from,
         f"There are {rules:,} rules to recommend from, and the limit is {limits().rules_to_recommend_from:,}. "
-        "Mine with a --top-per-antecedent, or pass ruletide.recommend a filtered DataFrame of them.",
+        "Take fewer groups at a time with --where, mine with a --top-per-antecedent, "
+        "or pass ruletide.recommend a filtered DataFrame of the rules.",
     )

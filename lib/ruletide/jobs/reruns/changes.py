@@ -1,40 +1,20 @@
 """What a run into a stored result has to read and mine again."""
 
-import hashlib
-from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from ruletide.errors import listing, require
-from ruletide.jobs.job import Job, Reading, key_types
+from ruletide.jobs.job import Job
+from ruletide.jobs.reruns.input_state import InputState, entry_from, look_at_input
 from ruletide.jobs.reruns.keep_stored import Difference, Holding, by_period, partial_periods
 from ruletide.jobs.stored_units import stored_units
-from ruletide.read.filtering import is_volatile
 from ruletide.read.source import READER_VERSION
-from ruletide.records.packing import Tally
-from ruletide.records.units import Unit, UnitSize, natural_order
+from ruletide.records.units import natural_order
 from ruletide.runners.parts import EMPTY_TABLE, WHOLE_TABLE, period_file
 from ruletide.settings import RerunSettings
 from ruletide.store.folder import ResultFolder
-from ruletide.store.ledger import FileEntry, Ledger, Period, PeriodEntry, Stamps, files_by_period
-
-
-@dataclass(frozen=True)
-class InputState:
-    """The input as it is now. `periods` has those among `reread` that still have records."""
-
-    reading: Reading | None
-    context: str
-    files: dict[str, FileEntry]
-    reread: set[Period]
-    periods: dict[Period, PeriodEntry] = field(default_factory=dict)
-
-    @property
-    def sizes(self) -> dict[Unit, UnitSize]:
-        """The units that were read whole."""
-        units = self.reading.intake.tally.units if self.reading else {}
-        return {unit: size for unit, size in units.items() if unit.period in self.periods}
+from ruletide.store.ledger import Ledger, Period, PeriodEntry, Stamps, files_by_period
 
 
 @dataclass(frozen=True)
@@ -70,13 +50,11 @@ def find_changes(
     if compared and folder:
         may_skip_files &= _has_comparisons(folder, compared)
     # Contrasts are of the commonest items and the lengths of their records, so old files cannot be sifted.
-    state = _look_at_input(job, stored, stale, may_skip_files, is_all_or_none="contrasts" in compared)
+    state = look_at_input(job, stored, stale, may_skip_files, is_all_or_none="contrasts" in compared)
     is_same = (stored.settings, stored.reading) == (digest, state.context) and job.settled.upholds(stored.settled)
     kept, notes = _periods_to_keep(job, settings, stored, state, folder) if folder else ([], [])
     _check_keeping(kept, job.command, bool(compared), is_same)
-    if early := sorted(stored.outdated().intersection(kept), key=natural_order):
-        by_fisher = ", and passed Fisher's test in place of today's" * bool(getattr(settings, "significance", None))
-        notes.append(f"The rules of {listing(early)} are an earlier release's: they have no `expected`{by_fisher}.")
+    notes += _remark_on_outdated(stored.outdated().intersection(kept), settings)
 
     def is_unchanged(period: Period) -> bool:
         is_sound = is_same and period in stored.periods and period not in stale
@@ -100,6 +78,12 @@ def find_changes(
         kept_files={period: sources.get(period, {}) for period in kept if not stored.has_forgotten_files(period)},
         notes=notes,
     )
+
+
+def _remark_on_outdated(kept: set[Period], settings: RerunSettings) -> list[str]:
+    periods = listing(sorted(kept, key=natural_order))
+    by_fisher = ", and passed Fisher's test in place of today's" * bool(getattr(settings, "significance", None))
+    return [f"The rules of {periods} are an earlier release's: they have no `expected`{by_fisher}."] if kept else []
 
 
 def _has_comparisons(folder: ResultFolder, tables: list[str]) -> bool:
@@ -161,80 +145,7 @@ def _differences(job: Job, stored: Ledger, state: InputState, folder: ResultFold
             Holding(entry, old_groups[period], old_files.get(period, {})),
             Holding(state.periods[period], new_groups[period], new_files[period]),
             stored.has_forgotten_files(period),
-        ).with_moves_followed(partial(_entry_from, job, state, period))
+        ).with_moves_followed(partial(entry_from, job, state, period))
         for period, entry in stored.periods.items()
         if period in state.periods and not entry.has_records_of(state.periods[period])
     ]
-
-
-def _entry_from(job: Job, state: InputState, period: Period, paths: list[str]) -> PeriodEntry | None:
-    """What a period would hold with these files alone."""
-    chosen = set(paths)
-    evidence = [entry.date_evidence for entry in state.files.values()]
-    reading = job.read([file for file in job.files if file.path in chosen], evidence)
-    return _period_entries(reading.intake.tally).get(period)
-
-
-def _look_at_input(
-    job: Job, stored: Ledger, stale: set[Period], may_skip_files: bool, is_all_or_none: bool
-) -> InputState:
-    """Read the files that changed, and the others that share a period with them or with a `stale` one."""
-    current = {file.path: file for file in job.files}
-    unchanged = {
-        path: entry for path, entry in stored.files.items() if path in current and current[path].stamp == entry.stamp
-    }
-    is_read = "whole_input" in vars(job)
-    if not (may_skip_files and unchanged) or is_read or is_volatile(job.settings.where or ""):
-        return _look_at_all(job, stored)
-
-    touched = {period for path, entry in stored.files.items() if path not in unchanged for period in entry.periods}
-    touched |= stale | set(stored.kept)
-    evidence = [entry.date_evidence for entry in unchanged.values()]
-    changed = [file for file in job.files if file.path not in unchanged]
-    if is_all_or_none and (changed or touched):
-        return _look_at_all(job, stored)
-    reading = job.read(changed, evidence) if changed else None
-    if reading:
-        touched |= {unit.period for unit in reading.intake.tally.units}
-    needed = [
-        file for file in job.files if file.path not in unchanged or touched.intersection(unchanged[file.path].periods)
-    ]
-    if len(needed) > len(changed):
-        reading = job.read(needed, evidence)
-    if not reading:
-        # With a file gone, what settled the order of day and month may be gone too.
-        is_settled = len(unchanged) == len(stored.files) or not any(evidence)
-        return InputState(None, stored.reading, unchanged, touched) if is_settled else _look_at_all(job, stored)
-    state = _state_of(job, reading, touched)
-    if state.context != stored.reading:
-        return _look_at_all(job, stored)
-    return replace(state, files=unchanged | state.files)
-
-
-def _look_at_all(job: Job, stored: Ledger) -> InputState:
-    reading = job.whole_input
-    return _state_of(job, reading, {*stored.periods, *(unit.period for unit in reading.intake.tally.units)})
-
-
-def _state_of(job: Job, reading: Reading, reread: set[Period]) -> InputState:
-    tally = reading.intake.tally
-    files = {
-        file.path: FileEntry(file.stamp, sorted(tally.file_periods[number], key=str), tally.date_evidence[number])
-        for number, file in enumerate(reading.files)
-    }
-    context = f"{reading.day_first} {[str(kind) for kind in key_types(reading.intake.types, job.layout.by).values()]}"
-    periods = {period: entry for period, entry in _period_entries(tally).items() if period in reread}
-    return InputState(reading, context, files, reread, periods)
-
-
-def _period_entries(tally: Tally) -> dict[Period, PeriodEntry]:
-    units: defaultdict[Period, dict[Unit, UnitSize]] = defaultdict(dict)
-    for unit in sorted(tally.units, key=lambda unit: unit.order):
-        units[unit.period][unit] = tally.units[unit]
-    entries = {}
-    for period, sizes in units.items():
-        content = repr([(unit.group, size.records, size.fingerprint) for unit, size in sizes.items()])
-        days = [min(tally.days[period]), max(tally.days[period])] if tally.days[period] else []
-        records = sum(size.records for size in sizes.values())
-        entries[period] = PeriodEntry(records, hashlib.sha256(content.encode()).hexdigest()[:32], days)
-    return entries
