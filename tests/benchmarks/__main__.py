@@ -32,6 +32,7 @@ WITH_TARGETS = [
     pairs.pairs_1m,
     longer.longer,
     longer.search,
+    longer.search_untuned,
     longer.dense,
     longer.classic,
     longer.classic_command,

@@ -71,6 +71,23 @@ class Datasets:
         """
         return self._sampled(Path(file).stem, query)
 
+    def fruithut(self) -> Path:
+        query = f"""
+            SELECT row_number() OVER () AS id, 'all' AS period, list_distinct(regexp_extract_all(line, '\\d+')) AS items
+            FROM read_csv('{real("fruithut/baskets.txt")}', delim = '|', quote = '', columns = {{line: 'VARCHAR'}})
+            WHERE line NOT LIKE '@%' AND len(items) > 0
+        """
+        return self._sampled("fruithut", query)
+
+    def reuters_words(self) -> Path:
+        """Those of five letters or more."""
+        query = f"""
+            SELECT row_number() OVER () AS id, 'all' AS period,
+                   list_distinct(regexp_extract_all(lower(text), '[a-z]{{5,}}')) AS items
+            FROM '{real("reuters.parquet")}' WHERE len(items) > 0
+        """
+        return self._sampled("reuters", query)
+
     def written(self, name: str, recipe: object, write: Callable[[Path], object]) -> Path:
         """The file that `write` makes, which is kept for as long as its `recipe` is the same."""
         return self._kept(name, recipe, lambda folder: write(folder / name)) / name

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ruletide.analysis.draws import Quiz
 from ruletide.analysis.recommender import Recommender
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings
+from ruletide.miners.rules import Candidates
 from ruletide.progress import reached
 from ruletide.scores.estimator import Parameters, Ranking
 from ruletide.scores.order import Cut, RuleOrder
@@ -59,14 +59,14 @@ class Examiner:
         top, top_per_antecedent = self.query.cut.top, self.query.cut.top_per_antecedent
         return replace(self.query, cut=Cut(top and max(top, int(self.ranks[-1])), top_per_antecedent))
 
-    def shortlist(self, names: pa.Array, findings: Findings) -> Shortlist:
+    def shortlist(self, names: pa.Array, candidates: Candidates) -> Shortlist:
         sharing: dict[int, list[Ranking]] = {}
         for ranking in self.query.rankings:
-            sharing.setdefault(id(findings.candidates[ranking.label]), []).append(ranking)
+            sharing.setdefault(id(candidates.rules[ranking.label]), []).append(ranking)
         judged: list[Rules] = []
         entrants: dict[str, _Entrant] = {}
         for rankings in sharing.values():
-            rules, own = self._enter(rankings, findings, first_place=sum(map(len, judged)))
+            rules, own = self._enter(rankings, candidates, first_place=sum(map(len, judged)))
             judged.append(rules)
             entrants |= own
         antecedent, consequent = (
@@ -76,11 +76,11 @@ class Examiner:
         return Shortlist(names, antecedent, consequent, entrants)
 
     def _enter(
-        self, rankings: list[Ranking], findings: Findings, first_place: int
+        self, rankings: list[Ranking], candidates: Candidates, first_place: int
     ) -> tuple[Rules, dict[str, _Entrant]]:
         """For rankings that share candidates: the rules to judge, and each ranking's use of them."""
-        rule_order = RuleOrder(findings.candidates[rankings[0].label])
-        untuned = {ranking.label: ranking.parameters(findings.pair_counts) for ranking in rankings}
+        rule_order = RuleOrder(candidates.rules[rankings[0].label])
+        untuned = {ranking.label: ranking.parameters(candidates.pair_counts) for ranking in rankings}
         orders = {ranking.label: self._orders(rule_order, ranking, untuned[ranking.label]) for ranking in rankings}
         listed = (rule_order.rank(ranking, untuned[ranking.label], self.query.cut)[0] for ranking in rankings)
         offers = rule_order.rules[_in_any(listed, len(rule_order.rules))]

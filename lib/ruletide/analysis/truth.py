@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings, search
+from ruletide.miners.rules import Candidates, search
 from ruletide.miners.shard import Shard
 from ruletide.records.dictionary import ItemDictionary
 from ruletide.records.lists import Lists
@@ -34,7 +34,7 @@ class Truth:
         present = (left < len(dictionary)) & (right < len(dictionary))
         return left[present], right[present]
 
-    def search(self, shard: Shard, query: Query) -> Findings:
+    def search(self, shard: Shard, query: Query) -> Candidates:
         """Only pairs of a true antecedent and a true consequent can be judged, so only those are ranked."""
         judged = Query(query.rankings, Cut(int(self.ranks[-1])), query.filters, across=query.across, tunes=query.tunes)
         judged = replace(judged, antecedents=self.antecedents.unique(), consequents=self.consequents.unique())
@@ -64,8 +64,8 @@ class Recall:
 class Judge:
     """Measures any number of rankings and parameters on one unit's judged pairs."""
 
-    def __init__(self, truth: Truth, dictionary: ItemDictionary, findings: Findings) -> None:
-        self.ranks, self.findings = truth.ranks, findings
+    def __init__(self, truth: Truth, dictionary: ItemDictionary, candidates: Candidates) -> None:
+        self.ranks, self.candidates = truth.ranks, candidates
         left, right = truth.pairs_in(dictionary)
         self._true = pair_keys(left, right)
         self._rule_orders: dict[int, tuple[RuleOrder, np.ndarray]] = {}
@@ -74,7 +74,7 @@ class Judge:
         self.present = len(left)
 
     def recall(self, ranking: Ranking, parameters: Parameters) -> Recall:
-        candidates = self.findings.candidates[ranking.label]
+        candidates = self.candidates.rules[ranking.label]
         if id(candidates) not in self._rule_orders:
             rule_order = RuleOrder(candidates)
             pairs = pair_keys(rule_order.rules.antecedent[:, 0], rule_order.rules.consequent[:, 0])
@@ -82,4 +82,4 @@ class Judge:
         rule_order, is_true = self._rule_orders[id(candidates)]
         order, _ = rule_order.rank(ranking, parameters, Cut(int(self.ranks[-1])))
         hits = np.searchsorted(np.flatnonzero(is_true[order]), self.ranks)
-        return Recall(self.ranks, hits, np.minimum(self.ranks, len(order)), self.findings.watched_pairs)
+        return Recall(self.ranks, hits, np.minimum(self.ranks, len(order)), self.candidates.watched_pairs)

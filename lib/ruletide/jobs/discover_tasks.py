@@ -8,7 +8,7 @@ from ruletide.analysis.companions import CompanionFinder
 from ruletide.analysis.finder import Finder
 from ruletide.analysis.links import LinkFinder
 from ruletide.analysis.substitutes import SubstituteFinder
-from ruletide.jobs.mine_tasks import RuleFindings, RuleMiner
+from ruletide.jobs.mine_tasks import RuleCandidates, RuleMiner
 from ruletide.jobs.reports import Found
 from ruletide.miners.miner import Needs, Note, Rows
 from ruletide.miners.rules import search_pairs
@@ -21,7 +21,7 @@ EFFORT = 4  # as measured
 
 
 class Discoveries(NamedTuple):
-    rules: RuleFindings
+    rules: RuleCandidates
     gathered: list[Any]  # by each finder
 
 
@@ -36,7 +36,7 @@ class DiscoveryMiner:
     def search(self, shard: Shard) -> Discoveries:
         gatherers = [finder.start(shard, self.rules.query) for finder in FINDERS]
         listed = search_pairs(shard, self.rules.query, others=gatherers)
-        return Discoveries(RuleFindings(listed, None), [gatherer.finish() for gatherer in gatherers])
+        return Discoveries(RuleCandidates(listed, None), [gatherer.finish() for gatherer in gatherers])
 
     def merge(self, states: Sequence[Discoveries]) -> Discoveries:
         gathered = [finder.merge([state.gathered[at] for state in states]) for at, finder in enumerate(FINDERS)]

@@ -11,7 +11,7 @@ from ruletide.jobs.reports import UnitReport
 from ruletide.miners.counting import ItemsetCounts
 from ruletide.miners.miner import CountFirst, Needs, Note, Rows, SearchAgain
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings, review, search
+from ruletide.miners.rules import Candidates, review, search
 from ruletide.miners.shard import Shard
 from ruletide.progress import reached
 from ruletide.records.dictionary import ItemDictionary
@@ -39,18 +39,18 @@ class RecallMiner:
     def needs(self) -> Needs:
         return replace(self.query, max_antecedent=1).needs  # a truth file judges only pairs
 
-    def search(self, shard: Shard) -> Findings:
+    def search(self, shard: Shard) -> Candidates:
         return self.truth.search(shard, self.query)
 
-    def merge(self, states: Sequence[Findings]) -> Findings:
-        return Findings.merge(states).thinned()
+    def merge(self, states: Sequence[Candidates]) -> Candidates:
+        return Candidates.merge(states).thinned()
 
-    def finish(self, unit: Unit, dictionary: ItemDictionary, findings: Findings) -> Iterator[Note]:
-        judge, report = Judge(self.truth, dictionary, findings), UnitReport.of(unit, dictionary)
+    def finish(self, unit: Unit, dictionary: ItemDictionary, candidates: Candidates) -> Iterator[Note]:
+        judge, report = Judge(self.truth, dictionary, candidates), UnitReport.of(unit, dictionary)
         report.add_truth(judge)
         trials = {}
         for ranking in self.query.rankings:
-            untuned, grid, recalls = ranking.parameters(findings.pair_counts), ranking.grid(), {}
+            untuned, grid, recalls = ranking.parameters(candidates.pair_counts), ranking.grid(), {}
             for parameters in {untuned, *grid}:
                 recalls[parameters] = judge.recall(ranking, parameters)
                 reached()
@@ -69,16 +69,16 @@ class ShortlistMiner:
     def needs(self) -> Needs:
         return self.examiner.query.needs
 
-    def search(self, shard: Shard) -> Findings:
+    def search(self, shard: Shard) -> Candidates:
         return search(shard, self.examiner.deep_query)
 
-    def merge(self, states: Sequence[Findings]) -> Findings:
-        return Findings.merge(states).thinned()
+    def merge(self, states: Sequence[Candidates]) -> Candidates:
+        return Candidates.merge(states).thinned()
 
     def review(
-        self, dictionary: ItemDictionary, findings: Findings, counted: ItemsetCounts | None
-    ) -> Findings | CountFirst | SearchAgain:
-        return review(self.examiner.deep_query, dictionary, findings, counted)
+        self, dictionary: ItemDictionary, candidates: Candidates, counted: ItemsetCounts | None
+    ) -> Candidates | CountFirst | SearchAgain:
+        return review(self.examiner.deep_query, dictionary, candidates, counted)
 
-    def finish(self, unit: Unit, dictionary: ItemDictionary, findings: Findings) -> Iterator[Rows]:
-        yield Rows("shortlists", self.examiner.shortlist(dictionary.names, findings)._asdict())
+    def finish(self, unit: Unit, dictionary: ItemDictionary, candidates: Candidates) -> Iterator[Rows]:
+        yield Rows("shortlists", self.examiner.shortlist(dictionary.names, candidates)._asdict())

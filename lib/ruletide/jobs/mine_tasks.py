@@ -12,7 +12,7 @@ from ruletide.jobs.rows import item_rows, rule_rows
 from ruletide.miners.counting import ItemsetCounts
 from ruletide.miners.miner import CountFirst, Needs, Note, Rows, SearchAgain
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings, review, search
+from ruletide.miners.rules import Candidates, review, search
 from ruletide.miners.shard import Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
@@ -20,9 +20,9 @@ from ruletide.records.units import Unit
 from ruletide.schema import TEXT
 
 
-class RuleFindings(NamedTuple):
-    listed: Findings
-    judged: Findings | None  # the pairs that a truth file can judge
+class RuleCandidates(NamedTuple):
+    listed: Candidates
+    judged: Candidates | None  # the pairs that a truth file can judge
 
 
 @dataclass(frozen=True)
@@ -37,27 +37,27 @@ class RuleMiner:
     def needs(self) -> Needs:
         return replace(self.query.needs, cohorts=bool(self.cohorts_by) and self.query.suits_cohorts and not self.truth)
 
-    def search(self, shard: Shard) -> RuleFindings:
+    def search(self, shard: Shard) -> RuleCandidates:
         with portion(0.8 if self.truth else 1):
             listed = search(shard, self.query)
-        return RuleFindings(listed, self.truth.search(shard, self.query) if self.truth else None)
+        return RuleCandidates(listed, self.truth.search(shard, self.query) if self.truth else None)
 
-    def merge(self, states: Sequence[RuleFindings]) -> RuleFindings:
+    def merge(self, states: Sequence[RuleCandidates]) -> RuleCandidates:
         judged = [state.judged for state in states if state.judged]
-        listed = Findings.merge([state.listed for state in states]).thinned()
-        return RuleFindings(listed, Findings.merge(judged).thinned() if judged else None)
+        listed = Candidates.merge([state.listed for state in states]).thinned()
+        return RuleCandidates(listed, Candidates.merge(judged).thinned() if judged else None)
 
     def review(
-        self, dictionary: ItemDictionary, state: RuleFindings, counted: ItemsetCounts | None
-    ) -> RuleFindings | CountFirst | SearchAgain:
+        self, dictionary: ItemDictionary, state: RuleCandidates, counted: ItemsetCounts | None
+    ) -> RuleCandidates | CountFirst | SearchAgain:
         outcome = review(self.query, dictionary, state.listed, counted)
-        return state._replace(listed=outcome) if isinstance(outcome, Findings) else outcome
+        return state._replace(listed=outcome) if isinstance(outcome, Candidates) else outcome
 
-    def finish(self, unit: Unit, dictionary: ItemDictionary, state: RuleFindings) -> Iterator[Rows | Note]:
+    def finish(self, unit: Unit, dictionary: ItemDictionary, state: RuleCandidates) -> Iterator[Rows | Note]:
         return self.finish_each([unit], dictionary, state)
 
     def finish_each(
-        self, units: Sequence[Unit], dictionary: ItemDictionary, state: RuleFindings
+        self, units: Sequence[Unit], dictionary: ItemDictionary, state: RuleCandidates
     ) -> Iterator[Rows | Note]:
         reports = UnitReport.of_each(units, dictionary)
         by = enumerate(self.cohorts_by if len(units) > 1 else ())

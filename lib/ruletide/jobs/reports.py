@@ -71,7 +71,7 @@ class UnitReport:
         return cls(unit, records, len(names), twins=twins_among(names))
 
     def add_truth(self, judge: Judge) -> None:
-        self.pairs, self.true_rules = judge.findings.pairs, judge.findings.watched_pairs
+        self.pairs, self.true_rules = judge.candidates.pairs, judge.candidates.watched_pairs
         self.truth_present, self.truth_lean = judge.present, judge.lean
 
 

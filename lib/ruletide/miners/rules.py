@@ -21,10 +21,10 @@ from ruletide.scores.rules import Rules
 
 
 @dataclass(frozen=True)
-class Findings:
-    """Candidates by the label of their ranking. Rankings that can share candidates hold the same object."""
+class Candidates:
+    """The rules that could be listed, by the label of their ranking. Rankings that share them hold one object."""
 
-    candidates: dict[str, Rules]
+    rules: dict[str, Rules]
     pair_counts: PairCounts
     pairs: int = 0
     watched_pairs: int = 0
@@ -34,11 +34,11 @@ class Findings:
     drafts: dict[str, Draft] = field(default_factory=dict)
 
     @classmethod
-    def merge(cls, parts: Sequence["Findings"]) -> "Findings":
+    def merge(cls, parts: Sequence["Candidates"]) -> "Candidates":
         merged: dict[tuple[int, ...], Rules] = {}
         candidates = {}
-        for label in parts[0].candidates:
-            pieces = [part.candidates[label] for part in parts]
+        for label in parts[0].rules:
+            pieces = [part.rules[label] for part in parts]
             identity = tuple(map(id, pieces))
             if identity not in merged:
                 merged[identity] = Rules.concatenate(pieces)
@@ -48,25 +48,25 @@ class Findings:
         drafts = {label: Draft.merge([part.drafts[label] for part in parts]) for label in parts[0].drafts}
         return cls(candidates, pair_counts, *met, parts[0].top, drafts)
 
-    def thinned(self) -> "Findings":
+    def thinned(self) -> "Candidates":
         """Without the candidates that other shards' candidates have beaten."""
         if not self.top:
             return self
-        rules = next(iter(self.candidates.values()))
+        rules = next(iter(self.rules.values()))
         rules = rules[sort_order(rules.antecedent_count, rules.antecedent[:, 0], rules.consequent[:, 0])]
         antecedent = rules.antecedent[:, 0]
         floor = Floor(self.top, np.zeros(antecedent.max(initial=0) + 1, np.int32), np.array([len(rules)]))
         rules = rules[floor.admit(antecedent, rules.count, rules.antecedent_count)]
-        return replace(self, candidates=dict.fromkeys(self.candidates, rules))
+        return replace(self, rules=dict.fromkeys(self.rules, rules))
 
     def listed(self, query: Query, dictionary: ItemDictionary) -> Iterator[Listing]:
         for ranking in query.rankings:
             parameters = list(map(ranking.parameters, self.pair_counts.of_each(dictionary.units)))
-            yield Listing.of(self.candidates[ranking.label], dictionary, ranking, parameters, query.cut)
+            yield Listing.of(self.rules[ranking.label], dictionary, ranking, parameters, query.cut)
 
 
-def search(shard: Shard, query: Query, watched: Lists | None = None) -> Findings:
-    """`watched` lists consequents for each antecedent; the findings tell how many of those pairs occur."""
+def search(shard: Shard, query: Query, watched: Lists | None = None) -> Candidates:
+    """`watched` lists consequents for each antecedent; the candidates tell how many of those pairs occur."""
     if query.is_for_pairs:
         return search_pairs(shard, query, watched)
     from ruletide.miners.longer.rules import search_longer  # its kernels take time to load
@@ -76,15 +76,15 @@ def search(shard: Shard, query: Query, watched: Lists | None = None) -> Findings
 
 
 def review(
-    query: Query, dictionary: ItemDictionary, found: Findings, counted: ItemsetCounts | None
-) -> Findings | CountFirst | SearchAgain:
+    query: Query, dictionary: ItemDictionary, found: Candidates, counted: ItemsetCounts | None
+) -> Candidates | CountFirst | SearchAgain:
     """As `Reviewer.review`. Only longer rules need it."""
     from ruletide.miners.longer.split import review_longer
 
     return review_longer(query, dictionary, found, counted)
 
 
-def search_pairs(shard: Shard, query: Query, watched: Lists | None = None, others: Sequence[Taker] = ()) -> Findings:
+def search_pairs(shard: Shard, query: Query, watched: Lists | None = None, others: Sequence[Taker] = ()) -> Candidates:
     is_by_count = all(each.estimator.follows_counts and not each.estimator.splits_records for each in query.rankings)
     top = (query.cut.top or 0) if is_by_count and shard.dictionary.units == 1 else 0
-    return Findings(*sweep(shard, query, watched, others), top=top)
+    return Candidates(*sweep(shard, query, watched, others), top=top)

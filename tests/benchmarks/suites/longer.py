@@ -59,6 +59,16 @@ def search(bench: Bench) -> Iterator[Row]:
     yield Row("The geometric mean of the three", verdict=at_least(geometric_mean(ratios), 2, "× as fast"))
 
 
+def search_untuned(bench: Bench) -> Iterator[Row]:
+    """The same on three sets that no constant was set with."""
+    for name, data, length in [
+        ("Fruithut", bench.data.fruithut(), 3),
+        ("Reuters' long words", bench.data.reuters_words(), 2),
+        ("generated records", bench.data.generated(records=200_000, periods=1), 3),
+    ]:
+        yield _search_alone(bench, f"Top {TOP:,}, antecedents up to {length}, {name}", data, length)
+
+
 def dense(bench: Bench) -> Iterator[Row]:
     """The top 1,000 with antecedents up to 3 on chess and mushroom: the whole command's memory."""
     for file in ("chess.dat", "mushroom.dat"):

@@ -27,7 +27,7 @@ from ruletide.miners.longer.scorer import Place, Scorer
 from ruletide.miners.longer.search import LongerSearch
 from ruletide.miners.miner import CountFirst, SearchAgain
 from ruletide.miners.query import Query
-from ruletide.miners.rules import Findings, search_pairs
+from ruletide.miners.rules import Candidates, search_pairs
 from ruletide.miners.shard import Round, Shard
 from ruletide.progress import portion
 from ruletide.records.dictionary import ItemDictionary
@@ -46,7 +46,7 @@ class _Hint(NamedTuple):
     room: int
 
 
-def draft_longer(shard: Shard, query: Query, this_round: Round) -> Findings:
+def draft_longer(shard: Shard, query: Query, this_round: Round) -> Candidates:
     """The shard's pair rules, with drafts of the others."""
     single = for_single_consequents(query, shard.dictionary)
     refuse_endless_search(shard, single)
@@ -56,7 +56,7 @@ def draft_longer(shard: Shard, query: Query, this_round: Round) -> Findings:
         label, hint = ranking.label, this_round.hint and this_round.hint[ranking.label]
         if label not in this_round.carried:
             this_round.carried[label] = _start(shard.dictionary, single, ranking, found.pair_counts, hint)
-        search, pair_rules = this_round.carried[label], found.candidates[label]
+        search, pair_rules = this_round.carried[label], found.rules[label]
         with portion((1 - SHARE_OF_PAIRS) / len(query.rankings)):
             drafts[label] = _draft(search, shard, pair_rules, hint) if search else Draft(None, pair_rules[:0])
     return replace(found, drafts=drafts)
@@ -105,8 +105,8 @@ def _likely_last(scorer: Scorer, shard: Shard, pair_rules: Rules) -> Place | Non
 
 
 def review_longer(
-    query: Query, dictionary: ItemDictionary, found: Findings, counted: ItemsetCounts | None
-) -> Findings | CountFirst | SearchAgain:
+    query: Query, dictionary: ItemDictionary, found: Candidates, counted: ItemsetCounts | None
+) -> Candidates | CountFirst | SearchAgain:
     """As `Reviewer.review`, for what all of a period's shards have found."""
     checks = {ranking.label: _Check(query, dictionary, ranking, found) for ranking in query.rankings}
     if any(check.draft.parameters != check.scorer.parameters for check in checks.values()):
@@ -119,17 +119,17 @@ def review_longer(
     candidates = {label: check.candidates(counted) for label, check in checks.items()}
     if not all(check.misses_none(candidates[label]) for label, check in checks.items()):
         return SearchAgain({label: check.hint(candidates[label], MERGED_ROOM) for label, check in checks.items()})
-    return replace(found, candidates=candidates, drafts={}, top=0)
+    return replace(found, rules=candidates, drafts={}, top=0)
 
 
 class _Check:
     """One ranking's draft, beside the period's true parameters and pair rules."""
 
-    def __init__(self, query: Query, dictionary: ItemDictionary, ranking: Ranking, found: Findings) -> None:
+    def __init__(self, query: Query, dictionary: ItemDictionary, ranking: Ranking, found: Candidates) -> None:
         self.query, self.draft = query, found.drafts[ranking.label]
         single = for_single_consequents(query, dictionary)
         self.scorer = Scorer(dictionary, single, ranking, ranking.parameters(found.pair_counts))
-        self.pair_rules = self.scorer.contenders(found.candidates[ranking.label])
+        self.pair_rules = self.scorer.contenders(found.rules[ranking.label])
         self.redundancy = Redundancy(self.scorer, self.pair_rules)
 
     def itemsets(self) -> Iterator[np.ndarray]:
