@@ -168,3 +168,13 @@ def test_a_frames_period_ranking_and_group_are_chosen():
 def test_a_frame_that_is_not_of_rules_is_refused(mined, spoil, complaint):
     with pytest.raises(ruletide.InputError, match=complaint):
         offers(spoil(mined.to_pandas()), "a")
+
+
+def test_the_limit_on_rules_counts_only_the_groups_of_the_input(lower_limits):
+    sales = pd.DataFrame({"store": ["a", "b"], "items": [["tea", "jam"], ["tea", "bun"]]})
+    mined = ruletide.mine(sales, items="items", by="store")
+    carts = pd.DataFrame({"store": ["a", "b"], "items": [["tea"], ["tea"]]})
+    lower_limits(rules_to_recommend_from=2)
+    assert list(ruletide.recommend(mined, carts, where="store = 'b'").to_pandas()["item"]) == ["bun"]
+    with pytest.raises(ruletide.InputError, match=r"4 rules.*fewer groups"):
+        ruletide.recommend(mined, carts).to_pandas()
