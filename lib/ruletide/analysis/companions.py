@@ -72,7 +72,7 @@ class _Podiums(NamedTuple):
 
 class CompanionFinder:
     def start(self, shard: Shard, query: Query) -> Gatherer[Credits]:
-        return _Crediting(shard, Gate.of(query, shard.dictionary))
+        return _Crediting(shard, Gate(query, shard.dictionary))
 
     def merge(self, states: Sequence[Credits]) -> Credits:
         return states[0] if len(states) == 1 else _Podiums.of(states).credits()

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ruletide.records.hashing import hash_records
 from ruletide.records.lists import Lists
-from ruletide.scores.rules import earlier_equals
+from ruletide.records.sorting import earlier_equals
 
 HELD_OUT_ONE_IN = 4
 RECORDS_FOR_HIT_RATE = 1_000

@@ -91,13 +91,13 @@ class LinkFinder:
     """Also gives the bundles, which are made of all the links and not just those that are listed."""
 
     def start(self, shard: Shard, query: Query) -> "_HalfKeeper":
-        return _HalfKeeper(shard, Gate.of(query, shard.dictionary), 2 * limits().pairs_tested_as_links)
+        return _HalfKeeper(shard, Gate(query, shard.dictionary), 2 * limits().pairs_tested_as_links)
 
     def merge(self, states: Sequence[Halves]) -> Halves:
         return Halves.joined(states, 2 * limits().pairs_tested_as_links)
 
     def rows(self, dictionary: ItemDictionary, query: Query, state: Halves) -> Iterator[Rows]:
-        links = Links.among(state, _possible_pairs(dictionary, Gate.of(query, dictionary)))
+        links = Links.among(state, _possible_pairs(dictionary, Gate(query, dictionary)))
         if len(links.item):
             yield _link_rows(dictionary, links.best(limits().findings_in_a_unit))
             yield from bundle_rows(dictionary, links.item, links.other, links.together - links.expected)

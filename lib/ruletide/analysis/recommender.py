@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from ruletide.jit import inner_kernel, subroutine
 from ruletide.progress import reached
 from ruletide.records.lists import Lists
+from ruletide.records.sorting import row_numbers
 from ruletide.records.watching import attribute_numbers
 from ruletide.schema import SIDES
-from ruletide.scores.rules import PADDING, as_rows, pair_keys, row_numbers
+from ruletide.scores.rules import PADDING, as_rows, pair_keys
 
 # Rules that offer one item are blended as a p-norm: the best one leads, and others near it lift the item.
 BLEND_POWER = 4

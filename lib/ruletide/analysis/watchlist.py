@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ruletide.records.chunk import numbered_by_name
+from ruletide.records.inventory import numbered_by_name
+from ruletide.records.sorting import row_numbers
 from ruletide.schema import SIDES, TEXT, Columns
-from ruletide.scores.rules import PADDING, as_names, as_rows, row_numbers, stack
+from ruletide.scores.rules import PADDING, as_names, as_rows, stack
 
 # Marks: a rule is listed in some period, in the latest complete one, in the one before; a pair is to be contrasted.
 LISTED, LATEST, EARLIER, CONTRASTED = 1, 2, 4, 8

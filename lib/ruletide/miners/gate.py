@@ -21,10 +21,6 @@ class Gate:
         self._unit_of = dictionary.unit_of
         self.category_of = None if across is None else categories_of(dictionary.names, across)
 
-    @classmethod
-    def of(cls, query: Query, dictionary: ItemDictionary) -> "Gate":
-        return cls(query, dictionary)
-
     @property
     def tests_chance(self) -> bool:
         return self.least.p_value < 1

@@ -11,8 +11,9 @@ from ruletide.progress import reached
 from ruletide.read.names import text_buffers
 from ruletide.records.chunk import Chunk
 from ruletide.records.lists import Lists
+from ruletide.records.sorting import earlier_equals
 from ruletide.records.worths import PARTS_OF_ONE
-from ruletide.scores.rules import PADDING, earlier_equals
+from ruletide.scores.rules import PADDING
 
 EXAMPLES = 3
 RECORDS_AT_ONCE = 1 << 16

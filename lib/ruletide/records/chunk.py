@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from ruletide.errors import InputError
 from ruletide.limits import limits
 from ruletide.records.hashing import hash_records, hash_texts
-from ruletide.records.inventory import Inventory, label_uses, numbered_by_name  # noqa: F401
+from ruletide.records.inventory import Inventory, label_uses
 from ruletide.records.lists import Lists
 from ruletide.records.segments import segment_of, segment_starts, segment_sums
 from ruletide.records.sets import as_sets

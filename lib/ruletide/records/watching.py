@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ruletide.read.names import clean_names
 from ruletide.read.request import column_key
-from ruletide.records.chunk import Inventory
+from ruletide.records.inventory import Inventory
 
 Match = tuple[str, str]  # a name that the user gave, and an item
 

@@ -30,7 +30,8 @@ def plan_reading(source: Source, positions: Sequence[int], tasks: int) -> list[l
     splits = stitched(
         splits, lambda pending: {one.key: source.text(source.files[one.file]).skim(one) for one in pending}
     )
-    tasks = max(tasks, -(-sum(split.end - split.start for split in splits) // limits().bytes_in_a_split))
+    # In whole rounds, so that no core idles in the last.
+    tasks *= max(1, -(-sum(split.end - split.start for split in splits) // (tasks * limits().bytes_in_a_split)))
     work = [split.end - split.start + OPENING_BYTES for split in splits]
     total, plan = sum(work), defaultdict(list)
     for split, own, end in zip(splits, work, accumulate(work), strict=True):

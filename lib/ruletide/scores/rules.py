@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ruletide.errors import InputError
 from ruletide.limits import limits
-from ruletide.records.sorting import distinct_rows, earlier_equals, one_of_each, row_numbers, sort_order  # noqa: F401
+from ruletide.records.sorting import row_numbers
 from ruletide.schema import as_lists, repeated
 
 PADDING = -1

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ruletide.analysis.watchlist import Watchlist
+from ruletide.records.sorting import row_numbers
 from ruletide.runners.counting import Itemsets
-from ruletide.scores.rules import PADDING, row_numbers, stack, tidy
+from ruletide.scores.rules import PADDING, stack, tidy
 
 
 class Recount(NamedTuple):

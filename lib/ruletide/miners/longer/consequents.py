@@ -33,7 +33,7 @@ def with_consequents_counted(rules: Rules, query: Query, dictionary: ItemDiction
     rules = replace(rules, consequent_count=consequent_count)
     if dictionary.prefixes and rules.expected is not None:  # n·m / N, with the whole consequent's m
         rules = replace(rules, expected=rules.antecedent_count * (consequent_count / rules.records))
-    return rules[Gate.of(query, dictionary).admits(rules)]
+    return rules[Gate(query, dictionary).admits(rules)]
 
 
 def foresee_consequents(period: Shard, query: Query, rules: Rules) -> None:

@@ -34,7 +34,7 @@ class Scorer:
 
     @cached_property
     def gate(self) -> Gate:
-        return Gate.of(self.query, self.dictionary)
+        return Gate(self.query, self.dictionary)
 
     @property
     def least(self) -> Thresholds:

@@ -42,7 +42,7 @@ def shortlists_for(shard: Shard, query: Query) -> dict[str, "Shortlister"]:
 
 class Shortlister(ABC):
     def __init__(self, shard: Shard, query: Query, splits_records: bool) -> None:
-        self._shard, self._query, self._gate = shard, query, Gate.of(query, shard.dictionary)
+        self._shard, self._query, self._gate = shard, query, Gate(query, shard.dictionary)
         self._item_counts = shard.dictionary.counts.astype(np.int32)
         self._sharer = Sharer(shard) if splits_records else None
 
