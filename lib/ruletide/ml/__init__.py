@@ -27,7 +27,7 @@ from ruletide.ml.fitting import Fitted
 from ruletide.ml.parameters import MiningParams
 from ruletide.ml.spelling import SEPARATOR, names_in, spell, values_of
 from ruletide.records.lists import Lists
-from ruletide.runners.spark.session import collect_arrow
+from ruletide.runners.spark.rows import collect_arrow
 from ruletide.schema import SIDES
 
 __all__ = ["FPGrowth", "FPGrowthModel"]

@@ -10,6 +10,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql.types import ArrayType
 
 from ruletide.errors import InputError, require, unknown
+from ruletide.runners.spark.feeds import quoted
 from ruletide.settings import spelled
 
 _TEXT, _WHOLE, _REAL = TypeConverters.toString, TypeConverters.toInt, TypeConverters.toFloat
@@ -62,7 +63,7 @@ class MiningParams(Params):
         if not isinstance(kind, ArrayType):
             raise InputError(f"Column {name!r} holds {kind.simpleString()}. Make it an array, as `split` does.")
         require(added not in dataset.columns, f"Column {added!r} already exists. Set another predictionCol.")
-        return dataset[f"`{name.replace('`', '``')}`"], kind
+        return dataset[quoted(name)], kind
 
 
 for _name, (_, _converter, _, _meaning) in _PARAMETERS.items():

@@ -100,7 +100,7 @@ def _opened(spark: SparkSession, source: Source, positions: list[int], tasks: in
 
 
 def _lines(spark: SparkSession, source: Source, positions: list[int], size: int) -> Feed:
-    numbers = file_numbers(spark, source.files, positions)
+    numbers = _file_numbers(spark, source.files, positions)
     splits = [split for position in positions for split in source.splits(position, size)]
     ranges = {(*split.key, split.end) for split in splits}
     end = "_metadata.file_block_start + _metadata.file_block_length"
@@ -147,7 +147,7 @@ def _contents(spark: SparkSession, source: Source, positions: list[int], are_hel
             f"{file.path} can only be fetched whole, and the limit for that is 2 GB. "
             "Cut it up, or save it as UTF-8 text (plain or .gz) or as Parquet with times in microseconds.",
         )
-    numbers = spark.createDataFrame(list(file_numbers(spark, source.files, positions).items()), "hash long, file long")
+    numbers = spark.createDataFrame(list(_file_numbers(spark, source.files, positions).items()), "hash long, file long")
     files = _reader(spark, "binaryFile").load([literal_path(source.files[at].path) for at in positions])
     hashed = files.selectExpr(f"{FILE_HASH} AS hash", "content")
     return hashed.join(numbers.hint("broadcast"), "hash", "inner").select("file", "content")
@@ -162,7 +162,7 @@ def _read_whole(source: Source, batches: Batches, skipped: Counter[str]) -> Batc
 def _parquet_rows(spark: SparkSession, source: Source, positions: list[int], way: Any) -> Feed:
     titles, fields = way
     types = {name: kind if pa.types.is_timestamp(kind) else plain_type(kind) for name, kind in fields}
-    numbers = file_numbers(spark, source.files, positions)
+    numbers = _file_numbers(spark, source.files, positions)
     reader = _reader(spark, "parquet").schema(from_arrow_schema(pa.schema(types), prefer_timestamp_ntz=True))
     table = reader.load([literal_path(source.files[at].path) for at in positions])
     has_deletions = any(source.files[at].live_rows for at in positions)
@@ -176,7 +176,7 @@ def _parquet_rows(spark: SparkSession, source: Source, positions: list[int], way
     return Feed(by_position(table, columns), decode)
 
 
-def file_numbers(spark: SparkSession, files: Sequence[InputFile], positions: Sequence[int]) -> dict[int, int]:
+def _file_numbers(spark: SparkSession, files: Sequence[InputFile], positions: Sequence[int]) -> dict[int, int]:
     """Each file's position by its FILE_HASH."""
     hashes = {path: code for path, code, *_ in describe_files(spark, [files[at].path for at in positions])}
     hashes |= {re.sub("://[^/]*", "://", path): code for path, code in hashes.items()}  # as in hdfs:///sales

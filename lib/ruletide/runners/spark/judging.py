@@ -56,7 +56,6 @@ def _judged_by_spark(feed: Feed, source: Source, condition: Filter) -> Feed:
 
 def checked(apply: Callable[[], DataFrame], where: str, titles: Collection[str]) -> DataFrame:
     """What `apply` gives, unless Spark finds fault with the condition in it."""
-
     from ruletide.read.where import bad_condition
 
     try:

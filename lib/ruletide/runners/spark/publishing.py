@@ -12,6 +12,7 @@ from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameWriterV2, SparkSession
 
 from ruletide.errors import InputError, RuletideError, require
+from ruletide.runners.spark.feeds import quoted
 from ruletide.schema import TABLES
 
 log = logging.getLogger(__name__)
@@ -163,7 +164,7 @@ class Publisher:
 
 
 def _quoted(parts: Sequence[str]) -> str:
-    return ".".join(f"`{part}`" for part in parts)
+    return ".".join(map(quoted, parts))
 
 
 @contextmanager

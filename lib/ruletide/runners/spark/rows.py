@@ -1,14 +1,25 @@
 """Bringing a part of a user's DataFrame to the driver."""
 
-from collections.abc import Mapping, Sequence
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from ruletide.runners.spark.feeds import by_position, quoted
-from ruletide.runners.spark.session import collect_arrow
+
+
+def collect_arrow(frame: DataFrame) -> pa.Table:
+    """`DataFrame.toArrow`, which Spark 3.5 lacks."""
+
+    def serialised(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return (pa.record_batch({"batch": [pickle.dumps(batch)]}) for batch in batches)
+
+    batches = [pickle.loads(row[0]) for row in frame.mapInArrow(serialised, "batch binary").collect()]
+    return pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import pickle
 import re
 import shutil
 import subprocess
@@ -14,13 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-import pyarrow as pa
 import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.errors import PySparkException
 from pyspark.java_gateway import launch_gateway
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql import SparkSession
 
 from ruletide.errors import InputError, RuletideError
 
@@ -71,23 +68,12 @@ def get_session(catalog: bool = False) -> SparkSession:
 
 def _lasting_catalog() -> dict[str, Any]:
     """The settings for Hive's metastore, unless the user has chosen a catalog or Spark was built without Hive."""
-
     SparkContext._ensure_initialized()
     jvm: Any = SparkContext._jvm
     has_hive = jvm.org.apache.spark.util.Utils.classIsLoadable("org.apache.spark.sql.hive.HiveSessionStateBuilder")
     # Where no metastore is configured Hive embeds Derby, which would leave a derby.log in the working folder.
     jvm.System.getProperties().putIfAbsent("derby.stream.error.file", os.devnull)
     return {_CATALOG: SparkConf().get(_CATALOG, "hive" if has_hive else "in-memory")}
-
-
-def collect_arrow(frame: DataFrame) -> pa.Table:
-    """`DataFrame.toArrow`, which Spark 3.5 lacks."""
-
-    def serialised(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        return (pa.record_batch({"batch": [pickle.dumps(batch)]}) for batch in batches)
-
-    batches = [pickle.loads(row[0]) for row in frame.mapInArrow(serialised, "batch binary").collect()]
-    return pa.Table.from_batches(batches) if batches else to_arrow_schema(frame.schema).empty_table()
 
 
 def local_session(catalog: bool = False) -> SparkSession:
@@ -115,7 +101,6 @@ def local_session(catalog: bool = False) -> SparkSession:
 @contextmanager
 def _private_scratch(jvm: Any) -> Iterator[None]:
     """As it starts, Spark makes folders to cache and shuffle records in, and leaves their mode to the umask."""
-
     roots = list(jvm.org.apache.spark.util.Utils.getConfiguredLocalDirs(SparkConf()._jconf))
 
     def folders() -> set[Path]:

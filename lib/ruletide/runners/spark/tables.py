@@ -29,7 +29,6 @@ _PLAIN_PROVIDERS = {"parquet", "orc", "avro", "csv", "json"}
 
 def open_table(spark: SparkSession, name: str) -> tuple[DataFrame, list[InputFile]]:
     """The table, and its files if they tell what has changed in it."""
-
     try:
         if not spark.catalog.tableExists(name):
             raise InputError(
@@ -54,17 +53,12 @@ def open_table(spark: SparkSession, name: str) -> tuple[DataFrame, list[InputFil
 
 def table_feed(table: DataFrame, files: Sequence[InputFile], request: Request) -> tuple[Source, Feed]:
     """Given `files`, only their rows."""
-
     fields = table.schema.fields
     schema = pa.schema([(field.name, _arrow_type(field.dataType)) for field in fields])
     instants = [field.name for field in fields if field.dataType.typeName() == "timestamp"]
-    numbers = {}
-    if files:
-        paths = table.sparkSession.createDataFrame([(file.path,) for file in files], "path string")
-        hashes = {row[0]: row[1] for row in paths.selectExpr("path", "xxhash64(path)").collect()}
-        numbers = {hashes[file.path]: at for at, file in enumerate(files)}
-        if len(files) < len(table.inputFiles()):
-            table = table.where(sql.col("_metadata.file_path").isin(list(hashes)))
+    numbers = _numbers_by_hash(table.sparkSession, files) if files else {}
+    if files and len(files) < len(table.inputFiles()):
+        table = table.where(sql.col("_metadata.file_path").isin([file.path for file in files]))
     if request.where:
         from ruletide.read.where import divide_where
 
@@ -86,6 +80,12 @@ def table_feed(table: DataFrame, files: Sequence[InputFile], request: Request) -
             yield from replace(selection, number=numbers.get(file, -1)).conform(pa.table(rows).remove_column(0))
 
     return source, Feed(by_position(table, [FILE_HASH if files else "0", *columns]), decode)
+
+
+def _numbers_by_hash(spark: SparkSession, files: Sequence[InputFile]) -> dict[int, int]:
+    """Each file's position by its FILE_HASH."""
+    paths = spark.createDataFrame([(file.path, at) for at, file in enumerate(files)], "path string, number long")
+    return {row[0]: row[1] for row in paths.selectExpr("xxhash64(path)", "number").collect()}
 
 
 def _arrow_type(kind: Any) -> pa.DataType:
