@@ -55,8 +55,14 @@ def values_of(names: Column, kind: types.ArrayType) -> Column:
             return sql.unhex(name.substr(len(_PREFIX) + 1, 2**30)).cast(element)
         return sql.from_json(sql.unhex(name).cast("string"), types.ArrayType(_plain_type(element)), _JSON)[0]
 
+    def plain(name: Column) -> Column:
+        return sql.when(name != _NULL, value_of(name))
+
+    if isinstance(element, types.AtomicType):
+        present = sql.coalesce(names, sql.array())
+        return sql.transform(present, lambda name: _restored(plain(name), element, kind.containsNull))
     # In two steps, so that a name is parsed once and not for each of its fields.
-    return _restored(sql.transform(names, lambda name: sql.when(name != _NULL, value_of(name))), kind, False)
+    return _restored(sql.transform(names, plain), kind, False)
 
 
 def _entries(kind: types.MapType) -> types.ArrayType:
