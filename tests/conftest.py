@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import ruletide
 from ruletide.limits import limited, limits
 from tests.kernel_cache import cache_folder
 from tests.setups import QUICK_JVM
@@ -41,10 +42,20 @@ def pytest_runtest_protocol(item):
         return (yield)
 
 
+def compile_searches():
+    """Or else each of Spark's workers would compile the largest kernels, all at the same time."""
+    import pandas as pd
+
+    options = {"data": pd.DataFrame({"items": [[*"abc"], [*"abd"], [*"ab"]]}), "items": "items", "engine": "embedded"}
+    ruletide.mine(**options, max_antecedent=2).to_arrow()
+    ruletide.itemsets(**options).to_arrow()
+
+
 @pytest.fixture(scope="session")
 def spark(pytestconfig):
     from ruletide.runners.spark.session import active_session, local_session
 
+    compile_searches()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAVA_TOOL_OPTIONS", f"{QUICK_JVM} -Dspark.python.daemon.module=tests.setups.daemon")
         patch.setenv("PYTHONPATH", str(pytestconfig.rootpath), prepend=os.pathsep)

@@ -63,6 +63,7 @@ def test_a_count_given_as_support_is_refused(out):
     assert not out.exists()
 
 
+@pytest.mark.usefixtures("idle_spark")
 def test_no_pairs_give_empty_tables_and_the_reason(out):
     result = ruletide.mine(pd.DataFrame({"items": baskets("a, b, c")}), items="items", out=out, trends=True)
     assert result.rules.count() == result.history.count() == 0

@@ -168,6 +168,7 @@ def test_a_result_among_the_input_is_passed_over(tmp_path):
         assert ruletide.mine(data, out=tmp_path / "link").summary.unchanged == ["all"]
 
 
+@pytest.mark.usefixtures("idle_spark")
 def test_recommend_reads_records_as_they_were_mined(mine, tmp_path):
     mine("1,tea,jam / 2,tea,jam / 3,tea", wide=True, no_header=True, record=1)
     offers = ruletide.recommend(tmp_path / "out", tmp_path / "in.csv").recommendations

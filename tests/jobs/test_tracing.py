@@ -9,7 +9,8 @@ import pytest
 
 import ruletide
 from ruletide.errors import InputError
-from ruletide.read.formula import Formula, as_amounts
+from ruletide.read.formula import Formula
+from ruletide.read.numbers import as_amounts
 from tests.mining import table
 
 ROWS = {"record": "invoice", "item": "sku"}

@@ -310,7 +310,12 @@ def test_paper_has_the_folded_sections_the_choices_and_every_column(page, discov
 
 
 @pytest.mark.parametrize(
-    ("name", "opening"), [("mined", "Rules"), ("evaluated", "Which estimator"), ("recommended", "Recommendations")]
+    ("name", "opening"),
+    [
+        ("mined", "Rules"),
+        pytest.param("evaluated", "Which estimator", marks=pytest.mark.thorough),
+        ("recommended", "Recommendations"),
+    ],
 )
 def test_folders_of_the_first_release_show_every_view(page, tmp_path, name, opening):
     with served(RELEASED / name) as address:
