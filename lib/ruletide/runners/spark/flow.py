@@ -5,6 +5,7 @@ them run in one Python call. Each call on a DataFrame costs a young JVM millisec
 """
 
 import json
+import math
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -56,17 +57,17 @@ class Branch(NamedTuple):
 
 @dataclass(frozen=True)
 class SparkFlow(Flow[Content]):
-    """It keeps the `caches` that it reads alive. If it `is_small`, its messages are likely to fit on the driver."""
+    """It keeps the `caches` that it reads alive. Where its `input_bytes` are known, they decide where it is kept."""
 
     branches: tuple[Branch, ...]
     setting: TaskSetting
     is_one_task: bool = False
     caches: tuple["_Cache", ...] = ()
-    is_small: bool = False
+    input_bytes: float = math.inf
 
     def map(self, step: Callable[[Iterator[Message[Content]]], Iterable[Message[Other] | Note]]) -> "SparkFlow[Other]":
         branches = tuple(branch._replace(steps=(*branch.steps, step)) for branch in self.branches)
-        return SparkFlow(branches, self.setting, self.is_one_task, self.caches, self.is_small)
+        return SparkFlow(branches, self.setting, self.is_one_task, self.caches, self.input_bytes)
 
     def union(self, other: Any) -> "SparkFlow[Any]":
         other = other.in_tasks() if isinstance(other, HeldFlow) else other
@@ -94,10 +95,12 @@ class SparkFlow(Flow[Content]):
         return _notes_in(self.map(_discard)._packed())
 
     def keep(self) -> tuple[Flow[Content], Notes]:
-        if self.is_small and (held := self._held()):
+        limits = self.setting.limits
+        # Packed records can take a few times the bytes of their Parquet.
+        if 4 * self.input_bytes < limits.bytes_through_the_driver and (held := self._held()):
             return held
         # Spark reuses the cache of any equal plan, even if the files behind it have changed since.
-        kept = _Cache(self.map(partial(_made_distinct, uuid4()))._packed())
+        kept = _Cache(self.map(partial(_made_distinct, uuid4()))._packed(), self.input_bytes <= limits.bytes_in_a_split)
         messages = Branch(kept.frame.where(f"address != {DRIVER}"))
         notes = _notes_in(kept.frame.where(f"address = {DRIVER}"))
         return SparkFlow((messages,), self.setting, self.is_one_task, (kept,)), notes
@@ -197,11 +200,12 @@ def _made_distinct(_token: object, messages: Iterator[Message]) -> Iterator[Mess
 class _Cache:
     """Keeps a frame cached for as long as something refers to it."""
 
-    def __init__(self, frame: DataFrame) -> None:
+    def __init__(self, frame: DataFrame, is_small: bool) -> None:
         self.frame = frame
         # Some hosted services forbid caching. There the input is read twice.
         with suppress(Exception):
-            frame.persist(StorageLevel.DISK_ONLY)  # read once or twice, and mostly from the page cache
+            # A large one would crowd the heap, and is read mostly from the page cache.
+            frame.persist(StorageLevel.MEMORY_AND_DISK_DESER if is_small else StorageLevel.DISK_ONLY)
             weakref.finalize(self, _release, frame).atexit = False
 
 

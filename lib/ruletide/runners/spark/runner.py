@@ -71,11 +71,11 @@ class SparkRunner(Runner):
 
     @contextmanager
     def read(self, source: Source, tasks: int) -> Iterator[Flow[pa.RecordBatch]]:
-        # Packed records can take a few times the bytes of their Parquet. Over Connect the driver may be far away.
-        is_small = 4 * sum(file.size for file in source.files) < self.limits.bytes_through_the_driver
         with file_feeds(self.session, source, tasks) as feeds:
             rows = self._rows(feeds, source, is_one_task=tasks == len(feeds) == 1)
-            yield replace(rows, is_small=is_small and not is_connect(self.session))
+            size = sum(file.size for file in source.files)
+            # Over Connect the driver is the client, which may be too far away to hold records.
+            yield rows if is_connect(self.session) else replace(rows, input_bytes=size)
 
     def table_rows(self, table: DataFrame, files: Sequence[InputFile], request: Request, layout: Layout) -> InputRows:
         source, feed = table_feed(table, files, request)
