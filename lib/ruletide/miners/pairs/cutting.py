@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ruletide.jit import inner_kernel, int64, subroutine
+from ruletide.jit import inlined, inner_kernel, int64, subroutine
 from ruletide.miners.pairs.batch import Pairs, run_starts
 from ruletide.records.segments import segment_starts
 from ruletide.scores.rules import most_rules
@@ -89,25 +89,24 @@ def _mark_best(heap: _Heaps, starts: np.ndarray, evidence: np.ndarray, ties: np.
                 chosen[pair] = not _outranks(heap.evidence[0], heap.ties[0], float(evidence[pair]), ties[pair])
 
 
-@subroutine
+@inlined
 def _offer(heaps: _Heaps, heap: int, evidence: float, tie: int) -> None:
     """The pair takes a free slot, or that of a worse one, and sinks as far as it belongs."""
-    first, end = heaps.starts[heap], heaps.starts[heap + 1]
+    own = slice(heaps.starts[heap], heaps.starts[heap + 1])
+    held, ties, one = heaps.evidence[own], heaps.ties[own], np.uint64(1)
     if heaps.unfilled[heap]:
         heaps.unfilled[heap] -= 1
-    elif not _outranks(evidence, tie, heaps.evidence[first], heaps.ties[first]):
+    elif not _outranks(evidence, tie, held[0], ties[0]):
         return
-    slot = first + heaps.unfilled[heap]
-    while 2 * slot - first + 1 < end:
-        child = 2 * slot - first + 1
-        if child + 1 < end:
-            child += _outranks(
-                heaps.evidence[child], heaps.ties[child], heaps.evidence[child + 1], heaps.ties[child + 1]
-            )
-        if not _outranks(evidence, tie, heaps.evidence[child], heaps.ties[child]):
+    slot, size = np.uint64(heaps.unfilled[heap]), np.uint64(len(held))
+    while slot + slot + one < size:
+        child = slot + slot + one
+        if child + one < size:
+            child += np.uint64(_outranks(held[child], ties[child], held[child + one], ties[child + one]))
+        if not _outranks(evidence, tie, held[child], ties[child]):
             break
-        heaps.evidence[slot], heaps.ties[slot], slot = heaps.evidence[child], heaps.ties[child], child
-    heaps.evidence[slot], heaps.ties[slot] = evidence, tie
+        held[slot], ties[slot], slot = held[child], ties[child], child
+    held[slot], ties[slot] = evidence, tie
 
 
 @subroutine
