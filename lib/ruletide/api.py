@@ -91,10 +91,7 @@ class Result:
 
     def write(self, out: str | os.PathLike[str]) -> None:
         """Write a result folder, or bring one up to date."""
-        runner = self._job.runner
         self._job.engine.reach(os.fspath(out))
-        if self._job.runner is not runner:
-            self._job.forget_input()
         self._job.attempt(lambda: self._write(out, None))
 
     def _holder_of(self, name: str) -> ResultFolder | MemorySink:

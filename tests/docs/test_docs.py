@@ -42,6 +42,10 @@ def examples_input(tmp_path, monkeypatch):
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 120, 300), "D")
     sales = pd.DataFrame({"date": days, "product": random_records(random, 300, 20)}).explode("product")
     sales.assign(name=sales["product"].replace("i1", "tea")).to_csv("sales.csv", index_label="invoice")
+    sales.assign(qty=1, price=2.5).rename(columns={"product": "sku"}).to_excel("q2.xlsx", index_label="invoice")
+    skus = [f"i{number}" for number in range(20)]
+    products = pd.DataFrame({"sku": skus, "name": [sku.upper() for sku in skus], "category": ["Bags", "Mugs"] * 10})
+    products.to_excel("products.xlsx", index=False)
     articles, truth = generate(periods=3, articles_per_period=300, cities=40, regions=5)
     pq.write_table(articles, "articles.parquet")
     truth.to_pandas().to_csv("cities.csv", index=False)

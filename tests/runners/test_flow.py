@@ -71,7 +71,7 @@ def test_a_tasks_error_reaches_the_user_as_it_is(engine):
 
     chosen = Engine(engine)
     with pytest.raises(InputError, match=r"^Mend this\.$"):
-        chosen.attempt(chosen.runner.send([]).map(refuse).collect, forget=list)
+        chosen.attempt(chosen.runner.send([]).map(refuse).collect)
 
 
 def test_one_threads_failure_stops_the_others():

@@ -112,14 +112,11 @@ class Job:
 
     def attempt(self, work: Callable[[], Outcome]) -> Outcome:
         try:
-            return self.engine.attempt(work, forget=self.forget_input)
+            return self.engine.attempt(work)
         except InputError as error:
             if self.item_options and (explained := self.item_options.explained(error)) is not error:
                 raise explained from None
             raise
-
-    def forget_input(self) -> None:
-        vars(self).pop("whole_input", None)
 
     def check_input(self) -> None:
         """Fail now, if a look at one file shows that the run would."""
@@ -198,8 +195,12 @@ class Job:
         notes += self.side_files.sides.notes(tally.sightings.watched) if is_whole else []
         return replace(summary, files=len(reading.files), rows=tally.rows, dropped=dict(tally.dropped))
 
-    @cached_property
+    @property
     def whole_input(self) -> Reading:
+        self.engine.kept = self.engine.kept or self._read_whole_input()
+        return self.engine.kept
+
+    def _read_whole_input(self) -> Reading:
         reading = self.read(self.files)
         if not reading.intake.tally.units:
             cause = f"No row meets --where {self.settings.where!r}" if self.settings.where else "The input has no rows"

@@ -55,5 +55,5 @@ def _frequent(mining: Mining) -> Result:
     thresholds = {"min_support": asked.min_support, "min_count": asked.min_count}
     sizes = {"min_size": 1, "max_size": longest and min(longest + 1, 2**31 - 1)}
     listing = ListingItemsets(mining.frame, ItemsetSettings.load({"kind": "frequent"} | thresholds | sizes | _LAYOUT))
-    listing.whole_input = mining.whole_input
+    listing.engine.kept = mining.whole_input
     return Result(listing, listing.table_names)

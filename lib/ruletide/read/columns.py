@@ -13,7 +13,16 @@ from ruletide.read.files import InputFile
 from ruletide.read.names import as_text
 from ruletide.read.request import CELLS, FILE, ITEMS, LINE, Request, column_key, find_columns
 from ruletide.read.shapes import check_wide
-from ruletide.read.types import ENCODED_TEXT, TEXT_LIST, Types, common_type, conform, is_encoded, plain_type, settled
+from ruletide.read.types import (
+    ENCODED_TEXT,
+    TEXT_LIST,
+    Types,
+    common_type,
+    conform,
+    is_encoded,
+    plain_type,
+    text_if_unseen,
+)
 
 # What R, pandas and databases write in the cells that a short row leaves over.
 _PADDING = pa.array(["", "NA", "nan", "NaN", "None", "NULL", "null", r"\N"])
@@ -54,7 +63,9 @@ class InputColumns:
         find_columns(request.ignore, list(available), schemas[0][0].path)
         require(FILE not in requested, f"The column name {FILE!r} is reserved. Rename that column.")
         requested |= {CELLS: TEXT_LIST} if request.layout == "wide" else {}
-        requested, available = ({name: settled(kind) for name, kind in own.items()} for own in (requested, available))
+        requested, available = (
+            {name: text_if_unseen(kind) for name, kind in own.items()} for own in (requested, available)
+        )
         return cls(requested, available, nominal=nominal)
 
     @property

@@ -18,7 +18,7 @@ from ruletide.location import Location
 Format = Literal["parquet", "json", "workbook", "text"]
 
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-_PACKINGS = {*_CODECS, ".xz", ".zip"}
+_COMPRESSIONS = {*_CODECS, ".xz", ".zip"}
 FORMATS: dict[str, Format] = {
     **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "json"),
@@ -46,10 +46,10 @@ class InputFile:
         return FORMATS.get(self.extension, "text")
 
     @property
-    def packing(self) -> str:
+    def compression(self) -> str:
         # In sales.parquet.gzip, the compression is inside the format.
         last = os.path.splitext(self.path)[1].lower()
-        return last if last in _PACKINGS and (self.member or self.format != "parquet") else ""
+        return last if last in _COMPRESSIONS and (self.member or self.format != "parquet") else ""
 
     @contextmanager
     def open(self) -> Iterator[Any]:
@@ -63,9 +63,9 @@ class InputFile:
     def _unpacked(self, stored: pa.NativeFile) -> Any:
         if self.member and self.format == "parquet":
             return pa.BufferReader(zipfile.ZipFile(stored).read(self.member))
-        if self.member or self.packing == ".xz":
+        if self.member or self.compression == ".xz":
             return zipfile.ZipFile(stored).open(self.member) if self.member else lzma.LZMAFile(stored)
-        return pa.input_stream(stored, _CODECS.get(self.packing))
+        return pa.input_stream(stored, _CODECS.get(self.compression))
 
     def _open_stored(self) -> pa.NativeFile:
         if self.content is not None:
@@ -75,9 +75,9 @@ class InputFile:
 
 
 def split_name(path: str) -> tuple[str, str]:
-    """The path's stem and its extension in lower case, looking through a packing and the number of a rotated file."""
+    """The path's stem and its extension in lower case, looking through a compression and the number of a rotated file."""
     stem, last = os.path.splitext(path)
-    if last.lower() in _PACKINGS:
+    if last.lower() in _COMPRESSIONS:
         stem, last = os.path.splitext(stem)
     if re.fullmatch(r"\.\d{1,3}", last) and re.search(r"\.[A-Za-z]{2,8}$", stem):
         stem, last = os.path.splitext(stem)

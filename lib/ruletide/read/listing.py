@@ -138,7 +138,7 @@ def _describe(location: Location, info: fs.FileInfo) -> InputFile:
     if file.path.lower().endswith(".zip"):
         return _with_member(file)
     # Hive gives its Parquet files names such as 000000_0.
-    is_unnamed = file.format == "text" and file.extension not in _DATA and not file.packing
+    is_unnamed = file.format == "text" and file.extension not in _DATA and not file.compression
     return replace(file, extension=".parquet") if is_unnamed and _first_line(file).startswith(b"PAR1") else file
 
 

@@ -84,7 +84,11 @@ class Source:
     def splits(self, position: int, size: int) -> list[Split]:
         """A file in ranges of `size` bytes. Those of a text file must be `stitched` before they are read."""
         file, dialect = self.files[position], None
-        if file.size <= size or file.packing or not (file.format == "parquet" or self.text(file).is_lines_of_bytes()):
+        if (
+            file.size <= size
+            or file.compression
+            or not (file.format == "parquet" or self.text(file).is_lines_of_bytes())
+        ):
             return [Split(position, 0, file.size)]
         if file.format != "parquet":
             with self.text(file).texts(Split(position, 0, file.size)) as texts:

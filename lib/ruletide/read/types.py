@@ -35,7 +35,7 @@ def is_encoded(kind: pa.DataType) -> bool:
     return any(map(pa.types.is_dictionary, (kind, getattr(kind, "value_type", kind))))
 
 
-def settled(kind: pa.DataType) -> pa.DataType:
+def text_if_unseen(kind: pa.DataType) -> pa.DataType:
     """A column in which no value was seen is text."""
     return {pa.null(): pa.string(), pa.list_(pa.null()): TEXT_LIST}.get(kind, kind)
 

@@ -42,6 +42,7 @@ class Engine:
 
     def __init__(self, asked: str, session: Any = None, uses_catalog: bool = False) -> None:
         self._asked, self._session, self._uses_catalog = asked, session, uses_catalog
+        self.kept: Any = None  # what the job holds in its runner's tasks, which a move leaves behind
         self.reason: str | None = None  # why it moved
         on_spark = asked == "spark" or (asked == "auto" and is_spark_at_hand())
         self.runner: Runner = self.spark if on_spark else EmbeddedRunner()
@@ -58,6 +59,8 @@ class Engine:
             return
         if self._asked == "embedded":
             raise InputError(f"--engine embedded cannot run this job, because {reason}. Leave out --engine.")
+        self.kept = None
+        pa.default_memory_pool().release_unused()
         self.runner = self.spark
         self.reason = self.spark.reason = reason
 
@@ -67,15 +70,13 @@ class Engine:
             self.move_to_spark("it names a URI")
             self._explained(lambda: self.spark.session)
 
-    def attempt(self, work: Callable[[], Outcome], forget: Callable[[], object]) -> Outcome:
-        """If `work` outgrows this process, `forget` what it has kept and do it again on Spark."""
+    def attempt(self, work: Callable[[], Outcome]) -> Outcome:
+        """If `work` outgrows this process, do it again on Spark."""
         try:
             return self._explained(work)
         except TooLargeError:
             pass  # The error's frames hold the memory until this block ends.
         log.info("Memory is running short")
-        forget()
-        pa.default_memory_pool().release_unused()
         self.move_to_spark("it needs more memory than is free")
         return self._explained(work)
 

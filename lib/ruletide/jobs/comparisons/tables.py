@@ -59,7 +59,8 @@ def _remark_on_periods(complete: int, has_history: bool, has_contrasts: bool, co
     else:
         contrasts = "There are no contrasts, which need two complete periods or two groups."
     if has_history and complete < FEWEST_PERIODS:
-        return [f"Too few periods for trends: they need {FEWEST_PERIODS} complete ones, not {complete}. {contrasts}"]
+        too_few = f"Too few periods for trends: they need {FEWEST_PERIODS} complete ones, not {complete}."
+        return [f"{too_few} {contrasts}" + " Shorter periods would show what changed." * (complete < 2)]
     return [contrasts] if has_contrasts and not compares else []
 
 

@@ -45,7 +45,7 @@ def find_changes(
     stored = Ledger.from_json(folder.manifest["ledger"] if folder else None)
     stale = _with_files_missing(stored, folder) | stored.outdated() if folder else set()
     if job.settled.offer({} if settings.recut else stored.settled):
-        job.forget_input()
+        job.engine.kept = None
     may_skip_files = (stored.settings, stored.reader) == (digest, READER_VERSION) and not settings.recut
     if compared and folder:
         may_skip_files &= _has_comparisons(folder, compared)

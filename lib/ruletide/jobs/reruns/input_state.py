@@ -36,7 +36,7 @@ def look_at_input(
     unchanged = {
         path: entry for path, entry in stored.files.items() if path in current and current[path].stamp == entry.stamp
     }
-    is_read = "whole_input" in vars(job)
+    is_read = job.engine.kept is not None
     if not (may_skip_files and unchanged) or is_read or is_volatile(job.settings.where or ""):
         return _look_at_all(job, stored)
 

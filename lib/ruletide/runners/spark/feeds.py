@@ -79,13 +79,13 @@ def _way(source: Source, position: int) -> Any:
     file, schema = source.files[position], source.schemas[position]
     if file.content is not None or is_local(file.path):
         return "opened" if file.content is None else "held"
-    if file.format == "parquet" and not file.packing:
+    if file.format == "parquet" and not file.compression:
         selection = source.select(position, schema.names)
         fields = [schema.field(at) for at in selection.positions]
         if not any(_BEYOND_SPARK.search(str(field.type)) for field in fields):
             return tuple(schema.names), tuple((file.stored_names.get(one.name, one.name), one.type) for one in fields)
     # Of the packings, Hadoop is sure to have gzip alone.
-    is_lines = file.format != "parquet" and (not file.packing or file.path.endswith(".gz"))
+    is_lines = file.format != "parquet" and (not file.compression or file.path.endswith(".gz"))
     return "lines" if is_lines and source.text(file).is_lines_of_bytes() else "fetched"
 
 

@@ -19,7 +19,7 @@ from ruletide.read.files import InputFile
 from ruletide.read.frames import DATAFRAME
 from ruletide.read.request import Request
 from ruletide.read.source import Batches, Source
-from ruletide.read.types import plain_type, settled
+from ruletide.read.types import plain_type, text_if_unseen
 from ruletide.runners.spark.feeds import FILE_HASH, Feed, by_position, describe_files, quoted, runs
 from ruletide.runners.spark.judging import cause_of, checked
 
@@ -62,7 +62,7 @@ def table_feed(table: DataFrame, files: Sequence[InputFile], request: Request) -
     if request.where:
         from ruletide.read.where import divide_where
 
-        types = {field.name: settled(plain_type(field.type)) for field in schema}
+        types = {field.name: text_if_unseen(plain_type(field.type)) for field in schema}
         early, late = divide_where(request.where, types, instants if request.time_zone else ())
         for condition in early:
             table = checked(lambda: table.where(condition), request.where, schema.names)  # noqa: B023
