@@ -75,7 +75,7 @@ class InputFile:
 
 
 def split_name(path: str) -> tuple[str, str]:
-    """The path's stem and its extension in lower case, looking through a compression and the number of a rotated file."""
+    """The path's stem and its extension in lower case, past any compression or number of a rotated file."""
     stem, last = os.path.splitext(path)
     if last.lower() in _COMPRESSIONS:
         stem, last = os.path.splitext(stem)

@@ -67,6 +67,8 @@ def _packed(columns: Iterable[np.ndarray]) -> list[np.ndarray]:
 
 def _order_by(keys: list[np.ndarray]) -> np.ndarray:
     """numpy sorts values several times quicker than it finds their order, so each value carries its place."""
+    if len(keys) == 1 and keys[0].max(initial=0) < 1 << 16:  # which numpy sorts by radix
+        return np.argsort(keys[0].astype(np.uint16), kind="stable")
     order = places = np.arange(len(keys[0]))
     bits = len(places).bit_length()
     for key in reversed(keys):

@@ -92,9 +92,10 @@ class _FileWriter:
             schema,
             filesystem=location.filesystem,
             store_schema=False,
-            # Both are slow where they are of no use: ratios seldom repeat, and no reader skips by a list's least item.
+            # Both are slow where they are of no use: ratios seldom repeat, and no reader skips by the least item.
             use_dictionary=[*repeating, *(f"{name}.list.element" for name in lists)],
-            write_statistics=plain,
+            write_statistics=[name for name in plain if name not in ("item", "label")],
+            write_batch_size=1 << 16,
         )
         self.held: list[pa.Table] = []
         self.rows = 0
