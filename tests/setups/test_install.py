@@ -48,8 +48,8 @@ def test_every_command_runs(installed):
             address, token = re.search(r"(http://\S+)\?token=(\w+)", server.stdout.readline()).groups()
             with urlopen(address) as page:
                 assert "page/views/rules.js" in page.read().decode()
-            with urlopen(Request(f"{address}api/catalog", headers={"Authorization": f"token {token}"})) as catalog:
-                assert "2024-02" in catalog.read().decode()
+            with urlopen(Request(f"{address}api/outline", headers={"Authorization": f"token {token}"})) as outline:
+                assert "2024-02" in outline.read().decode()
         finally:
             server.kill()
 

@@ -106,8 +106,9 @@ class EmbeddedRunner(Runner):
         def listen(gain: float) -> None:
             if stop.is_set():
                 raise _StoppedError
-            with self._counting:
-                self._done += gain
+            if gain:
+                with self._counting:
+                    self._done += gain
 
         with as_task(number, self.limits, listen):
             return list(_stoppable(task()))

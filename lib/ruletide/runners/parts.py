@@ -52,7 +52,7 @@ class Tables:
         values = zip(self.by.items(), unit.group, strict=True)
         return {
             "period": unit.period,
-            **{name: pa.scalar(text, TEXT).cast(kind).as_py() for (name, kind), text in values},
+            **{name: _as_type(text, kind) for (name, kind), text in values},
         }
 
     def rows(self, table: str, unit: Unit, columns: Columns) -> pa.Table:
@@ -62,6 +62,10 @@ class Tables:
         table, columns = part.rows
         own = columns() if callable(columns) else columns
         return build_table(self.schemas[table], self.keys(part.unit) | own, keeps_codes)
+
+
+def _as_type(text: str | None, kind: pa.DataType) -> object:
+    return text if kind == TEXT else pa.scalar(text, TEXT).cast(kind).as_py()
 
 
 def write_parts(tables: Tables, folder: str, messages: Iterator[Message[Part]]) -> Iterator[Note]:
