@@ -85,7 +85,7 @@ def mine(spark, folder, fatal, trends):
     to_frame = Branch.to_frame
 
     def watched(branch, *given):
-        names = " ".join(getattr(step, "__qualname__", "") for step in branch.steps)
+        names = " ".join(getattr(getattr(step, "func", step), "__qualname__", "") for step in branch.steps)
         source, stages = branch.decode, [stage for stage in SPLITTING + HISTORIES if stage in names]
 
         def source_in_executor(batches):
