@@ -1,11 +1,13 @@
 from collections import Counter
 
+import numpy as np
+
 from ruletide.records.units import Unit, UnitSize
 from ruletide.runners.plan import plan_search, shards_for
 
 
 def size(records):
-    return UnitSize(records, 10 * records, 100 * records, entries_by_length=Counter({4: 10 * records}))
+    return UnitSize(records, 10 * records, 100 * records, entries_by_length=np.bincount([4], [10 * records]))
 
 
 def test_one_large_period_is_shared_and_a_small_one_is_not():

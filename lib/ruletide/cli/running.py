@@ -62,7 +62,7 @@ def _print_result(contents: Contents, summary: Summary, out: str, seconds: float
 def _preview(contents: Contents, table: str) -> list[RenderableType]:
     """The best of the first ranking, in the largest group of the latest complete period."""
     unit = contents.largest(Selection(rankings=tuple(contents.rankings[:1])))
-    best = contents.folder.read_few(table, None, unit.where & (pc.field("rank") <= PREVIEW_ROWS))
+    best = contents.folder.read(table, where=unit.where & (pc.field("rank") <= PREVIEW_ROWS))
     return [titled_table(table_grid(contents, table, best.sort_by("rank")))] if len(best) else []
 
 

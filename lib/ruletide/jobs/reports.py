@@ -61,7 +61,7 @@ class UnitReport:
     def of_each(cls, units: Sequence[Unit], dictionary: ItemDictionary) -> list["UnitReport"]:
         starts, names = dictionary.unit_starts, dictionary.names
         reports = list(map(cls, units, dictionary.records_of_unit.tolist(), np.diff(starts).tolist()))
-        if twins_among(names.unique() if len(units) > 1 else names):
+        if twins_among(names if dictionary.coded_names is None else dictionary.coded_names.dictionary):
             for report, (first, end) in zip(reports, pairwise(starts.tolist()), strict=True):
                 report.twins = twins_among(names[first:end])
         return reports

@@ -75,8 +75,6 @@ def with_later_columns(stored: pa.Table, schema: pa.Schema) -> pa.Table:
 
 
 def item_rows(dictionary: ItemDictionary, groups: Groups | None = None) -> Columns:
-    # A cohort's units have many names in common, and the one task that writes them all should not have to hash them.
-    texts = dictionary.names, dictionary.labels
-    names, labels = (own.dictionary_encode() if groups and own else own for own in texts)
+    names, labels = dictionary.coded_names or dictionary.names, dictionary.labels
     keys = {name: repeated(values, dictionary.unit_of) for name, values in (groups or {}).items()}
     return {**keys, "item": names, "label": names if labels is None else labels, "count": dictionary.counts}

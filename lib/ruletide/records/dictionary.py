@@ -37,6 +37,7 @@ class ItemDictionary:
     # By unit and class of lengths.
     records_of_class: np.ndarray
     entries_of_class: np.ndarray
+    coded_names: pa.DictionaryArray | None  # only in a cohort, where names repeat
 
     @classmethod
     def of(cls, *units: Sequence[Inventory]) -> tuple["ItemDictionary", np.ndarray]:
@@ -46,7 +47,8 @@ class ItemDictionary:
         distinct, [name_of] = numbered_by_name([pa.concat_arrays([part.names for part in parts])])
         keys, numbers = distinct_keys((unit_of * len(distinct)).repeat([len(part.counts) for part in parts]) + name_of)
         unit_starts = keys.searchsorted(np.arange(len(units) + 1) * len(distinct))
-        names, labels = distinct.take(keys % len(distinct)), None
+        coded = pa.DictionaryArray.from_arrays((keys % len(distinct)).astype(np.int32), distinct, safe=False)
+        names, labels = coded.dictionary_decode(), None
         if found := label_uses(parts):
             uses, starts = found
             use_keys = pc.add(pc.index_in(uses["item"], distinct), (unit_of * len(distinct)).repeat(np.diff(starts)))
@@ -60,7 +62,9 @@ class ItemDictionary:
         np.add.at(of_class[0], cells, records)
         np.add.at(of_class[1], cells, records * lengths)
         of_length = np.bincount(lengths, records).astype(np.int64)
-        whole = cls(names, *summed(parts, numbers), labels, of_length, parts[0].prefixes, unit_starts, *of_class)
+        of_units = unit_starts, of_class[0], of_class[1], coded if len(units) > 1 else None
+        counts, reach = summed(parts, numbers)
+        whole = cls(names, counts, reach, labels, of_length, parts[0].prefixes, *of_units)
         return whole, numbers.astype(np.uint32)
 
     @property

@@ -24,6 +24,7 @@ from ruletide.records.lists import Lists
 from ruletide.records.one_hot import Marks
 from ruletide.records.segments import in_batches, segment_sums
 from ruletide.records.sightings import Sightings
+from ruletide.records.sorting import distinct_keys
 from ruletide.records.units import ONLY_PERIOD, Unit, UnitSize
 
 
@@ -149,7 +150,7 @@ class Packer:
         units, unit_of = [Unit(period) for period in periods], period_of
         for name in self.layout.by:
             values, value_of = _keys(rows[name])
-            combined, unit_of = np.unique(unit_of * len(values) + value_of, return_inverse=True)
+            combined, unit_of = distinct_keys(unit_of * len(values) + value_of)
             refuse_too_many_units(len(combined))
             pairs = [divmod(code, len(values)) for code in combined.tolist() if code < len(units) * len(values)]
             units = [Unit(units[unit].period, (*units[unit].group, values[value])) for unit, value in pairs]

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -16,6 +15,7 @@ from ruletide.records.chunk import Chunk, SideBySide
 from ruletide.records.segments import segment_of, segment_sums
 
 ONLY_PERIOD = "all"
+_BITS = 33  # the bit lengths that a record's length can have
 
 Group = tuple[str | None, ...]
 Value = TypeVar("Value")
@@ -69,7 +69,7 @@ class UnitSize:
     fingerprint: int = 0
     most_items: int = 0  # in one chunk
     # Entries by the bit length of their record's length: enough to foresee how far splitting will spread them.
-    entries_by_length: Counter[int] = field(default_factory=Counter)
+    entries_by_length: np.ndarray = field(default_factory=lambda: np.zeros(_BITS), compare=False)
     tasks: int = 1  # that hold some of the records
 
     @classmethod
@@ -79,13 +79,8 @@ class UnitSize:
     @classmethod
     def of_each(cls, chunks: SideBySide) -> list["UnitSize"]:
         lengths, starts = chunks.records.lengths.astype(np.int64), chunks.record_starts
-        bits = np.frexp(lengths)[1]
-        width = int(bits.max(initial=0)) + 1
-        spread = np.bincount(segment_of(starts) * width + bits, lengths, len(chunks.chunks) * width)
-        by_length = [
-            Counter({bits: entries for bits, entries in enumerate(row) if entries})
-            for row in spread.reshape(-1, width).tolist()
-        ]
+        cells = segment_of(starts) * _BITS + np.frexp(lengths)[1]
+        by_length = np.bincount(cells, lengths, len(chunks.chunks) * _BITS).reshape(-1, _BITS)
         records, entries, items = map(np.diff, (starts, chunks.entry_starts, chunks.item_starts))
         totals = records, entries, segment_sums(lengths**2, starts), chunks.fingerprints(), items
         return list(map(cls, *(column.tolist() for column in totals), by_length))
@@ -103,7 +98,7 @@ class UnitSize:
         self.pairs += other.pairs
         self.most_items = max(self.most_items, other.most_items)
         self.fingerprint = (self.fingerprint + other.fingerprint) % 2**64
-        self.entries_by_length.update(other.entries_by_length)
+        self.entries_by_length += other.entries_by_length
 
 
 def by_group(units: Mapping[Unit, Value]) -> dict[Group, dict[Unit, Value]]:

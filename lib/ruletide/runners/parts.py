@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from ruletide.runners.runner import Message
 from ruletide.schema import REAL, TEXT, Columns, build_table
 
 WHOLE_TABLE, EMPTY_TABLE = "all.parquet", "empty.parquet"
+# One task has all of a period's files. Its next rows are spelled out while these encode the last.
+WRITING_THREADS = 2
 
 
 class Part(NamedTuple):
@@ -70,22 +73,25 @@ def _as_type(text: str | None, kind: pa.DataType) -> object:
 
 def write_parts(tables: Tables, folder: str, messages: Iterator[Message[Part]]) -> Iterator[Note]:
     """Write the files in `folder`, which tasks and driver share. Parts of one file must arrive together."""
-    for file, parts in groupby((message.content for message in messages), lambda part: part.file):
-        writers: dict[str, _FileWriter] = {}
-        for part in parts:
-            table, rows = part.rows.table, tables.build(part, keeps_codes=True)
-            if table not in writers:
-                writers[table] = _FileWriter(Location.of(folder) / table / file, rows.schema)
-            writers[table].add(rows)
-        for table, writer in writers.items():
-            writer.close()
-            yield Note(Written(table, file))
+    with ThreadPoolExecutor(WRITING_THREADS) as threads:
+        for file, parts in groupby((message.content for message in messages), lambda part: part.file):
+            writers: dict[str, _FileWriter] = {}
+            for part in parts:
+                table, rows = part.rows.table, tables.build(part, keeps_codes=True)
+                if table not in writers:
+                    writers[table] = _FileWriter(Location.of(folder) / table / file, rows.schema, threads)
+                writers[table].add(rows)
+            for writer in writers.values():
+                writer.flush()
+            for table, writer in writers.items():
+                writer.close()
+                yield Note(Written(table, file))
 
 
 class _FileWriter:
     """`schema` says which columns are coded on their way. Readers get plain text either way."""
 
-    def __init__(self, location: Location, schema: pa.Schema) -> None:
+    def __init__(self, location: Location, schema: pa.Schema, threads: Executor) -> None:
         # A retried task may overlap with its first attempt, so each writes a draft of its own.
         self.location, self.draft = location, location.draft()
         lists = [field.name for field in schema if pa.types.is_list(field.type)]
@@ -103,19 +109,28 @@ class _FileWriter:
         )
         self.held: list[pa.Table] = []
         self.rows = 0
+        self._threads = threads
+        self._writing: Future | None = None
 
     def add(self, rows: pa.Table) -> None:
         self.held.append(rows if rows.schema == self.writer.schema else rows.cast(self.writer.schema))
         self.rows += len(rows)
         if self.rows >= limits().rows_in_a_part:
-            self._flush()
+            self.flush()
+
+    def flush(self) -> None:
+        """The rows that are held start to be written, once those before them are."""
+        if self.held:
+            rows = pa.concat_tables(self.held).unify_dictionaries()
+            self._wait()
+            self._writing = self._threads.submit(self.writer.write_table, rows)
+        self.held, self.rows = [], 0
 
     def close(self) -> None:
-        self._flush()
+        self._wait()
         self.writer.close()
         self.draft.move_to(self.location)
 
-    def _flush(self) -> None:
-        if self.held:
-            self.writer.write_table(pa.concat_tables(self.held).unify_dictionaries())
-        self.held, self.rows = [], 0
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()

@@ -73,9 +73,8 @@ def shards_for(size: UnitSize, cores: int) -> int:
     """How many shards leave each few enough entries, if a record goes to every shard that owns one of its items."""
 
     def entries_in_a_shard(shards: int) -> float:
-        return sum(
-            entries * (1 - (1 - 1 / shards) ** (0.7 * 2**bits)) for bits, entries in size.entries_by_length.items()
-        )
+        by_length = enumerate(size.entries_by_length.tolist())
+        return sum(entries * (1 - (1 - 1 / shards) ** (0.7 * 2**bits)) for bits, entries in by_length)
 
     shards = max(2, min(cores, MOST_COPIES))
     while entries_in_a_shard(shards) > limits().entries_in_a_task:

@@ -29,9 +29,9 @@ class RuleOrder:
     def rules(self) -> Rules:
         return self._given[self._places]
 
-    def take(self, places: np.ndarray) -> Rules:
-        """As `self.rules[places]`, without a copy of all the rules."""
-        return self._given[self._places.take(places)]
+    def as_given(self, places: np.ndarray) -> np.ndarray:
+        """Where these of `self.rules` stood among the rules as they were given."""
+        return self._places.take(places)
 
     @cached_property
     def _cells(self) -> tuple[np.ndarray, Rules]:
@@ -80,4 +80,4 @@ def best(rules: Rules, ranking: Ranking, parameters: Parameters, cut: Cut) -> tu
         rules = rules[np.flatnonzero(scores >= np.partition(scores, -cut.top)[-cut.top])]
     rule_order = RuleOrder(rules)
     order, scores = rule_order.rank(ranking, parameters, cut)
-    return rule_order.take(order), scores
+    return rules[rule_order.as_given(order)], scores

@@ -71,8 +71,8 @@ class ResultFolder:
         """As `read`, for a few rows of many. `chosen` gives a mask, and sees text as Parquet's dictionaries hold it."""
         files = self.dataset(table)
         plain = pa.schema(map(files.schema.field, columns or files.schema.names))
-        # The period stays plain, so that Parquet's statistics skip other periods' files.
-        coded = [field.name for field in plain if field.type == TEXT and field.name != "period"]
+        # Periods and groups stay plain, so that Parquet's statistics skip the others.
+        coded = [field.name for field in plain if field.type == TEXT and field.name not in ("period", *self.by)]
         coded += [f"{field.name}.list.element" for field in plain if pa.types.is_list(field.type)]
         parquet = ds.ParquetFileFormat(read_options={"dictionary_columns": coded})
         batches = ds.dataset(files.files, filesystem=files.filesystem, format=parquet).to_batches(

@@ -92,7 +92,7 @@ class Recommending(Job):
         self, offers: Offers, sizes: Mapping[Unit, UnitSize], labelled: bool
     ) -> tuple[dict[tuple, Shelf], list[str]]:
         """Those of the input's groups; and the groups that the result lacks, which get all the groups' bestsellers."""
-        longest = 2 ** max(max(size.entries_by_length, default=0) for size in sizes.values())
+        longest = 2 ** max(UnitSize.total(sizes.values()).entries_by_length.nonzero()[0].tolist(), default=0)
         fillers = 0 if self.settings.no_fill else self.settings.top + longest
         rules, items = offers.rules.combine_chunks(), offers.items.combine_chunks()  # or each `take` would
         rules_of, items_of = _rows_of_groups(rules, self._mined_by), _rows_of_groups(items, self._mined_by)
