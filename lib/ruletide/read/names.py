@@ -21,9 +21,19 @@ def clean_names(values: pa.Array, fold_case: bool) -> pa.Array:
         return clean_names(values.dictionary, fold_case).take(values.indices)
     if pa.types.is_integer(values.type):
         return as_text(values)
-    names = pc.utf8_trim_whitespace(normalised(as_text(values), fold_case))
+    if _are_trimmed_ascii(texts := as_text(values)):
+        return pc.ascii_lower(texts) if fold_case else texts
+    names = pc.utf8_trim_whitespace(normalised(texts, fold_case))
     is_empty = pc.equal(names, "")
     return pc.if_else(is_empty, None, names) if is_empty.true_count else names
+
+
+def _are_trimmed_ascii(texts: pa.Array) -> bool:
+    """Most names are, and their bytes show it much sooner than Arrow cleans them."""
+    starts, characters = text_buffers(texts)
+    if not len(texts) or characters.max(initial=0) > 127 or (starts[1:] == starts[:-1]).any():
+        return False
+    return bool(min(characters.take(starts[:-1]).min(), characters.take(starts[1:] - 1).min()) > ord(" "))
 
 
 def recoded(values: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.DictionaryArray:

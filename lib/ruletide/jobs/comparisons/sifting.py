@@ -66,7 +66,8 @@ class Sifter:
         mentions = mentions.dictionary_encode()
         slots = _slots(clean_names(mentions.dictionary, self.layout.fold_case))
         # A null mention reads one spelling more, which is never wanted.
-        marks = np.vstack([self.wanted.marks.take(slots, axis=0), np.zeros(2, np.uint16)])
+        both_at_once = self.wanted.marks.view(np.uint32).ravel()
+        marks = np.append(both_at_once.take(slots), np.uint32(0)).view(np.uint16).reshape(-1, 2)
         spellings = mentions.indices.cast(pa.int32()).fill_null(len(slots)).to_numpy().view(np.uint32)
         if self.layout.item:  # The rest of the record may be in any other rows.
             return rows.filter(marks.any(axis=1).take(spellings))
