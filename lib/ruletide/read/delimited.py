@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -156,7 +156,7 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, file: Inp
     nominal: frozenset[int] = frozenset()
     if file.extension == ".tab" and request.has_header:
         header, nominal = orange_header(head, header)
-    rows_checked = 60 if is_wide or request.layout == "attributes" else 5
+    rows_checked = 60 if is_wide or request.takes_all_columns else 5
     below = list(islice(rows_of(head, header.separator, header.end), rows_checked))
     titles, rows, body = header.cells, [row.cells for row in below], header.end
     if request.has_header and rows[1:] and is_units(rows[0], rows[1:]):
@@ -164,7 +164,17 @@ def sniff_delimited(head: str, names: Sequence[str], request: Request, file: Inp
     if rows and not any(rows[0][len(titles) :]):  # Some programs end every row but the header with a separator.
         titles = titles + rows[0][len(titles) :]
     check_table(titles, rows, [at for at, row in enumerate(below) if at and row.follows_gap(head)], request, file.path)
+    if request.takes_all_columns and file.extension != ".tab":  # There, no title marks a column to ignore.
+        titles = _all_named(titles, rows)
     return Delimited(titles, header.separator, head[header.start : header.end].lstrip("\n"), body, request, nominal)
+
+
+def _all_named(titles: list[str], rows: list[list[str]]) -> list[str]:
+    """A column with cells and no heading goes by its number. Those before the first heading are a saved index."""
+    index = len(list(takewhile(lambda title: not title.strip(), titles)))
+    bare = (at for at in range(index, len(titles)) if not titles[at].strip())
+    filled = {at for at in bare if any("".join(row[at : at + 1]).strip() for row in rows)}
+    return [f"column {at + 1}" if at in filled else title for at, title in enumerate(titles)]
 
 
 def _is_plainly_quoted(text: str, separator: str) -> bool:
