@@ -269,7 +269,7 @@ def test_a_file_without_a_header_is_refused_until_it_is_said(tmp_path):
 
 @pytest.mark.parametrize(("layout", "items"), [("attributes", {"column 3=0", "column 3=1"}), ("one_hot", {"column 3"})])
 def test_a_column_with_no_heading_is_not_lost(tmp_path, layout, items):
-    (file := tmp_path / "table.csv").write_text(",tea,,jam,ham\n7,1,1,0,1\n8,1,0,1,0\n9,0,1,1,0\n10,1,1,0,1\n")
+    (file := tmp_path / "table.csv").write_text("tea,ham,,jam\n1,1,1,0\n1,0,0,1\n0,0,1,1\n1,1,1,0\n")
 
     def found(**options):
         names = ruletide.mine(file, **{layout: True}, **options).to_pandas("items").item

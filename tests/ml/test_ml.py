@@ -54,6 +54,7 @@ def test_a_pipeline_predicts_the_same_after_save_and_load(spark, tmp_path):
         assert [row.next for row in fitted.transform(asked).collect()] == [["z", "y"], ["b"], [], []]
 
 
+@pytest.mark.thorough
 def test_a_cross_validator_picks_a_parameter(spark):
     class Coverage(Evaluator):
         def _evaluate(self, predictions):

@@ -97,7 +97,11 @@ def assert_alike(ours, theirs, data):
 
 @pytest.mark.parametrize(
     ("seed", "element"),
-    [(0, types.StringType()), pytest.param(2, types.LongType(), marks=pytest.mark.thorough), (4, None)],
+    [
+        pytest.param(0, types.StringType(), marks=pytest.mark.thorough),
+        pytest.param(2, types.LongType(), marks=pytest.mark.thorough),
+        (4, None),
+    ],
 )
 def test_generated_schemas_and_values(spark, seed, element):
     data = generated_records(spark, seed, element)
@@ -106,6 +110,7 @@ def test_generated_schemas_and_values(spark, seed, element):
     assert_alike(ours, theirs, data)
 
 
+@pytest.mark.thorough
 def test_every_type_comes_back_as_it_was_spelled(spark):
     draw = random.Random(0)
     arrays = [*VALUES.items(), (types.BinaryType(), [b"", b"\xff", b"\xfe"])]
@@ -123,6 +128,7 @@ def test_every_type_comes_back_as_it_was_spelled(spark):
     assert back.collect() == data.collect()
 
 
+@pytest.mark.thorough
 def test_columns_that_sparks_functions_make(spark):
     rows = [(number, item) for number, record in enumerate(baskets("ab x3, abc x2, c")) for item in record]
     sales = spark.createDataFrame(rows, "id long, item string").coalesce(1).groupBy("id")
@@ -149,6 +155,7 @@ def test_binary_items_are_compared_by_their_bytes(spark):
     assert not fpm.FPGrowth(minSupport=0.5).fit(data).freqItemsets.collect()
 
 
+@pytest.mark.thorough
 def test_the_least_confidence_can_change_after_fitting_and_after_loading(spark, tmp_path):
     data = generated_records(spark, 2, types.LongType())
     stage = FPGrowth(minSupport=0.125, minConfidence=0.6)

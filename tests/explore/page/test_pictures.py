@@ -108,6 +108,7 @@ def test_a_longer_rule_is_one_line_and_never_pairs(page, tmp_path):
     assert [line.locator(".ring").count() for line in lines.all()] == [2, 1]
 
 
+@pytest.mark.thorough
 def test_the_scatter_names_every_rule_at_a_spot_and_zooms_to_distinct_labels(page, tmp_path):
     rules = [([f"a{number}"], [HOSTILE[5]]) for number in range(235)]
     tables = mined_tables(rules, [50] * 232 + [2, 51, 90], trends=False)
@@ -182,6 +183,7 @@ def test_a_rule_and_an_item_have_their_history(page, movers_file):
     expect(rows.nth(1).locator("td").nth(2)).not_to_have_text("80")
 
 
+@pytest.mark.thorough
 def test_charts_fit_the_paper(page, movers_file):
     page.set_viewport_size({"width": 1900, "height": 900})
     page.goto(f"{movers_file}#page=trends&group.shop=north")
@@ -194,6 +196,7 @@ def test_charts_fit_the_paper(page, movers_file):
     page.wait_for_function(f"() => {widths}[0] == {on_screen[0]}")
 
 
+@pytest.mark.thorough
 def test_the_map_and_the_matrix_fit_the_paper(page, discovery):
     page.goto(f"{discovery}#page=map")
     drawn(page)
@@ -202,6 +205,7 @@ def test_the_map_and_the_matrix_fit_the_paper(page, discovery):
     assert max(box["right"] for box in boxes(page.locator(".box, .matrix"))) <= 688
 
 
+@pytest.mark.thorough
 def test_on_a_phone_a_swipe_scrolls_and_labels_are_distinct(browser, tmp_path):
     counts = {rule: [own[month % 4] for month in range(100)] for rule, own in SHOP.items()}
     file = mailed(write_shop(tmp_path, counts, periods=[f"2024-W{week:03}" for week in range(100)]))
@@ -244,6 +248,7 @@ def test_an_evaluation_opens_on_its_verdict(page, tmp_path):
     expect(chart).to_have_accessible_name(re.compile("direct ends at 80% after 50 rules; mle ends at 30%"))
 
 
+@pytest.mark.thorough
 def test_each_group_has_its_verdict_and_its_tables(page, tmp_path):
     scores = {"north": {"direct": 0.6, HOSTILE[5]: 0.4}, "south": {"direct": 0.1, HOSTILE[5]: 0.3}}
     rows = [
@@ -262,6 +267,7 @@ def test_each_group_has_its_verdict_and_its_tables(page, tmp_path):
     expect(page.locator(".hoverlayer")).to_contain_text(HOSTILE[5])
 
 
+@pytest.mark.thorough
 def test_a_short_curve_keeps_its_last_value_in_the_mean(page, tmp_path):
     points = [("a", 1, 0.2), ("b", 1, 1.0), ("a", 2, 0.4)]
     curves = [
@@ -272,6 +278,7 @@ def test_a_short_curve_keeps_its_last_value_in_the_mean(page, tmp_path):
     expect(page.get_by_role("img").first).to_have_accessible_name(re.compile("ends at 70% after 2 rules"))
 
 
+@pytest.mark.thorough
 def test_a_chart_library_that_fails_to_load_is_told_and_the_rest_stands(page, tmp_path):
     with review_server(write_shop(tmp_path)) as address:
         page.route("**/api/plotly*", lambda route: route.abort())

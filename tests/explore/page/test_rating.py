@@ -111,6 +111,7 @@ def test_keys_rate_the_row_that_was_tabbed_to_or_searched_for(page, shop, tmp_pa
     assert ratings(tmp_path) == {"wine → cheese": False, "tea → scone": True}
 
 
+@pytest.mark.thorough
 def test_keys_rate_the_row_that_was_scrolled_to(page, tmp_path):
     with served(write_tables(tmp_path, mined_tables(*random_rules(60, 500, 2, seed=0)))) as address:
         visit(page, address).mouse.wheel(0, 900)
@@ -154,6 +155,7 @@ def test_undo_leaves_a_newer_rating_from_another_tab(page, shop, tmp_path):
     assert ratings(tmp_path) == {"tea → jam": True}
 
 
+@pytest.mark.thorough
 def test_a_rules_own_view_rates_it_and_undo_goes_back_step_by_step(page, shop, tmp_path):
     press(page, "j", "Enter")
     press(page, "y", "n", "c")
@@ -199,6 +201,7 @@ def test_a_read_only_folder_is_explored_and_refuses_ratings(page, tmp_path):
         expect_ranks(page, IN_RANK_ORDER)
 
 
+@pytest.mark.thorough
 def test_rating_on_a_phone(page, tmp_path):
     labels = {"tea": "ENGLISH BREAKFAST TEA, 250 G CADDY", "jam": "STRAWBERRY AND ROSE PETAL JAM"}
     page.set_viewport_size(PHONE)

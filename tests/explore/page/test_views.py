@@ -125,6 +125,7 @@ def test_a_category_narrows_the_findings_to_those_of_the_terminal_and_follows_to
     expect_ranks(settled(page), drinks["rank"])
 
 
+@pytest.mark.thorough
 def test_no_view_has_a_serious_fault_of_access_or_is_wider_than_a_phone(page, discovery):
     with served(discovery) as address:
         press(visit(page, f"{address}#page=rules"), "y")
@@ -240,6 +241,7 @@ def chain(tmp_path_factory):
     return write_tables(tmp_path_factory.mktemp("chain"), tables, by=["shop"])
 
 
+@pytest.mark.thorough
 def test_40_groups_in_100_periods_each_have_their_rules_counts_and_charts(page, opened, chain):
     with opened(chain) as address:
         visit(page, f"{address}#page=groups&start=25")
@@ -296,6 +298,7 @@ def test_with_scripts_off_there_is_a_message(browser, opened, discovery):
         expect(page.get_by_text("bread + jam")).to_have_count(2 * address.startswith("file:"))  # a link, and its money
 
 
+@pytest.mark.thorough
 def test_paper_has_the_folded_sections_the_choices_and_every_column(page, discovery):
     page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins.
     page.emulate_media(media="print")
