@@ -1,4 +1,10 @@
 """Tests that need a Spark of their own: a cluster, a Connect server or another version. The Makefile runs them."""
 
+import pytest
+
 # On so little data, a JVM would spend more time on optimising its code than on running it.
 QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+
+
+def repeated_if(condition):
+    return pytest.mark.repeated if condition else lambda test: test

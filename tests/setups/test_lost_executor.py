@@ -35,6 +35,8 @@ LOWERED = Limits(entries_in_a_task=1_000_000, bytes_in_a_chunk=1, pairs_worth_a_
 # Each stage by one of its steps.
 SPLITTING = ["take_inventories", "_Splitter.spread", "_Splitter.send", "_Splitter.receive", "_Searcher.finish"]
 HISTORIES = ["Lister._list", "Itinerary.spread", "_Counter.count", "_Counter.add_up"]
+# A loss in these has records read or dealt out a second time, which is where their order could matter.
+AFTER_DEALING = ["_Splitter.spread", "_Splitter.send", "_Splitter.receive", "_Counter.count"]
 
 
 @pytest.fixture(scope="module")
@@ -121,7 +123,13 @@ def last_task(cluster, tmp_path_factory):
     return {stage.name: len(list(stage.iterdir())) for stage in folder.iterdir()}
 
 
-@pytest.mark.parametrize("stage", ["reading", *SPLITTING, *HISTORIES])
+@pytest.mark.parametrize(
+    "stage",
+    [
+        stage if stage in AFTER_DEALING else pytest.param(stage, marks=pytest.mark.repeated)
+        for stage in ["reading", *SPLITTING, *HISTORIES]
+    ],
+)
 def test_no_count_changes(cluster, last_task, tmp_path, stage):
     mine(cluster, tmp_path, {stage: last_task[stage]}, trends=stage in HISTORIES)
     assert (tmp_path / "killed").exists()
