@@ -1,8 +1,13 @@
 import pytest
+from playwright.sync_api import expect
 
 from tests.explore.reviewing import NO_BROWSER, chromium
 
 DESKTOP = {"width": 1280, "height": 720}
+# Only a page that is stuck may run out of time. On a slow and busy machine, the first chart takes over 20 seconds.
+PATIENCE_MS = 120_000
+
+expect.set_options(timeout=PATIENCE_MS)
 
 
 @pytest.fixture(scope="module")
@@ -15,7 +20,7 @@ def browser():
 def tab(browser):
     """A new window would cost more than most tests do."""
     context = browser.new_context(viewport=DESKTOP)
-    context.set_default_timeout(20_000)
+    context.set_default_timeout(PATIENCE_MS)
     return context.new_page()
 
 

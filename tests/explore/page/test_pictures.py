@@ -35,7 +35,7 @@ def discovery(tmp_path_factory):
 
 
 def drawn(place):
-    expect(place.locator(".xtick text").first).to_be_visible(timeout=20_000)
+    expect(place.locator(".xtick text").first).to_be_visible()
     return place
 
 
