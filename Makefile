@@ -24,7 +24,7 @@ OF_RESULTS := tests/store tests/explore $(addprefix --ignore ,$(IN_A_BROWSER)) t
 TEST_TOOLS := duckdb hypothesis platformdirs playwright 'pyiceberg[sql-sqlite]' pytest-xdist
 
 .PHONY: help install demo test lint bench dist soak clean
-.PHONY: thorough-test install-test cluster-test connect-test spark35-test newest-test hdfs-test s3-test
+.PHONY: setups thorough-test install-test cluster-test connect-test spark35-test newest-test hdfs-test s3-test
 
 help: ## List these targets
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  make %-13s %s\n", $$1, $$2}'
@@ -54,6 +54,8 @@ dist: dist/environment.tar.gz ## Build what spark-submit needs in dist/
 
 thorough-test: $(VENV)/.with-test $(VENV)/.with-thorough ## Run the further cases that `make test` has no time for
 	$(BIN)/pytest -m thorough $(ARGS)
+
+setups: dist .venv-spark35/.installed .venv-newest/.installed $(patsubst %,$(TOOLS)/%/.installed,java21 hdfs minio s3a) ## Install what the targets below need
 
 install-test: $(VENV)/.with-test ## Install the last commit from its git URL, and run it with no Java
 	RULETIDE_SETUP=install $(BIN)/pytest tests/setups/test_install.py $(ARGS)

@@ -15,7 +15,12 @@ import ruletide
 from ruletide.ml import FPGrowth
 from tests.mining import baskets, frame, random_records, table
 
-FIMI = [("retail.dat", 0.01, 0.3), ("BMS2.txt", 0.005, 0.3), ("chess.dat", 0.9, 0.95), ("mushroom.dat", 0.45, 0.9)]
+FIMI = [
+    pytest.param("retail.dat", 0.01, 0.3, marks=pytest.mark.thorough),
+    pytest.param("BMS2.txt", 0.005, 0.3, marks=[pytest.mark.thorough, pytest.mark.repeated]),
+    ("chess.dat", 0.9, 0.95),
+    ("mushroom.dat", 0.45, 0.9),
+]
 
 
 def by_sides(rows, *measures):

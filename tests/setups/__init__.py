@@ -3,7 +3,8 @@
 import pytest
 
 # On so little data, a JVM would spend more time on optimising its code than on running it.
-QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC"
+QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+QUICK_JVM = f"{QUICK_COMPILER} -XX:+UseSerialGC"
 
 
 def repeated_if(condition):

@@ -80,6 +80,7 @@ def test_histories_count_every_listed_rule_in_every_period(mined, sales):
     assert sorted(found) == sorted(expected)
 
 
+@repeated_if(SETUP == "cluster")
 def test_discover_finds_what_it_does_embedded(run, folder):
     rows = pd.DataFrame({"id": range(900), "items": shop_records(np.random.default_rng(0), 900)})
     rows.to_parquet(folder / "shop.parquet")

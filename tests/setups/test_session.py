@@ -57,7 +57,10 @@ def test_other_users_cannot_read_the_records_in_scratch_files(tmp_path):
 @pytest.mark.skipif(not pyspark.__version__.startswith("3."), reason="Spark 4 runs on Java 21")
 @pytest.mark.parametrize(
     "launcher",
-    [[sys.executable, "-m", "ruletide", "mine"], [*SUBMIT, CHECKOUT / "jobs/mine.py"]],
+    [
+        [sys.executable, "-m", "ruletide", "mine"],
+        pytest.param([*SUBMIT, CHECKOUT / "jobs/mine.py"], marks=pytest.mark.repeated),
+    ],
     ids=["own", "submit"],
 )
 def test_spark_35_on_java_21_gets_one_sentence(tmp_path, launcher):

@@ -27,7 +27,7 @@ from ruletide.errors import InputError, RuletideError
 from ruletide.location import Location
 from ruletide.store.lock import locked
 from tests.oracles import brute_force
-from tests.setups import repeated_if, stores
+from tests.setups import QUICK_COMPILER, repeated_if, stores
 from tests.setups.runners import in_this_process
 from tests.setups.servers import CHECKOUT, HOST, SPARK_HOME
 
@@ -80,7 +80,7 @@ def remote(tmp_path_factory):
         settings |= {"spark.ui.showConsoleProgress": "false", "spark.driver.host": HOST}
         (folder / "spark-defaults.conf").write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
         own = {"SPARK_CONF_DIR": str(folder), "SPARK_LOCAL_IP": HOST, "PYSPARK_PYTHON": sys.executable}
-        own["JAVA_TOOL_OPTIONS"] = ""  # what fits in the heap depends on the collector
+        own["JAVA_TOOL_OPTIONS"] = QUICK_COMPILER  # the default collector, since what fits in the heap depends on it
         with patch.dict(os.environ, store.environment | own), SparkSession.builder.getOrCreate() as spark:
             spark.conf.set("spark.sql.shuffle.partitions", 4)
             assert spark._jvm.Runtime.getRuntime().maxMemory() <= 1 << 30
