@@ -39,8 +39,7 @@ def test_any_partitioning_equals_brute_force(spark, tmp_path_factory, records, p
 
 
 @pytest.mark.parametrize(
-    "plan",
-    [plain_plan.on_strings, pytest.param(plain_plan.on_packed_ids, marks=[pytest.mark.thorough, pytest.mark.repeated])],
+    "plan", [plain_plan.on_strings, pytest.param(plain_plan.on_packed_ids, marks=pytest.mark.thorough)]
 )
 def test_equals_the_plain_dataframe_plan(spark, sales, plan):
     records = spark.createDataFrame(sales[["store", "items"]]).selectExpr("string(store) AS period", "items")

@@ -17,7 +17,7 @@ from tests.mining import baskets, frame, random_records, table
 
 FIMI = [
     pytest.param("retail.dat", 0.01, 0.3, marks=pytest.mark.thorough),
-    pytest.param("BMS2.txt", 0.005, 0.3, marks=[pytest.mark.thorough, pytest.mark.repeated]),
+    pytest.param("BMS2.txt", 0.005, 0.3, marks=pytest.mark.thorough),
     ("chess.dat", 0.9, 0.95),
     ("mushroom.dat", 0.45, 0.9),
 ]

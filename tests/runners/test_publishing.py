@@ -118,7 +118,7 @@ def test_an_evaluation_is_published_without_a_folder(session, schema):
     assert session.table(f"{schema}.periods").first().records == 36
 
 
-@pytest.mark.repeated
+@pytest.mark.slow
 @pytest.mark.skipif(SETUP != "local", reason="it starts Spark and Hive twice")
 def test_a_second_command_replaces_the_tables_of_the_first(tmp_path):
     SALES.to_parquet(tmp_path / "sales.parquet")

@@ -7,5 +7,5 @@ QUICK_COMPILER = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 QUICK_JVM = f"{QUICK_COMPILER} -XX:+UseSerialGC"
 
 
-def repeated_if(condition):
-    return pytest.mark.repeated if condition else lambda test: test
+def slow_if(condition):
+    return pytest.mark.slow if condition else lambda test: test

@@ -11,7 +11,7 @@ import ruletide
 from ruletide.runners.spark.session import get_session
 from tests.mining import assert_same_tables, shop_records
 from tests.oracles import brute_force
-from tests.setups import repeated_if, runners
+from tests.setups import runners, slow_if
 
 SETUP = os.environ["RULETIDE_SETUP"]
 ITEMS = list("abcdefghij")
@@ -80,7 +80,7 @@ def test_histories_count_every_listed_rule_in_every_period(mined, sales):
     assert sorted(found) == sorted(expected)
 
 
-@repeated_if(SETUP == "cluster")
+@slow_if(SETUP == "cluster")
 def test_discover_finds_what_it_does_embedded(run, folder):
     rows = pd.DataFrame({"id": range(900), "items": shop_records(np.random.default_rng(0), 900)})
     rows.to_parquet(folder / "shop.parquet")
@@ -92,7 +92,7 @@ def test_discover_finds_what_it_does_embedded(run, folder):
     )
 
 
-@repeated_if(SETUP == "cluster")
+@slow_if(SETUP == "cluster")
 def test_itemsets_are_those_found_embedded(run, sales, folder):
     run("itemsets", folder / "sales.parquet", *LAYOUT, "--top", "60", "--out", folder / "sets")
     ruletide.itemsets(sales, items="items", time="date", period="month", top=60, engine="embedded", out=folder / "here")
@@ -100,7 +100,7 @@ def test_itemsets_are_those_found_embedded(run, sales, folder):
     assert_same_tables(folder / "sets", folder / "here", ["itemsets"])
 
 
-@repeated_if(SETUP == "cluster")
+@slow_if(SETUP == "cluster")
 def test_evaluate_measures_the_recall_of_brute_force(run, sales, folder):
     pd.DataFrame(TRUTH, columns=["antecedent", "consequent"]).to_csv(folder / "truth.csv", index=False)
     options = ["--truth", folder / "truth.csv", "--ranks", "3,8", "--estimator", "direct", "--estimator", "additive"]
@@ -114,7 +114,7 @@ def test_evaluate_measures_the_recall_of_brute_force(run, sales, folder):
     assert (folder / "evaluated/report.html").stat().st_size
 
 
-@repeated_if(SETUP == "cluster")
+@slow_if(SETUP == "cluster")
 def test_recommend_offers_the_best_rule_for_each_missing_item(run, mined, sales, folder):
     carts = pd.DataFrame({"cart": [1, 2, 3], "shop": ["north", "south", "south"], "items": [[*"abc"], [*"de"], ["z"]]})
     carts.explode("items").to_csv(folder / "carts.csv", index=False)

@@ -126,7 +126,7 @@ def last_task(cluster, tmp_path_factory):
 @pytest.mark.parametrize(
     "stage",
     [
-        stage if stage in AFTER_DEALING else pytest.param(stage, marks=pytest.mark.repeated)
+        stage if stage in AFTER_DEALING else pytest.param(stage, marks=pytest.mark.slow)
         for stage in ["reading", *SPLITTING, *HISTORIES]
     ],
 )

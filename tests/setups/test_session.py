@@ -59,7 +59,7 @@ def test_other_users_cannot_read_the_records_in_scratch_files(tmp_path):
     "launcher",
     [
         [sys.executable, "-m", "ruletide", "mine"],
-        pytest.param([*SUBMIT, CHECKOUT / "jobs/mine.py"], marks=pytest.mark.repeated),
+        pytest.param([*SUBMIT, CHECKOUT / "jobs/mine.py"], marks=pytest.mark.slow),
     ],
     ids=["own", "submit"],
 )

@@ -27,7 +27,7 @@ from ruletide.errors import InputError, RuletideError
 from ruletide.location import Location
 from ruletide.store.lock import locked
 from tests.oracles import brute_force
-from tests.setups import QUICK_COMPILER, repeated_if, stores
+from tests.setups import QUICK_COMPILER, slow_if, stores
 from tests.setups.runners import in_this_process
 from tests.setups.servers import CHECKOUT, HOST, SPARK_HOME
 
@@ -125,7 +125,7 @@ def test_a_result_is_written_to_the_root_of_a_file_system(remote, tmp_path):
         assert_rules_of(rows, remote.table(root))
 
 
-@repeated_if(STORE == "hdfs")
+@pytest.mark.slow
 def test_a_submitted_job_reads_and_writes_there(remote):
     source, out = remote.put("submitted/sales.csv", csv(rows := sales("jan", "feb"))), f"{remote.root}/submitted-rules"
     options = "--record id --item item --period-column month --estimator direct:2 --top 30"
@@ -166,7 +166,7 @@ def test_other_options_overwrite_a_result_and_other_files_are_never_overwritten(
         mine(source, out)
 
 
-@repeated_if(STORE == "s3")
+@slow_if(STORE == "s3")
 def test_side_files_and_recommend_in_a_second_thread_equal_a_local_run(remote, tmp_path):
     (tmp_path / "in").mkdir()
     sales("jan", "feb").to_parquet(tmp_path / "in/sales.parquet")
@@ -194,7 +194,7 @@ def test_show_reads_a_result_with_no_spark(remote):
     assert (done.returncode, "jam → tea" in done.stdout) == (0, True), done.stderr
 
 
-@repeated_if(STORE == "s3")
+@slow_if(STORE == "s3")
 def test_a_workbook_and_a_compressed_file_are_read(remote, tmp_path):
     january, february = sales("jan"), sales("feb")
     january.to_excel(tmp_path / "jan.xlsx", index=False, engine="xlsxwriter")
@@ -212,7 +212,7 @@ def test_a_delta_table_is_read_at_its_current_version(remote, tmp_path):
         assert_rules_of(rows, remote.table(out))
 
 
-@repeated_if(STORE == "hdfs")
+@slow_if(STORE == "hdfs")
 def test_a_csv_of_700_mb_is_read(remote, tmp_path):
     draw = random.Random(1)
     baskets = [draw.sample("abcdefgh", draw.randint(1, 4)) for _ in range(1000)]
@@ -229,7 +229,7 @@ def test_a_csv_of_700_mb_is_read(remote, tmp_path):
     remote.delete(source)
 
 
-@repeated_if(STORE == "s3")
+@pytest.mark.slow
 def test_seven_million_rules_are_written_and_previewed(remote, tmp_path, capsys):
     draw = np.random.default_rng(1)
     holds = draw.random((600, 2700)) < draw.uniform(0.1, 0.6, 2700)
