@@ -17,7 +17,7 @@ from tests.mining import random_records
 
 # Its estimator never returns, as a kernel might not for minutes, and tells when the search has reached it.
 STUCK = """
-import sys, threading
+import signal, sys, threading
 from ruletide import Estimator, cli
 from ruletide.cli import progress
 from ruletide.scores.estimators import BUILT_IN
@@ -26,6 +26,7 @@ import ruletide.progress
 def stuck(count, antecedent_count):
     threading.Event().wait()
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell has its background jobs ignore it
 BUILT_IN["stuck"] = Estimator("stuck", stuck, monotone=True)
 progress.LINE_SECONDS = ruletide.progress.FORESIGHT_SECONDS = 0.01
 cli.main(sys.argv[1:])
