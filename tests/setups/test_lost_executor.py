@@ -35,7 +35,8 @@ LOWERED = Limits(entries_in_a_task=1_000_000, bytes_in_a_chunk=1, pairs_worth_a_
 # Each stage by one of its steps.
 SPLITTING = ["take_inventories", "_Splitter.spread", "_Splitter.send", "_Splitter.receive", "_Searcher.finish"]
 HISTORIES = ["Lister._list", "Itinerary.spread", "_Counter.count", "_Counter.add_up"]
-# A loss in these has records dealt out a second time, which is where their order could matter.
+# The last stage to take dealt records, in splitting and in histories. A loss there has them dealt out a second time,
+# which is where their order could matter.
 AFTER_DEALING = ["_Splitter.receive", "_Counter.count"]
 
 

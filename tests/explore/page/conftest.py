@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from tests.explore.reviewing import NO_BROWSER, chromium
 
 DESKTOP = {"width": 1280, "height": 720}
-# Only a page that is stuck may run out of time. On a slow and busy machine, the first chart takes over 20 seconds.
+# Only a page that is stuck may run out of time. On a slow and busy machine, the first chart can take 20 seconds.
 PATIENCE_MS = 120_000
 
 expect.set_options(timeout=PATIENCE_MS)
